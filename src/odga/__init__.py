@@ -1,0 +1,1 @@
+"""Finds the strange rows of a table or a sparse matrix."""

@@ -1,0 +1,1 @@
+"""Pure functions over matrices, with an explicit random generator."""

@@ -1,0 +1,1 @@
+"""What the text of a cell means: a number, a date, a yes or no, or nothing."""

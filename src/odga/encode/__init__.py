@@ -1,0 +1,1 @@
+"""Users' columns to features, and back."""

@@ -1,0 +1,1 @@
+"""The hot loops, and the only place that tells dense from sparse."""

@@ -1,0 +1,6 @@
+"""Limits on input, well above what users bring. Past them, odga refuses instead of exhausting the machine."""
+
+MAX_TABLE_COLUMNS = 100_000
+MAX_CELL_CHARACTERS = 1_000_000
+MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_MODEL_BYTES = 2 * 2**30

@@ -1,0 +1,1 @@
+"""Input larger than memory: batches of files, and Dask."""

@@ -1,0 +1,1 @@
+"""Result tables, summaries and reports."""
