@@ -1,0 +1,45 @@
+"""Times of day and durations, as seconds."""
+
+import re
+
+import polars as pl
+
+TIME = r"(?P<h>\d{1,9}):(?P<m>[0-5]\d)(?::(?P<s>[0-6]\d(?:[.,]\d+)?))?(?: ?(?P<half>[ap])\.?m\.?)?"
+
+# 14:30, 2:30 pm, -0:05:00, and Python's and pandas' "1 day, 2:30:00".
+_CLOCK = rf"^(?:(?P<d>-?\d+) days?,? \+?)?(?P<minus>-)?{TIME}$"
+_ISO_DURATION = r"^(?P<minus>-)?p(?:(?P<d>\d+)d)?(?:t(?:(?P<h>\d+)h)?(?:(?P<m>\d+)m)?(?:(?P<s>\d+(?:\.\d+)?)s)?)?$"
+# "P1D" alone could be a product code, but it is also how a duration of whole days is written.
+DURATION_SIGN = r"\d:\d\d|^-?[pP][\dDT]*[tT\d][\d.HMhm]*[dhmsDHMS]$"
+
+
+def is_clock(folded: str) -> bool:
+    return re.match(_CLOCK, folded) is not None
+
+
+def field(name: str) -> pl.Expr:
+    """A captured group as a number; 0 where it is absent."""
+    return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_null(0)
+
+
+def seconds_of_time() -> pl.Expr:
+    """The seconds in the groups that `TIME` captures."""
+    half = pl.col("half")
+    hours = pl.when(half.is_null()).then(field("h")).otherwise(field("h") % 12 + 12 * (half == "p"))
+    return hours * 3600 + field("m") * 60 + field("s")
+
+
+def parse_clocks(folded: pl.Series) -> pl.Series:
+    """Seconds; null where the text is no time or duration."""
+    sign = pl.when(pl.col("minus").is_null()).then(1).otherwise(-1)
+    days = field("d") * 86_400
+    clock = folded.str.extract_groups(_CLOCK).struct.unnest()
+    iso = folded.str.extract_groups(_ISO_DURATION).struct.unnest().with_columns(half=pl.lit(None, pl.String))
+    has_field = pl.any_horizontal(pl.col("d", "h", "m", "s").is_not_null())
+    seconds = pl.when(has_field).then(sign * (days + seconds_of_time()))
+    return clock.select(seconds).to_series().fill_null(iso.select(seconds).to_series())
+
+
+def show_clock(seconds: float) -> str:
+    minutes, second = divmod(round(abs(seconds)), 60)
+    return f"{'-' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{second:02}"

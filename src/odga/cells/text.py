@@ -1,0 +1,28 @@
+"""The plain form of a cell's text, and the spellings that stand for no value."""
+
+import unicodedata
+
+import polars as pl
+
+MISSING = frozenset(
+    {"", "?", "??", "???", ".", "..", "...", "-", "--", "---", "–", "—", "\\n"}
+    | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil"}
+    | {"missing", "(blank)", "k.a.", "缺失", "暂无"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+    | {"#nv", "#wert!", "#valeur!", "#¡div/0!", "#¡valor!"}
+)
+
+
+def fold(text: str) -> str:
+    """Lower case and single spaces, with full-width and no-break characters in their ordinary form."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+
+
+def fold_all(text: pl.Series) -> pl.Series:
+    """`fold` for a whole column."""
+    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()
+
+
+def is_missing(text: str) -> bool:
+    """Whether the text is blank or a usual way to say that there is no value."""
+    return fold(text) in MISSING
