@@ -9,12 +9,14 @@ TIME = r"(?P<h>\d{1,9}):(?P<m>[0-5]\d)(?::(?P<s>[0-6]\d(?:[.,]\d+)?))?(?: ?(?P<h
 # 14:30, 2:30 pm, -0:05:00, and Python's and pandas' "1 day, 2:30:00".
 _CLOCK = rf"^(?:(?P<d>-?\d+) days?,? \+?)?(?P<minus>-)?{TIME}$"
 _ISO_DURATION = r"^(?P<minus>-)?p(?:(?P<d>\d+)d)?(?:t(?:(?P<h>\d+)h)?(?:(?P<m>\d+)m)?(?:(?P<s>\d+(?:\.\d+)?)s)?)?$"
-# "P1D" alone could be a product code, but it is also how a duration of whole days is written.
-DURATION_SIGN = r"\d:\d\d|^-?[pP][\dDT]*[tT\d][\d.HMhm]*[dhmsDHMS]$"
 
 
 def is_clock(folded: str) -> bool:
     return re.match(_CLOCK, folded) is not None
+
+
+def is_iso_duration(folded: str) -> bool:
+    return folded.strip("-pt") != "" and re.match(_ISO_DURATION, folded) is not None
 
 
 def field(name: str) -> pl.Expr:

@@ -64,6 +64,8 @@ def date_order_of(cells: Iterable[str]) -> str | None:
 
 def parse_dates(text: pl.Series, order: str | None = None) -> pl.Series:
     """Days since 1970 in UTC: NaN where the cell is missing, null where it is unreadable."""
+    if text.is_empty():
+        return text.cast(pl.Float64)
     text = text.fill_null("")
     distinct = text.unique()
     iso = distinct.str.replace("T", " ", literal=True).str.to_datetime(

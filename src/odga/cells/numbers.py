@@ -39,7 +39,7 @@ def _proof_of(decimal: str) -> str:
     """The pattern of a number that has this decimal mark, or has the other mark twice."""
     other = "," if decimal == "." else "."
     fraction = rf"[\d\s'’{other}]*[{decimal}]\d+(?:[eE][-+]?\d+)?"
-    return rf"^[^\d.,]*(?:{fraction}|\d+(?:[{other}]\d+){{2,}})[^\d.,]*$"
+    return rf"^[^\d.,]*(?:{fraction}|\d{{1,3}}(?:[{other}]\d{{2,3}})+[{other}]\d{{3}})[^\d.,]*$"
 
 
 _NUMBER = {mark: _dressed(_digits_with(mark)) for mark in ".,"}

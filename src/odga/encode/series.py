@@ -1,0 +1,79 @@
+"""Columns of any type as text or as numbers.
+
+Only numbers are read by their type. All else goes through its text, so typed and untyped tables cannot differ.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from odga.cells.numbers import AMBIGUOUS, parse_numbers
+
+# Each Polars call has a fixed cost, so columns are read end to end, in runs of about this many cells.
+_RUN_CELLS = 500_000
+
+
+def text_of(cell: object) -> str:
+    """A Python value as the cell parsers read it."""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    text = str(cell)
+    # A float's point is a decimal point, and a fourth decimal says so.
+    return text + "0" if isinstance(cell, float) and re.match(AMBIGUOUS, text) else text
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if dtype == pl.String:
+        return column
+    if dtype == pl.Time:
+        return column.dt.to_string("%H:%M:%S%.f")
+    if dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    if dtype.is_float():
+        return column.cast(pl.String).str.strip_suffix(".0")
+    if dtype == pl.Datetime:
+        in_utc = column.dt.epoch("us").clip(-(2**62), 2**62).cast(pl.Datetime("us"))
+        return in_utc.cast(pl.String)
+    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Categorical, pl.Enum, pl.Null):
+        return column.cast(pl.String)
+    return pl.Series(column.name, [None if cell is None else text_of(cell) for cell in column.to_list()], pl.String)
+
+
+def end_to_end(columns: Sequence[pl.Series]) -> Iterator[tuple[pl.Series, int]]:
+    """Runs of equally long columns as one series of text, each with its number of columns."""
+    step = max(1, _RUN_CELLS // max(1, len(columns[0]))) if columns else 1
+    for start in range(0, len(columns), step):
+        run = columns[start : start + step]
+        yield pl.concat([as_text(column) for column in run], rechunk=True), len(run)
+
+
+def read_numbers(
+    columns: Sequence[pl.Series], notations: Sequence[tuple[str, str]]
+) -> Iterator[tuple[int, NDArray[np.float64], int]]:
+    """Each column's position, numbers and count of unreadable cells, given its decimal mark and unit; in any order.
+
+    A missing cell is NaN, and an unreadable one is infinite.
+    """
+    groups: dict[tuple[str, str], list[int]] = {}
+    for position, column in enumerate(columns):
+        if column.dtype.is_numeric():
+            yield position, column.cast(pl.Float64).to_numpy(), 0
+        else:
+            groups.setdefault(notations[position], []).append(position)
+    for notation, group in groups.items():
+        positions = iter(group)
+        for text, width in end_to_end([columns[position] for position in group]):
+            numbers = parse_numbers(text, *notation)
+            values = numbers.fill_null(np.inf).to_numpy().reshape(width, len(text) // width)
+            for row, strays in zip(values, count_by_column(numbers.is_null(), width), strict=True):
+                yield next(positions), row, strays
+
+
+def count_by_column(marked: pl.Series, width: int) -> list[int]:
+    """How many cells are marked in each column of a run."""
+    counts: list[int] = marked.fill_null(False).to_numpy().reshape(width, len(marked) // width).sum(axis=1).tolist()
+    return counts
