@@ -1,1 +1,7 @@
-"""Files to tables, one module per format."""
+"""Files to tables, one module per format. Knows nothing of detectors."""
+
+from odga.read.files import BATCH_BYTES, Part, read_batches, read_table, split
+from odga.read.formats import FORMATS
+from odga.read.table import ReadOptions, Table
+
+__all__ = ["BATCH_BYTES", "FORMATS", "Part", "ReadOptions", "Table", "read_batches", "read_table", "split"]

@@ -1,0 +1,193 @@
+"""CSV and its relatives, read as text with each cell as it was written."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from statistics import median_low
+
+import polars as pl
+
+from odga import limits
+from odga.errors import InputError
+from odga.read.columns import check_cell_lengths, check_width, column_names, empty_row_notes, footer_notes
+from odga.read.header import SAMPLE_ROWS, Row, find_header
+from odga.read.records import SPACES, end_of_records, has_regular_quotes, split_records
+from odga.read.separator import NO_SEPARATOR, SEPARATOR_NAMES, find_separator, is_prose, parse_separator
+from odga.read.source import Source
+from odga.read.table import Piece, ReadOptions, Table, counted
+from odga.read.text import Block, Text, open_text
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_LONE_CR = re.compile(rb"\r(?!\n)")
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][\w:]*(?:\s[^<>]*)?>\s*(?:<|\n))|%PDF-|\{\\rtf", re.IGNORECASE)
+_CELLS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """What the start of the file says about all of it."""
+
+    name: str
+    separator: str
+    columns: list[str]
+    n_fields: int  # More than the columns, when lines end in separators.
+    data_start: int  # In bytes of UTF-8.
+    has_header: bool
+    notes: tuple[str, ...]
+
+
+def pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Iterator[Piece]:
+    text = open_text(source, options.encoding)
+    layout = _find_layout(text, options)
+    if batch_bytes is not None:
+        batch_bytes = max(batch_bytes, 2 * layout.data_start + 8)  # The first block holds all that is above the data.
+    for block in text.blocks(batch_bytes, partial(end_of_records, separator=layout.separator)):
+        yield Piece(partial(_read_block, layout, block), block.n_bytes, text.can_seek)
+
+
+def _find_layout(text: Text, options: ReadOptions) -> _Layout:
+    name = text.source.name
+    sample = _sample(text, SAMPLE_ROWS + (options.header or 0))
+    hint = _EXCEL_HINT.match(sample)
+    if hint:
+        sample = " " * hint.end() + sample[hint.end() :]
+    is_guess = options.separator is None and options.header is None
+    if is_guess and _MARKUP.match(sample):
+        raise InputError(f"{name} is a web page or a document, not a table. Save its table as CSV or xlsx.")
+    if options.separator is not None:
+        separator = parse_separator(options.separator)
+    else:
+        separator = parse_separator(hint[1]) if hint else find_separator(sample)
+    rows, starts = _first_rows(sample, separator, SAMPLE_ROWS + (options.header or 0))
+    if not rows:
+        raise InputError(f"{name} has no rows.")
+    check_width(max(len(row.cells) for row in rows), name)
+    header = find_header(rows, options.header, name)
+    body = rows[header.first_data :]
+    if is_guess and is_prose([list(row.cells) for row in rows[max(header.first_data - 1, 0) :]], separator):
+        raise InputError(f"{name} looks like prose, not a table. If it is one, give its --separator or --header.")
+    if not body:
+        raise InputError(f"{name} has a header but no rows. If that line is data, use --header 0.")
+    notes = text.notes
+    if separator not in (",", NO_SEPARATOR):
+        notes += (f"Cells are separated by {SEPARATOR_NAMES.get(separator, repr(separator))}.",)
+    n_fields = median_low(len(row.cells) for row in body)
+    names = _align(list(header.names), body) if header.names else [""] * n_fields
+    # A few long rows are faults; many are a sign of more columns.
+    spans = sorted(_span(row) for row in body)
+    usual_span = spans[-1] if spans[len(spans) * 4 // 5] > len(names) and len(spans) > 5 else 0
+    named_span = _span(Row(0, names)) if header.names else n_fields
+    width = max(named_span, usual_span, min(spans[-1], len(names)), median_low(spans))
+    data_start = len(sample[: starts[header.first_data]].encode())
+    columns = column_names(names, width)
+    return _Layout(name, separator, columns, max(n_fields, width), data_start, bool(header.names), notes + header.notes)
+
+
+def _sample(text: Text, n_lines: int) -> str:
+    """The first whole lines: `n_lines` of them if they are short, and at least a few."""
+    length = 2**16
+    while len(sample := text.read(length + 1)) >= length:
+        whole = sample[: max(sample.rfind("\n"), sample.rfind("\r")) + 1]
+        found = len(re.findall(r"\S[^\r\n]*", whole))
+        if found >= (n_lines if length < 2**20 else n_lines - SAMPLE_ROWS + 4):
+            return whole
+        if length >= limits.MAX_LINE_BYTES:
+            raise InputError(f"{text.source.name} has no table in its first {limits.MAX_LINE_BYTES // 2**20} MiB.")
+        check_width(max(sample.count(mark) for mark in ",;\t|") // (found + 1), text.source.name)
+        length *= 4
+    return sample
+
+
+def _first_rows(sample: str, separator: str, count: int) -> tuple[list[Row], list[int]]:
+    """The first rows that are not empty, and the position of each in the sample."""
+    rows: list[Row] = []
+    starts = []
+    line, start, follows_gap = 1, 0, False
+    for cells, end in split_records(sample, separator):
+        if is_filled := any(map(str.strip, cells)):
+            rows.append(Row(line, cells, follows_gap))
+            starts.append(start)
+            if len(rows) == count:
+                break
+        line += len(_LINE_END.findall(sample, start, end))
+        start, follows_gap = end, not is_filled
+    return rows, starts
+
+
+def _span(row: Row) -> int:
+    """The number of cells, without blank ones at the end."""
+    return next((index for index in range(len(row.cells), 0, -1) if row.cells[index - 1].strip()), 0)
+
+
+def _align(names: list[str], body: list[Row]) -> list[str]:
+    """Put names over their columns in the headers that NumPy and R write."""
+    widths = {len(row.cells) for row in body}
+    if names[0] == "#" and widths == {len(names) - 1}:
+        return names[1:]
+    has_row_names = len({row.cells[0] for row in body}) == len(body) and any(_span(row) > len(names) for row in body)
+    if widths == {len(names) + 1} and has_row_names:
+        return ["", *names]
+    return names
+
+
+def _read_block(layout: _Layout, block: Block) -> Table:
+    content = block.utf8()[layout.data_start if block.is_first else 0 :]
+    frame, n_long = _parse_regular(content, layout), 0
+    if frame is None:
+        frame, n_long = _parse_irregular(content.decode(), layout)
+    check_cell_lengths(frame, layout.name)
+    rows = _without_empty_rows(frame)
+    notes = layout.notes + empty_row_notes(frame.height - rows.height)
+    if n_long:
+        notes += (f"Found more cells than columns in {counted(n_long, 'row')}; the extra ones are in the last column.",)
+    if block.is_last:
+        notes += footer_notes(rows)
+    decimal = {",": ".", ";": ","}.get(layout.separator)
+    return Table(layout.name, rows, notes=notes, decimal=decimal, has_header=layout.has_header)
+
+
+def _parse_regular(content: bytes, layout: _Layout) -> pl.DataFrame | None:
+    """Parse at Polars' speed, or return None for text that it would refuse or misread."""
+    separator = layout.separator
+    if separator == SPACES or not has_regular_quotes(content, separator) or _LONE_CR.search(content):
+        return None
+    # Polars takes the width, and even a compression format, from the first bytes, so it gets a line of ours.
+    fields = [f'"{position}"' for position in range(layout.n_fields)]
+    content = separator.join(fields).encode() + b"\n" + content
+    try:
+        frame = pl.read_csv(content, separator=separator, infer_schema=False, null_values="")
+    except pl.exceptions.ComputeError:
+        return None
+    columns = frame.get_columns()
+    if any(extra.null_count() < frame.height for extra in columns[len(layout.columns) :]):
+        return None
+    return pl.DataFrame(dict(zip(layout.columns, columns, strict=False)))
+
+
+def _parse_irregular(text: str, layout: _Layout) -> tuple[pl.DataFrame, int]:
+    """Parse any text. Also counts the rows that have too many cells."""
+    width = len(layout.columns)
+    records = split_records(text, layout.separator)
+    frames = [pl.DataFrame(schema=dict.fromkeys(layout.columns, pl.String))]
+    n_long = 0
+    while rows := [cells for cells, _ in islice(records, _CELLS_AT_ONCE // width + 1)]:
+        for cells in rows:
+            if len(cells) > width and (span := _span(Row(0, cells))) > width:
+                cells[width - 1] = layout.separator.join(cells[width - 1 : span])
+                n_long += 1
+            cells += [""] * (width - len(cells))
+        columns = zip(layout.columns, zip(*rows, strict=False), strict=False)
+        frames.append(pl.DataFrame([pl.Series(name, [c or None for c in cells], pl.String) for name, cells in columns]))
+    return pl.concat(frames), n_long
+
+
+def _without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    is_empty = pl.repeat(True, frame.height, eager=True)
+    for column in frame.iter_columns():
+        is_empty &= column.str.strip_chars().fill_null("") == ""
+        if not is_empty.any():
+            return frame
+    return frame.filter(~is_empty)

@@ -1,0 +1,219 @@
+"""Where a table starts in the rows of a text or a sheet, and whether it has a header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+from statistics import median_low
+from typing import NamedTuple
+
+from odga.cells import is_missing, looks_like_value
+from odga.errors import InputError
+from odga.read.table import counted, excerpt
+
+SAMPLE_ROWS = 120
+_MOST_TITLES = 60
+_JUDGED_COLUMNS = 40
+_DATE = re.compile(r"\d+([-/.])\d+\1\d+|\d{4}-\d\d\b")
+_COMMENT = re.compile(r"#|//|```")
+
+
+class Row(NamedTuple):
+    """A row that is not empty, the line on which it starts, and whether an empty row comes before it."""
+
+    line: int
+    cells: Sequence[str]
+    follows_gap: bool = False
+
+
+@dataclass(frozen=True)
+class Header:
+    """The names, if any, and the index of the first row of data."""
+
+    names: Sequence[str] | None
+    first_data: int
+    notes: tuple[str, ...] = ()
+
+
+class _Kind(Enum):
+    MISSING = auto()
+    NUMBER = auto()
+    DATE = auto()
+    WORD = auto()
+
+
+def find_header(rows: Sequence[Row], line: int | None, name: str) -> Header:
+    """Find the header among the first rows of the file `name`, or take it from the `line` that the user gave."""
+    if line == 0:
+        return Header(None, 0)
+    if line is not None:
+        index = next((index for index, row in enumerate(rows) if row.line == line), None)
+        if index is None:
+            raise InputError(f"{name} has no header on line {line}. Give --header a line with names, or 0 for none.")
+        return Header(rows[index].cells, index + 1, _title_notes(rows, index))
+    body = _Body(rows)
+    index = body.find_names()
+    if index is None:
+        start = body.count_titles()
+        note = "Found no header, so columns are named by position; --header LINE names one."
+        return Header(None, start, (*_title_notes(rows, start), note))
+    notes = _title_notes(rows, index)
+    if any(looks_like_value(cell) for cell in rows[index].cells[:_JUDGED_COLUMNS]):
+        notes += (f"Took line {rows[index].line} as the header; --header 0 reads it as data.",)
+    if index + 2 < len(rows) and body.is_units(rows[index + 1]):
+        note = f"Skipped line {rows[index + 1].line}, which looks like units; --header {rows[index].line} keeps it."
+        return Header(rows[index].cells, index + 2, (*notes, note))
+    return Header(rows[index].cells, index + 1, notes)
+
+
+class _Body:
+    """What the rows of data look like, so that other rows stand out."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        self.sample = rows[max(len(rows) // 2, min(1, len(rows) - 1)) :]
+        self.width = median_low(len(row.cells) for row in self.sample)
+        self.filled = median_low(_filled(row) for row in self.sample)
+        self.value_columns: dict[int, _Kind] = {}
+        for column in range(min(self.width, _JUDGED_COLUMNS)):
+            kinds = Counter(_kind(_cell(row, column)) for row in self.sample[-20:])
+            kind = max((_Kind.NUMBER, _Kind.DATE), key=kinds.__getitem__)
+            if kinds[kind] > kinds[_Kind.WORD]:
+                self.value_columns[column] = kind
+
+    def find_names(self) -> int | None:
+        start = self._skip_export_details()
+        candidates = []
+        for index, row in enumerate(self.rows[start:_MOST_TITLES], start):
+            if self._is_title(row):
+                continue
+            if self._is_names(row):
+                candidates.append(index)
+                if not self.value_columns:
+                    break
+            elif _filled(row) >= self.filled:
+                break
+        if not candidates:
+            return None
+        # Group names above the header and units below it both repeat or leave gaps; names do not.
+        best = max(candidates, key=lambda index: len({cell.strip() for cell in self.rows[index].cells} - {""}))
+        looks_like_data = sum(
+            len(row.cells) >= self.width and index not in candidates and 2 * _filled(row) > self.filled
+            for index, row in enumerate(self.rows[start:best], start)
+            if not self._is_title(row)
+        )
+        return best if not looks_like_data or _filled(self.rows[best]) >= self.filled else None
+
+    def count_titles(self) -> int:
+        """The rows above a table that has no header. Only a lone text or a comment is surely not data."""
+        for index, row in enumerate(self.rows):
+            is_lone_text = _filled(row) == 1 and _kind(row.cells[0]) is _Kind.WORD
+            if not (self._is_title(row) and (is_lone_text or _COMMENT.match(row.cells[0]))):
+                return index
+        return 0
+
+    def is_units(self, row: Row) -> bool:
+        fitting, others = self._compare(row)
+        is_bracketed = all(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in others)
+        is_short = all(len(cell) <= 12 or not cell.strip("-=+") for cell in others)
+        return not fitting and is_short and len(others) >= (1 if is_bracketed else 2)
+
+    def _skip_export_details(self) -> int:
+        """Lines such as "Exported,2024-05-01" can pass for names or data, but a gap parts them from the table."""
+        for index, row in enumerate(self.rows[:12]):
+            if index and row.follows_gap and _filled(row) >= self.filled and self._is_names(row):
+                widest_above = max(map(_filled, self.rows[:index]))
+                is_sure = bool(self.value_columns) and index + 1 < len(self.rows)
+                if widest_above < _filled(row) or (is_sure and widest_above <= 2 and row.cells != self.rows[0].cells):
+                    return index
+        return 0
+
+    def _is_title(self, row: Row) -> bool:
+        filled = _filled(row)
+        if _COMMENT.match(row.cells[0]) and len(row.cells) not in (self.width, self.width + 1):
+            return True
+        if filled == 1 and row.cells[0].strip():
+            return self.filled > 1
+        return 2 * filled < self.filled and not (len(row.cells) >= self.width and row.cells[-1].strip())
+
+    def _is_names(self, row: Row) -> bool:
+        if not self.value_columns:
+            return not self._recurs(row)
+        fitting, others = self._compare(row)
+        if not fitting and not others:
+            return not self._recurs(row) and all(not _cell(row, column) for column in self.value_columns)
+        return len(others) >= len(fitting) + self._recurs(row) or self._is_numbered(row, has_words=bool(others))
+
+    def _compare(self, row: Row) -> tuple[list[str], list[str]]:
+        """The row's cells, in columns of numbers or dates, that are of their column's kind, and those that are not."""
+        cells = [(_cell(row, column), kind) for column, kind in self.value_columns.items()]
+        return (
+            [cell for cell, kind in cells if _kind(cell) is kind],
+            [cell for cell, kind in cells if _kind(cell) not in (kind, _Kind.MISSING)],
+        )
+
+    def _recurs(self, row: Row) -> bool:
+        """Whether at least half of the row's words come again in their columns, as categories do and names do not."""
+        others = [other for other in self.rows if other is not row]
+        if any(_cell(row, column) for column in self.value_columns) or not self.value_columns:
+            # A header may be repeated whole, where files were joined.
+            others = [other for other in others if other.cells != row.cells] if self.width > 3 else others
+        columns = [c for c in range(min(self.width, _JUDGED_COLUMNS)) if c not in self.value_columns and _cell(row, c)]
+        again = sum(any(_cell(other, column) == _cell(row, column) for other in others) for column in columns)
+        return again > 0 and 2 * again >= len(columns)
+
+    def _is_numbered(self, row: Row, has_words: bool) -> bool:
+        """Whether the row counts, like 0, 1, 2 or 2019, 2020, over columns that hold something else."""
+        numbers = self._compare(row)[0]
+        if not _counts_up(numbers):
+            return False
+        others = [other for other in self.rows[-20:] if other is not row]
+        if not others or sum(_counts_up(self._compare(other)[0]) for other in others) > len(others) / 5:
+            return False
+        is_unlike = [
+            all(_shape(_cell(other, column)) != _shape(_cell(row, column)) for other in others)
+            for column in self.value_columns
+        ]
+        is_years = all(1900 <= int(number) <= 2100 for number in numbers)
+        is_positions = numbers[:2] == ["0", "1"] or (numbers[:2] == ["1", "2"] and len(numbers) > 2)
+        if is_years or is_positions:
+            return (
+                len(numbers) >= 5 or (is_years and len(numbers) >= 3) or has_words or 2 * sum(is_unlike) >= len(numbers)
+            )
+        return len(numbers) >= 3 and (has_words or all(is_unlike))
+
+
+def _title_notes(rows: Sequence[Row], count: int) -> tuple[str, ...]:
+    if not count:
+        return ()
+    title = excerpt(" ".join(rows[0].cells))
+    return (f"The table starts on line {rows[count].line}; skipped {counted(count, 'line')} above it ({title}).",)
+
+
+def _cell(row: Row, column: int) -> str:
+    return row.cells[column].strip() if column < len(row.cells) else ""
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row.cells if cell.strip())
+
+
+def _kind(cell: str) -> _Kind:
+    if is_missing(cell):
+        return _Kind.MISSING
+    if len(cell) > 64 or not looks_like_value(cell):
+        return _Kind.WORD
+    return _Kind.DATE if _DATE.match(cell) else _Kind.NUMBER
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d", "9", cell)
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    if not all(re.fullmatch(r"[0-9]{1,6}", cell) for cell in cells):
+        return False
+    steps = {int(second) - int(first) for first, second in pairwise(cells)}
+    return len(steps) == 1 and steps != {0}

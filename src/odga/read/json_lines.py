@@ -1,0 +1,64 @@
+"""JSON Lines, and JSON files that hold a list of records."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from odga.errors import InputError
+from odga.read.columns import check_cell_lengths, check_width, column_names, typed_column
+from odga.read.source import Source
+from odga.read.table import ReadOptions, Table, excerpt
+from odga.read.text import open_text
+
+_VALUE_START = re.compile(r"[^\s,]")
+
+
+def read(source: Source, options: ReadOptions) -> Table:
+    text = open_text(source, options.encoding)
+    # Not Polars' reader, which rounds long IDs and refuses or coerces a column of mixed types.
+    records, notes = _unwrap(list(_parse_values(text.read(), source.name)))
+    has_keys = all(isinstance(record, dict) for record in records)
+    if not has_keys and not all(isinstance(record, list) for record in records):
+        raise InputError(f"{source.name} is JSON but not a table. Give one object for each row.")
+    rows = [dict(_flatten(record) if has_keys else enumerate(record)) for record in records]
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    check_width(len(keys), source.name)
+    source.check_unpacked(8 * len(keys) * len(rows))
+    names = column_names([str(key) for key in keys] if has_keys else [], len(keys))
+    columns = [typed_column(name, [row.get(key) for row in rows]) for name, key in zip(names, keys, strict=True)]
+    frame = pl.DataFrame(columns)
+    check_cell_lengths(frame, source.name)
+    return Table(source.name, frame, notes=text.notes + notes, decimal=".", has_header=has_keys)
+
+
+def _parse_values(text: str, name: str) -> Iterator[Any]:
+    decoder = json.JSONDecoder(strict=False)
+    position = 0
+    while start := _VALUE_START.search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise InputError(f"{name} is not valid JSON on line {error.lineno}: {error.msg}.") from error
+        yield value
+
+
+def _unwrap(values: list[Any]) -> tuple[list[Any], tuple[str, ...]]:
+    """The records of a file that is one list of them, perhaps under a key, as web services answer."""
+    if len(values) == 1 and isinstance(values[0], list):
+        return values[0], ()
+    if len(values) == 1 and isinstance(values[0], dict):
+        lists = [(key, value) for key, value in values[0].items() if isinstance(value, list) and value]
+        if len(lists) == 1 and isinstance(lists[0][1][0], dict):
+            return lists[0][1], (f"Read the records under {excerpt(lists[0][0])}.",)
+    return values, ()
+
+
+def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[Any, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

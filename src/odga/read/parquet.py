@@ -1,0 +1,43 @@
+"""Parquet files, whole or in slices of rows."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from odga.read.columns import check_cell_lengths, check_width, column_names
+from odga.read.source import Source
+from odga.read.table import Piece, ReadOptions, Table
+
+_PROBES = 3
+_PROBE_ROWS = 100
+_BYTES_PER_CELL = 4  # On top of what Polars counts, which is nothing for nulls and empty strings.
+
+
+def pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Iterator[Piece]:
+    scan = _scan(source)
+    width = len(scan.collect_schema())
+    check_width(width, source.name)
+    n_rows = scan.select(pl.len()).collect().item()
+    if not n_rows:
+        return
+    # Compression hides the size in memory, so measure some rows.
+    probes = (scan.slice(n_rows * probe // _PROBES, _PROBE_ROWS).collect() for probe in range(_PROBES))
+    row_bytes = max(rows.estimated_size() / rows.height for rows in probes) + _BYTES_PER_CELL * width
+    step = n_rows if batch_bytes is None else max(1, int(batch_bytes / row_bytes))
+    source.check_unpacked(min(step, n_rows) * row_bytes)
+    size = source.n_bytes
+    for start in range(0, n_rows, step):
+        stop = min(start + step, n_rows)
+        yield Piece(partial(_read_rows, source, start, stop), size * stop // n_rows - size * start // n_rows)
+
+
+def _scan(source: Source) -> pl.LazyFrame:
+    return pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
+
+
+def _read_rows(source: Source, start: int, stop: int) -> Table:
+    frame = _scan(source).slice(start, stop - start).collect()
+    frame.columns = column_names(frame.columns, frame.width)
+    check_cell_lengths(frame, source.name)
+    return Table(source.name, frame, decimal=".")

@@ -1,0 +1,77 @@
+"""Where the cells and records of delimited text begin and end.
+
+A cell is quoted only if it both opens and closes with a quote. Any other quote is an ordinary character, so an
+inch mark or a forgotten closing quote swallows no rows. The `csv` module and Polars both let it.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from odga import limits
+from odga.read.text import end_of_lines
+
+SPACES = " "  # As a separator, stands for any run of spaces and tabs.
+_QUOTED = r'"([^"]*+(?:""[^"]*+)*)"'
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+
+
+def split_records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
+    """Yield each record's cells, and the position at which the next record starts."""
+    ends = _cell_ends(separator)
+    if separator == SPACES:
+        cell = re.compile(rf"[ \t]*(?:{_QUOTED}(?![^{ends}])|([^{ends}]*))[ \t]*(\r\n?|\n|\Z)?")
+    else:
+        cell = re.compile(rf"(?: *{_QUOTED} *(?![^{ends}])|([^{ends}]*))(?:(\r\n?|\n|\Z)|.)")
+    position = 0
+    while position < len(text) and (line := _LINE.match(text, position)):
+        if '"' not in line[1] and (separator != SPACES or line[1].isascii()):
+            position = line.end()
+            yield line[1].split(None if separator == SPACES else separator), position
+            continue
+        cells = []
+        for match in cell.finditer(text, position):
+            quoted, plain, line_end = match.groups()
+            cells.append(plain if quoted is None else quoted.replace('""', '"'))
+            if line_end is not None:
+                position = match.end()
+                break
+        yield cells, position
+
+
+def end_of_records(block: bytes, separator: str) -> int:
+    """The length of the whole records at the start of `block`."""
+    end = end_of_lines(block)
+    if b'"' not in block or has_regular_quotes(block[:end], separator):
+        return end
+    ends = _cell_ends(separator)
+    start = rf"(?:(?<![^{ends}])|(?<=\A\xef\xbb\xbf))" + ("" if separator == SPACES else " *")
+    closed = _QUOTED + ("" if separator == SPACES else " *") + rf"(?![^{ends}])"
+    still_open = r'(?P<open>"[^"]*+(?:""[^"]*+)*\Z)'
+    cells = list(re.compile(f"{start}(?:{closed}|{still_open})".encode()).finditer(block, 0, end))
+    if cells and cells[-1]["open"] and len(cells[-1]["open"]) > 4 * limits.MAX_CELL_CHARACTERS:
+        return end  # No cell is that long, so the quote is a stray one.
+    for cell in reversed(cells):
+        if cell.end() < end:
+            break
+        if cell.start() < end:
+            end = max(block.rfind(b"\n", 0, cell.start()), block.rfind(b"\r", 0, cell.start())) + 1
+    return end
+
+
+def has_regular_quotes(block: bytes, separator: str) -> bool:
+    """Whether quotes come in pairs around whole cells, as RFC 4180 has them."""
+    if b'"' not in block:
+        return True
+    codes = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    may_adjoin = np.zeros(256, bool)
+    may_adjoin[list(f'{separator}\r\n"'.encode())] = True
+    return bool(
+        len(quotes) % 2 == 0 and may_adjoin[codes[quotes[::2] - 1]].all() and may_adjoin[codes[quotes[1::2] + 1]].all()
+    )
+
+
+def _cell_ends(separator: str) -> str:
+    return (r" \t" if separator == SPACES else re.escape(separator)) + r"\r\n"

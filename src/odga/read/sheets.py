@@ -1,0 +1,99 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from itertools import islice
+from typing import Any
+
+import polars as pl
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from odga import limits
+from odga.errors import InputError
+from odga.read.columns import as_text, check_width, column_names, empty_row_notes, footer_notes, typed_column
+from odga.read.header import SAMPLE_ROWS, Row, find_header
+from odga.read.source import Source
+from odga.read.table import ReadOptions, Table, excerpt
+
+_CELL_ADDRESS = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+
+
+def read(source: Source, options: ReadOptions) -> Table:
+    if zipfile.is_zipfile(source.path):
+        source.check_zip_size()
+        _check_extent(source)
+    with source.open() as stream:  # Given a path, calamine would trust its extension.
+        sheet, notes = _choose_sheet(CalamineWorkbook.from_filelike(stream), options.sheet, source.name)
+    check_width(sheet.width, source.name)
+    top = sheet.start[0] + 1 if sheet.start else 1
+    rows = [
+        (line, [cell.value if isinstance(cell, CellError) else None if cell == "" else cell for cell in cells])
+        for line, cells in enumerate(sheet.to_python(preserve_errors=True), top)
+        if any(not isinstance(cell, str) or cell.strip() for cell in cells)
+    ]
+    if not rows:
+        raise InputError(f"Sheet {excerpt(sheet.name)} of {source.name} is empty.")
+    header = find_header(_first_rows(rows, SAMPLE_ROWS + (options.header or 0)), options.header, source.name)
+    body = rows[header.first_data :]
+    if not body:
+        raise InputError(f"{source.name} has a header but no rows. If that line is data, use --header 0.")
+    names = header.names or [""] * sheet.width
+    columns = [
+        (name, values)
+        for name, values in zip(names, zip(*(cells for _, cells in body), strict=True), strict=True)
+        if name.strip() or any(value is not None for value in values)
+    ]
+    unique_names = column_names([name for name, _ in columns], len(columns))
+    frame = pl.DataFrame([typed_column(name, values) for name, (_, values) in zip(unique_names, columns, strict=True)])
+    notes += header.notes + empty_row_notes(body[-1][0] - body[0][0] + 1 - len(body)) + footer_notes(frame)
+    # Numbers in a mixed column are written out with a point, but what the user typed as text may have either mark.
+    return Table(source.name, frame, notes=notes, has_header=header.names is not None)
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tuple[CalamineSheet, tuple[str, ...]]:
+    """The sheet that the user named or numbered, or else the largest visible one: notes and covers are small."""
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    titles = [sheet.name for sheet in sheets]
+    listed = ", ".join(excerpt(title) for title in titles[:12])
+    if wanted is not None:
+        numbered = {str(number): title for number, title in enumerate(titles, 1)}
+        spellings = numbered | {title.strip().casefold(): title for title in titles}
+        if (title := spellings.get(wanted.strip().casefold())) is None:
+            raise InputError(f"{name} has no sheet {excerpt(wanted)}. Give --sheet one of {listed}.")
+        return book.get_sheet_by_name(title, load_merged_cells=False), ()
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or titles
+    loaded = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
+    largest = max(loaded, key=lambda sheet: sheet.height * sheet.width)
+    note = f"Read sheet {excerpt(largest.name)}, the largest of {listed}; --sheet chooses another."
+    return largest, (note,) if len(titles) > 1 else ()
+
+
+def _first_rows(rows: list[tuple[int, list[Any]]], count: int) -> list[Row]:
+    previous_lines = [rows[0][0], *(line for line, _ in islice(rows, count - 1))]
+    return [
+        Row(line, [as_text(cell) for cell in cells], follows_gap=line > previous + 1)
+        for previous, (line, cells) in zip(previous_lines, rows, strict=False)
+    ]
+
+
+def _check_extent(source: Source) -> None:
+    """Calamine allocates the whole rectangle around an xlsx sheet's cells, and aborts the process if it cannot."""
+    with zipfile.ZipFile(source.path) as archive:
+        for member in archive.namelist():
+            height, width, tail = 0, 0, b""
+            with archive.open(member) as stream:
+                while block := stream.read(2**22):
+                    if addresses := _CELL_ADDRESS.findall(tail + block):
+                        letters, numbers = map(set, zip(*addresses, strict=True))
+                        height = max(height, *map(int, numbers))
+                        width = max(width, *map(_column_number, letters))
+                    tail = block[-256:]
+            if height * width > limits.MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{source.name} has a sheet that spans {height:,} rows and {width:,} columns, past the limit of "
+                    f"{limits.MAX_SHEET_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters[:8])))

@@ -1,0 +1,72 @@
+"""What a reader is told, and what it hands back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import polars as pl
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's word on what is otherwise found from the file. `header` is a line number, or 0 for no header."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: int | None = None
+    format: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows of a file, or one batch of them.
+
+    Attributes
+    ----------
+    name : The file as the user named it.
+    data : The rows. Delimited text gives String columns, with each cell as it was written.
+    side : Fields of a matrix file that are not features, such as a label.
+    feature_names : Names of a matrix's columns, where the format has them.
+    roles : Column roles that the format itself declares.
+    notes : Short sentences on how the file was read.
+    decimal : The decimal mark that the format or the separator suggests.
+    has_header : Whether the column names come from the file.
+    """
+
+    name: str
+    data: pl.DataFrame | NDArray[Any] | csr_array
+    side: pl.DataFrame | None = None
+    feature_names: tuple[str, ...] | None = None
+    roles: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    decimal: str | None = None
+    has_header: bool = True
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.data.shape[0])
+
+
+class Piece(NamedTuple):
+    """Some rows of a file, not yet parsed. A piece stands alone if it only points into the file."""
+
+    load: Callable[[], Table]
+    n_bytes: int
+    stands_alone: bool = True
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def excerpt(text: str, length: int = 40) -> str:
+    """Quote a user's text for a one-line message."""
+    shown = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * length]).split())
+    return f'"{shown}"' if len(shown) <= length else f'"{shown[:length]}…"'
