@@ -38,7 +38,7 @@ def parse_clocks(folded: pl.Series) -> pl.Series:
     clock = folded.str.extract_groups(_CLOCK).struct.unnest()
     iso = folded.str.extract_groups(_ISO_DURATION).struct.unnest().with_columns(half=pl.lit(None, pl.String))
     has_field = pl.any_horizontal(pl.col("d", "h", "m", "s").is_not_null())
-    seconds = pl.when(has_field).then(sign * (days + seconds_of_time()))
+    seconds = pl.when(has_field).then(sign * (days + seconds_of_time()).round(6))
     return clock.select(seconds).to_series().fill_null(iso.select(seconds).to_series())
 
 

@@ -82,4 +82,4 @@ class Column:
 
 def _look_up(text: pl.Series, distinct: pl.Series, values: list[float]) -> NDArray[np.float64]:
     positions = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return np.array(values, dtype=np.float64)[positions]
+    return np.array(values, dtype=np.float64).take(positions.astype(np.intp))

@@ -47,7 +47,7 @@ def named_as(name: str) -> Named:
 def are_keys(whole: NDArray[np.float64], named: Named) -> bool:
     """Whether whole numbers, in file order, identify their rows."""
     if named is Named.SERIAL:
-        return True
+        return len(np.unique(whole)) >= min(len(whole), 10)
     if named is Named.AMOUNT or len(whole) < FEWEST_CELLS:
         return False
     ordered = np.sort(whole)

@@ -28,6 +28,13 @@ def decimal_marks(columns: Sequence[pl.Series]) -> list[str | None]:
     return [marks.get(position) or common for position in range(len(columns))]
 
 
+def with_ambiguous_cells(columns: Sequence[pl.Series]) -> set[str]:
+    """The names of the columns that hold a cell like 1,234 or 1.234."""
+    written = [column for column in columns if not column.dtype.is_numeric()]
+    counts = [n for text, width in end_to_end(written) for n in count_by_column(text.str.contains(AMBIGUOUS), width)]
+    return {column.name for column, count in zip(written, counts, strict=True) if count}
+
+
 def refuse_ambiguous(column: pl.Series, values: NDArray[np.float64]) -> None:
     """For a column whose mark is unknown. If all its numbers are like 1,234, the mark only changes their unit."""
     text = as_text(column)
@@ -42,6 +49,9 @@ def refuse_ambiguous(column: pl.Series, values: NDArray[np.float64]) -> None:
 def _proven(columns: Sequence[pl.Series]) -> list[str | None]:
     marks: list[str | None] = []
     for text, width in end_to_end(columns):
+        if not any(text.str.contains(mark, literal=True).any() for mark in ".,"):
+            marks += [None] * width
+            continue
         clear = ~text.str.contains(AMBIGUOUS)
         points, commas = (count_by_column(clear & text.str.contains(PROOF[mark]), width) for mark in ".,")
         marks += ["." if p > c else "," if c > p else None for p, c in zip(points, commas, strict=True)]

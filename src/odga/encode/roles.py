@@ -1,11 +1,7 @@
 """Choosing each column's role from its cells. docs/columns.md gives the rules and their reasons."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -15,20 +11,18 @@ from odga.cells import Spelling
 from odga.cells.booleans import NO, YES
 from odga.cells.clocks import is_clock, is_iso_duration
 from odga.cells.dates import SPREADSHEET_DAYS, UNIX_MILLISECONDS, UNIX_SECONDS, date_order_of, is_date, parse_dates
-from odga.cells.levels import level_key
-from odga.cells.numbers import unit_of
 from odga.cells.text import fold
 from odga.encode.columns import KINDS, Column
-from odga.encode.identifiers import ADDRESS_OR_UUID, FEWEST_CELLS, Named, are_keys, are_rounded, named_as
-from odga.encode.marks import decimal_marks, refuse_ambiguous
-from odga.encode.series import as_text, read_numbers
+from odga.encode.identifiers import ADDRESS_OR_UUID, FEWEST_CELLS, Named, are_keys, are_rounded
+from odga.encode.marks import decimal_marks, refuse_ambiguous, with_ambiguous_cells
+from odga.encode.series import read_numbers
+from odga.encode.survey import Survey, with_unit
 from odga.encode.words import UNSPACED, vocabulary
 from odga.errors import InputError
 
 UNSCORED = ("identifier", "empty", "ignore")
 ROLES = (*KINDS, "constant", *UNSCORED)
 
-_PROBE = 20  # cells that are tried before a whole column is
 _PIECE_OF_TEXT = re.compile(rf"[{UNSPACED}]{{1,3}}|[^\s{UNSPACED}]+")
 
 
@@ -42,61 +36,16 @@ def choose_roles(
     columns = [column for column in frame.get_columns() if column.name not in chosen]
     shown = [None] * len(columns) if spelling.decimal else decimal_marks(columns)
     marks = [spelling.decimal or mark or spelling.decimal_hint for mark in shown]
+    doubtful = with_ambiguous_cells([column for column, mark in zip(columns, marks, strict=True) if mark is None])
     for position, numbers, strays in read_numbers(columns, [(mark or ".", "") for mark in marks]):
-        cells = _Cells(columns[position], marks[position], numbers, strays)
-        chosen[cells.name] = _choose(_with_unit(cells), given.get(cells.name), spelling)
+        cells = with_unit(Survey(columns[position], marks[position] or ".", numbers, strays))
+        _, column = chosen[cells.name] = _choose(cells, given.get(cells.name), spelling)
+        if cells.name in doubtful and column and column.role == "number" and not column.clock:
+            refuse_ambiguous(cells.series, cells.numbers)
     return {name: chosen[name] for name in frame.columns}
 
 
-@dataclass
-class _Cells:
-    """A column with what is known of it. Most columns of numbers are settled without a look at their text."""
-
-    series: pl.Series
-    decimal: str | None
-    numbers: NDArray[np.float64]
-    strays: int
-    unit: str = ""
-
-    @cached_property
-    def name(self) -> str:
-        return self.series.name
-
-    @cached_property
-    def named(self) -> Named:
-        return named_as(self.name)
-
-    @cached_property
-    def present(self) -> int:
-        return len(self.numbers) - int(np.count_nonzero(np.isnan(self.numbers)))
-
-    @cached_property
-    def finite(self) -> NDArray[np.float64]:
-        return self.numbers[np.isfinite(self.numbers)]
-
-    @cached_property
-    def text(self) -> pl.Series:
-        return as_text(self.series)
-
-    @cached_property
-    def probe(self) -> list[str]:
-        """A few of the cells that are not missing, from all along the column."""
-        rows = np.flatnonzero(~np.isnan(self.numbers))
-        return [self.text[row] for row in rows[:: max(1, len(rows) // _PROBE)].tolist()]
-
-    @cached_property
-    def levels(self) -> dict[str, tuple[str, int]]:
-        """Each level's commonest spelling and its count, by its key."""
-        levels: dict[str, tuple[str, int]] = {}
-        spellings = Counter(cell.strip() for cell in self.text.drop_nulls().to_list())
-        for cell, count in sorted(spellings.items(), key=lambda item: (-item[1], item[0])):
-            if key := level_key(cell):
-                commonest, total = levels.get(key, (cell, 0))
-                levels[key] = (commonest, total + count)
-        return levels
-
-
-def _choose(cells: _Cells, given: str | None, spelling: Spelling) -> tuple[str, Column | None]:
+def _choose(cells: Survey, given: str | None, spelling: Spelling) -> tuple[str, Column | None]:
     role = given if given in KINDS else _guess(cells)
     if given == "constant" and role in UNSCORED:
         role = "category"
@@ -115,7 +64,7 @@ def _choose(cells: _Cells, given: str | None, spelling: Spelling) -> tuple[str, 
     return given, column
 
 
-def _guess(cells: _Cells) -> str:
+def _guess(cells: Survey) -> str:
     if cells.present == 0:
         return "empty"
     if _are_most(cells.present - cells.strays, cells.present, cells.finite):
@@ -135,19 +84,7 @@ def _are_most(readable: int, present: int, values: NDArray[np.float64]) -> bool:
     return readable > strays and (strays <= max(1, 0.1 * present) or len(np.unique(values)) > 20)
 
 
-def _with_unit(cells: _Cells) -> _Cells:
-    """The cells read again, if most of them are numbers with one and the same unit."""
-    if cells.strays <= 0.1 * cells.present or not any(unit_of(fold(cell)) for cell in cells.probe):
-        return cells
-    units = Counter(unit for cell in cells.text.drop_nulls().to_list() if (unit := unit_of(fold(cell))))
-    unit, count = min(units.items(), key=lambda item: (-item[1], item[0]))
-    if count < 0.9 * cells.strays:
-        return cells
-    [(_, numbers, strays)] = read_numbers([cells.series], [(cells.decimal or ".", unit)])
-    return replace(cells, numbers=numbers, strays=strays, unit=unit)
-
-
-def _role_of_numbers(cells: _Cells) -> str:
+def _role_of_numbers(cells: Survey) -> str:
     finite = cells.finite
     if len(finite) == 0 or cells.unit:
         return "number"
@@ -155,40 +92,43 @@ def _role_of_numbers(cells: _Cells) -> str:
         return "date"
     if (finite != np.rint(finite)).any() or _are_clocks(cells):
         return "number"
-    if cells.named not in (Named.KEY, Named.NUMBERED, Named.AMOUNT) and _are_compact_dates(cells):
+    if cells.named is not Named.AMOUNT and _are_compact_dates(cells):
         return "date"
     if cells.named is Named.KEY or _are_codes(cells):
         return _role_of_labels(cells)
     return "identifier" if are_keys(finite, cells.named) else "number"
 
 
-def _are_counted_dates(cells: _Cells) -> bool:
+def _are_counted_dates(cells: Survey) -> bool:
     # A "time" of 45,000 is more likely milliseconds than a spreadsheet's day.
     counts = [UNIX_SECONDS, UNIX_MILLISECONDS] + [SPREADSHEET_DAYS] * bool(re.search("(?i)dat|日期", cells.name))
     return any(np.mean((cells.finite >= low) & (cells.finite <= high)) >= 0.9 for low, high, _, _ in counts)
 
 
-def _are_compact_dates(cells: _Cells) -> bool:
-    """Few eight-digit numbers are dates by chance, but a short run of serial numbers can be."""
-    if not 18_000_000 < cells.finite[len(cells.finite) // 2] < 22_000_000 and cells.named is not Named.MOMENT:
+def _are_compact_dates(cells: Survey) -> bool:
+    """Whether the numbers are dates like 20240102, which few eight-digit numbers are by chance."""
+    if np.count_nonzero(cells.finite > 18_000_000) < 0.95 * len(cells.finite):
         return False
-    return sum(is_date(f"{number:.0f}") for number in cells.finite.tolist()) >= 0.95 * len(cells.finite)
+    dates = (is_date(f"{number:.0f}") for number in cells.finite.tolist())
+    return any(map(is_date, cells.probe)) and sum(dates) >= 0.95 * len(cells.finite)
 
 
-def _are_clocks(cells: _Cells) -> bool:
+def _are_clocks(cells: Survey) -> bool:
     first = cells.series[int(np.isfinite(cells.numbers).argmax())] if cells.series.dtype == pl.String else None
     if first is None:
         return cells.series.dtype in (pl.Time, pl.Duration)
     return is_clock(fold(first)) or is_iso_duration(fold(first))
 
 
-def _are_codes(cells: _Cells) -> bool:
+def _are_codes(cells: Survey) -> bool:
     """Digits of one length that are padded with zeros, or too many for an amount."""
     low, high = cells.finite.min(), cells.finite.max()
     if low < 0 or high < 10 or cells.named in (Named.AMOUNT, Named.SERIAL):
         return False
     if low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}"):
-        return all(cell.strip().isdecimal() for cell in cells.probe) and (low >= 1e15 or not are_rounded(cells.finite))
+        return all(cell.strip(" +").isdecimal() for cell in cells.probe) and (
+            low >= 1e15 or not are_rounded(cells.finite)
+        )
     if cells.series.dtype.is_numeric():
         return False
     rows = np.flatnonzero(cells.numbers == low)[0], np.flatnonzero(cells.numbers == high)[0]
@@ -196,7 +136,7 @@ def _are_codes(cells: _Cells) -> bool:
     return lowest.isdecimal() and lowest.startswith("0") and len(lowest) == len(highest) >= 3
 
 
-def _are_booleans(cells: _Cells) -> bool:
+def _are_booleans(cells: Survey) -> bool:
     words = cells.levels.keys() & (YES | NO)
     others = [count for key, (_, count) in cells.levels.items() if key not in words]
     # Letters of both pairs, as in "f" and "n", are codes for something else.
@@ -205,17 +145,15 @@ def _are_booleans(cells: _Cells) -> bool:
     return not others or (len(words) > 1 and max(others) == 1 and len(others) <= max(1, 0.05 * cells.present))
 
 
-def _role_of_labels(cells: _Cells) -> str:
+def _role_of_labels(cells: Survey) -> str:
     levels, named = cells.levels, cells.named
-    distinct = len(levels) / cells.present if cells.present >= FEWEST_CELLS else 0
-    if named in (Named.SERIAL, Named.KEY, Named.PERSONAL) or all(
-        map(ADDRESS_OR_UUID.fullmatch, islice(levels, _PROBE))
-    ):
+    distinct = len(levels) / cells.present
+    if named in (Named.SERIAL, Named.KEY, Named.PERSONAL) or all(map(ADDRESS_OR_UUID.fullmatch, levels)):
         return "identifier" if distinct > 0.5 else "category"
     once = [key for key, (_, count) in levels.items() if count == 1]
     if len(once) >= max(2, 0.1 * cells.present) and _mean_words(levels) >= 3:
         return "text"
-    return "identifier" if distinct >= 0.9 else "category"
+    return "identifier" if distinct >= 0.9 and cells.present >= FEWEST_CELLS else "category"
 
 
 def _mean_words(cells: Iterable[str]) -> float:
@@ -225,14 +163,12 @@ def _mean_words(cells: Iterable[str]) -> float:
     )
 
 
-def _learn(cells: _Cells, role: str, spelling: Spelling) -> Column:
+def _learn(cells: Survey, role: str, spelling: Spelling) -> Column:
     if role == "number":
-        if cells.decimal is None and not cells.series.dtype.is_numeric() and _may_be_ambiguous(cells.finite):
-            refuse_ambiguous(cells.series, cells.numbers)
         clock = len(cells.finite) > 0 and _are_clocks(cells)
-        return Column(cells.name, role, decimal=cells.decimal or ".", unit=cells.unit, clock=clock)
+        return Column(cells.name, role, decimal=cells.decimal, unit=cells.unit, clock=clock)
     if role == "date":
-        return Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.levels))
+        return Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.text.drop_nulls()))
     if role == "text":
         return Column(cells.name, role, vocabulary(cells.text))
     if role == "boolean":
@@ -240,16 +176,11 @@ def _learn(cells: _Cells, role: str, spelling: Spelling) -> Column:
     return Column(cells.name, role, tuple(cell for _, (cell, count) in sorted(cells.levels.items()) if count >= 2))
 
 
-def _may_be_ambiguous(finite: NDArray[np.float64]) -> bool:
-    """Spares wide tables of small counts a look at their text."""
-    return bool(((np.abs(finite) >= 1000) | (finite != np.rint(finite))).any())
-
-
-def _commonest(cells: _Cells, words: frozenset[str], default: str) -> str:
+def _commonest(cells: Survey, words: frozenset[str], default: str) -> str:
     return next((cell for key, (cell, _) in cells.levels.items() if key in words), default)
 
 
-def _is_constant(cells: _Cells, column: Column) -> bool:
+def _is_constant(cells: Survey, column: Column) -> bool:
     if cells.present < len(cells.numbers):
         return False
     if column.role == "number":

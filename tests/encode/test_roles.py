@@ -1,0 +1,107 @@
+import uuid
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from odga.encode.schema import Schema
+from odga.errors import InputError
+
+rng = np.random.default_rng(0)
+N = 400
+DAYS = [date(2024, 1, 1) + timedelta(day) for day in range(N)]
+
+
+def pick(*values):
+    return rng.choice(values, N).tolist()
+
+
+CASES = {
+    "serial": ("x", np.arange(N) + 1000, "identifier"),
+    "short serial": ("x", np.arange(6), "identifier"),
+    "shuffled serial": ("x", rng.permutation(N), "identifier"),
+    "sample of a serial": ("x", rng.choice(10**7, 20_000, replace=False), "identifier"),
+    "restarting serial": ("序号", np.arange(N) % 50, "identifier"),
+    "named key": ("customerID", rng.integers(10**8, size=N), "identifier"),
+    "invoice number": ("Invoice No.", rng.integers(10**6, size=N), "identifier"),
+    "key beyond floats": ("x", 10**18 + np.arange(N), "identifier"),
+    "padded key": ("x", [f"{n:07}" for n in rng.integers(10**6, size=N)], "identifier"),
+    "uuid": ("x", [str(uuid.UUID(bytes=rng.bytes(16))) for _ in range(N)], "identifier"),
+    "e-mail": ("x", [f"u{n % 300}@example.org" for n in range(N)], "identifier"),
+    "long name": ("Full name", [f"Given{n} Middle Family{n}" for n in range(N)], "identifier"),
+    "distinct floats": ("x", np.sort(rng.normal(size=N)), "number"),
+    "sorted distinct integers": ("x", np.unique(rng.integers(100_000, 900_000, N)), "number"),
+    "dense distinct salaries": ("salary", rng.choice(5000, N, replace=False) + 30_000, "number"),
+    "ages": ("x", rng.integers(18, 90, N), "number"),
+    "page number": ("page_number", rng.integers(30, size=N), "number"),
+    "count of the word no": ("no", rng.integers(3, size=N), "number"),
+    "zeros and ones": ("x", pick(0, 1), "number"),
+    "stray word": ("x", ["1.5", "2", "oops", "4"], "number"),
+    "unit": ("x", [f"{n} kg" for n in rng.integers(90, size=N)], "number"),
+    "open-ended scale": ("x", pick("2", "3", "4", "5more"), "category"),
+    "repeated key": ("store_id", rng.integers(9, size=N), "category"),
+    "padded code": ("x", pick("00123", "04567", "90210"), "category"),
+    "many levels": ("x", [f"town {n}" for n in rng.integers(3000, size=5000)], "category"),
+    "long levels": ("x", pick("sent by the post", "picked up in store"), "category"),
+    "sex": ("x", pick("F", "M"), "category"),
+    "letter codes": ("x", pick("f", "n"), "category"),
+    "third answer": ("x", pick("yes", "no", "maybe"), "category"),
+    "flags": ("x", pick(True, False), "boolean"),
+    "yes and no": ("x", pick("Yes", "NO", " y", ""), "boolean"),
+    "days": ("x", DAYS, "date"),
+    "compact days": ("x", [int(f"{day:%Y%m%d}") for day in DAYS], "date"),
+    "unix time": ("created_at", rng.integers(1.6e9, 1.7e9, N), "date"),
+    "spreadsheet days": ("Order date", np.arange(N) + 45_000, "date"),
+    "sentences": ("x", [" ".join(rng.choice(list("abcdefgh"), 6)) for _ in range(N)], "text"),
+    "chinese": ("x", ["".join(rng.choice(list("天气很好今日下雨"), 12)) for _ in range(N)], "text"),
+    "one number": ("x", [7.5] * N, "constant"),
+    "one level": ("x", pick("red", "RED "), "constant"),
+    "one number and gaps": ("x", [7.5, None, 7.5], "number"),
+    "nothing": ("x", pick("", "?", "NA"), "empty"),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_role_is_the_same_typed_or_as_text(case):
+    name, cells, role = CASES[case]
+    frame = pl.DataFrame({name: cells})
+    assert Schema.infer(frame).roles == Schema.infer(frame.cast(pl.String)).roles == {name: role}
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "identifiers"),
+    [
+        ("paper/breast-cancer-wisconsin.data", {"has_header": False}, ["column_1"]),
+        ("paper/ionosphere.data", {"has_header": False}, []),
+        ("paper/lymphography.data", {}, []),
+        ("paper/parkinsons.data", {}, ["name"]),
+        ("files/moment_gbk.csv", {}, ["序号"]),
+    ],
+)
+def test_identifiers_in_public_files(public_data, path, options, identifiers):
+    frame = pl.read_csv((public_data / path).read_text("gbk").encode(), infer_schema=False, **options)
+    if options:
+        frame.columns = [f"column_{n + 1}" for n in range(frame.width)]
+    assert [name for name, role in Schema.infer(frame).roles.items() if role == "identifier"] == identifiers
+
+
+def test_the_user_overrules():
+    frame = pl.DataFrame({"id": range(8), "Grade": [1, 2] * 4, "label": ["a", "b"] * 4})
+    schema = Schema.infer(frame, {"id": "number", "grade": "category", "label": "ignore"})
+    assert schema.roles == {"id": "number", "Grade": "category", "label": "ignore"}
+    assert [column.labels for column in schema.columns] == [("id",), ("1", "2", "any other value", "missing")]
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"),
+    [
+        ({"color": "text"}, 'no column "color". Did you mean "colour"'),
+        ({"colour": "categorical"}, 'Did you mean "category"'),
+        ({"colour": "number"}, '"colour" cannot be a number: it holds values like "red"'),
+        ({"colour": "date"}, "cannot be a date"),
+    ],
+)
+def test_impossible_roles_are_refused(roles, message):
+    with pytest.raises(InputError, match=message):
+        Schema.infer(pl.DataFrame({"colour": ["red", "blue"]}), roles)
