@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from odga import limits
+from odga.cells import looks_like_value
 from odga.errors import InputError
 from odga.read.table import counted, excerpt
 
@@ -21,6 +22,8 @@ def column_names(header: Sequence[str], width: int) -> list[str]:
     """One distinct name per column: blank ones are named by position, and repeated ones get a suffix."""
     given = [" ".join(name.split()) for name in header[:width]] + [""] * (width - len(header))
     wanted = [name or f"column_{position}" for position, name in enumerate(given, 1)]
+    # Polars takes "*" and "^…$" for patterns wherever it is given a column's name.
+    wanted = [f"{name}_" if re.fullmatch(r"\*|\^.*\$", name) else name for name in wanted]
     taken = set(wanted)
     uses: Counter[str] = Counter()
     names = []
@@ -92,7 +95,7 @@ def footer_notes(frame: pl.DataFrame) -> tuple[str, ...]:
     rows = [[as_text(cell).strip() for cell in row] for row in frame.tail(20).rows()]
     filled = [[cell for cell in row if cell] for row in rows]
     for row, cells in list(zip(rows, filled, strict=True))[1:][-3:]:
-        is_footnote = len(cells) == 1 and row[0] and len(filled[0]) > 2 and any(c.isalpha() for c in row[0])
+        is_footnote = len(cells) == 1 and row[0] and len(filled[0]) > 2 and not looks_like_value(row[0])
         if cells and (is_footnote or _TOTAL.fullmatch(cells[0])):
             return (f"The row {excerpt(cells[0])} at the end looks like a total or a footer. It was kept as data.",)
     return ()

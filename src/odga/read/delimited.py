@@ -24,6 +24,7 @@ _LONE_CR = re.compile(rb"\r(?!\n)")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][\w:]*(?:\s[^<>]*)?>\s*(?:<|\n))|%PDF-|\{\\rtf", re.IGNORECASE)
 _CELLS_AT_ONCE = 500_000
+_BYTES_PER_CELL = 16
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,8 @@ class _Layout:
 def pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Iterator[Piece]:
     text = open_text(source, options.encoding)
     layout = _find_layout(text, options)
-    if batch_bytes is not None:
-        batch_bytes = max(batch_bytes, 2 * layout.data_start + 8)  # The first block holds all that is above the data.
-    for block in text.blocks(batch_bytes, partial(end_of_records, separator=layout.separator)):
+    least = 2 * layout.data_start + 8  # In any encoding, the first block then holds all that is above the data.
+    for block in text.blocks(batch_bytes, partial(end_of_records, separator=layout.separator), least):
         yield Piece(partial(_read_block, layout, block), block.n_bytes, text.can_seek)
 
 
@@ -87,10 +87,11 @@ def _find_layout(text: Text, options: ReadOptions) -> _Layout:
 
 
 def _sample(text: Text, n_lines: int) -> str:
-    """The first whole lines: `n_lines` of them if they are short, and at least a few."""
+    """The first whole records: `n_lines` lines if they are short, and at least a few."""
     length = 2**16
     while len(sample := text.read(length + 1)) >= length:
-        whole = sample[: max(sample.rfind("\n"), sample.rfind("\r")) + 1]
+        encoded = sample.encode()
+        whole = encoded[: min(end_of_records(encoded, mark) for mark in ",;\t")].decode()
         found = len(re.findall(r"\S[^\r\n]*", whole))
         if found >= (n_lines if length < 2**20 else n_lines - SAMPLE_ROWS + 4):
             return whole
@@ -135,6 +136,7 @@ def _align(names: list[str], body: list[Row]) -> list[str]:
 
 def _read_block(layout: _Layout, block: Block) -> Table:
     content = block.utf8()[layout.data_start if block.is_first else 0 :]
+    _check_padding(content, layout)
     frame, n_long = _parse_regular(content, layout), 0
     if frame is None:
         frame, n_long = _parse_irregular(content.decode(), layout)
@@ -149,10 +151,18 @@ def _read_block(layout: _Layout, block: Block) -> Table:
     return Table(layout.name, rows, notes=notes, decimal=decimal, has_header=layout.has_header)
 
 
+def _check_padding(content: bytes, layout: _Layout) -> None:
+    """Short lines are filled up with empty cells, so a small file with a wide header can fill the memory."""
+    most_lines = (len(content) + limits.MAX_UNPACKED_BYTES // _BYTES_PER_CELL) // layout.n_fields
+    if len(content) > most_lines and max(content.count(b"\n"), content.count(b"\r")) > most_lines:
+        raise InputError(f"{layout.name} has too many lines that are short of its {layout.n_fields:,} columns.")
+
+
 def _parse_regular(content: bytes, layout: _Layout) -> pl.DataFrame | None:
     """Parse at Polars' speed, or return None for text that it would refuse or misread."""
     separator = layout.separator
-    if separator == SPACES or not has_regular_quotes(content, separator) or _LONE_CR.search(content):
+    has_lone_cr = b"\r" in content and _LONE_CR.search(content)
+    if separator == SPACES or has_lone_cr or not has_regular_quotes(content, separator):
         return None
     # Polars takes the width, and even a compression format, from the first bytes, so it gets a line of ours.
     fields = [f'"{position}"' for position in range(layout.n_fields)]

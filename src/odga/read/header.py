@@ -97,14 +97,11 @@ class _Body:
                 break
         if not candidates:
             return None
-        # Group names above the header and units below it both repeat or leave gaps; names do not.
+        # Group names above the header and units below it repeat or leave gaps; names do not.
         best = max(candidates, key=lambda index: len({cell.strip() for cell in self.rows[index].cells} - {""}))
-        looks_like_data = sum(
-            len(row.cells) >= self.width and index not in candidates and 2 * _filled(row) > self.filled
-            for index, row in enumerate(self.rows[start:best], start)
-            if not self._is_title(row)
-        )
-        return best if not looks_like_data or _filled(self.rows[best]) >= self.filled else None
+        rows_above = (row for index, row in enumerate(self.rows[start:best], start) if index not in candidates)
+        follows_data = any(len(row.cells) >= self.width and not self._is_title(row) for row in rows_above)
+        return None if follows_data and _filled(self.rows[best]) < self.filled else best
 
     def count_titles(self) -> int:
         """The rows above a table that has no header. Only a lone text or a comment is surely not data."""
@@ -118,7 +115,7 @@ class _Body:
         fitting, others = self._compare(row)
         is_bracketed = all(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in others)
         is_short = all(len(cell) <= 12 or not cell.strip("-=+") for cell in others)
-        return not fitting and is_short and len(others) >= (1 if is_bracketed else 2)
+        return not fitting and is_short and len(others) >= (1 if is_bracketed or _filled(row) == 1 else 2)
 
     def _skip_export_details(self) -> int:
         """Lines such as "Exported,2024-05-01" can pass for names or data, but a gap parts them from the table."""
@@ -156,10 +153,8 @@ class _Body:
 
     def _recurs(self, row: Row) -> bool:
         """Whether at least half of the row's words come again in their columns, as categories do and names do not."""
-        others = [other for other in self.rows if other is not row]
-        if any(_cell(row, column) for column in self.value_columns) or not self.value_columns:
-            # A header may be repeated whole, where files were joined.
-            others = [other for other in others if other.cells != row.cells] if self.width > 3 else others
+        # A header comes again whole where files were joined, and a wide row of data seldom does.
+        others = [other for other in self.rows if other is not row and (self.width <= 3 or other.cells != row.cells)]
         columns = [c for c in range(min(self.width, _JUDGED_COLUMNS)) if c not in self.value_columns and _cell(row, c)]
         again = sum(any(_cell(other, column) == _cell(row, column) for other in others) for column in columns)
         return again > 0 and 2 * again >= len(columns)
@@ -170,12 +165,13 @@ class _Body:
         if not _counts_up(numbers):
             return False
         others = [other for other in self.rows[-20:] if other is not row]
-        if not others or sum(_counts_up(self._compare(other)[0]) for other in others) > len(others) / 5:
-            return False
         is_unlike = [
             all(_shape(_cell(other, column)) != _shape(_cell(row, column)) for other in others)
             for column in self.value_columns
         ]
+        is_common = sum(_counts_up(self._compare(other)[0]) for other in others) > len(others) / 5
+        if not others or (is_common and not all(is_unlike)):
+            return False
         is_years = all(1900 <= int(number) <= 2100 for number in numbers)
         is_positions = numbers[:2] == ["0", "1"] or (numbers[:2] == ["1", "2"] and len(numbers) > 2)
         if is_years or is_positions:

@@ -43,7 +43,7 @@ def split_records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
 def end_of_records(block: bytes, separator: str) -> int:
     """The length of the whole records at the start of `block`."""
     end = end_of_lines(block)
-    if b'"' not in block or has_regular_quotes(block[:end], separator):
+    if has_regular_quotes(block, separator, end):
         return end
     ends = _cell_ends(separator)
     start = rf"(?:(?<![^{ends}])|(?<=\A\xef\xbb\xbf))" + ("" if separator == SPACES else " *")
@@ -60,17 +60,17 @@ def end_of_records(block: bytes, separator: str) -> int:
     return end
 
 
-def has_regular_quotes(block: bytes, separator: str) -> bool:
-    """Whether quotes come in pairs around whole cells, as RFC 4180 has them."""
+def has_regular_quotes(block: bytes, separator: str, length: int | None = None) -> bool:
+    """Whether quotes in the first `length` bytes come in pairs around whole cells, as RFC 4180 has them."""
     if b'"' not in block:
         return True
-    codes = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+    codes = np.frombuffer(block, np.uint8)[:length]
     quotes = np.flatnonzero(codes == ord('"'))
     may_adjoin = np.zeros(256, bool)
     may_adjoin[list(f'{separator}\r\n"'.encode())] = True
-    return bool(
-        len(quotes) % 2 == 0 and may_adjoin[codes[quotes[::2] - 1]].all() and may_adjoin[codes[quotes[1::2] + 1]].all()
-    )
+    # At either end of the block, clipping makes a quote its own neighbour, which is allowed.
+    neighbours = codes.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    return len(quotes) % 2 == 0 and bool(may_adjoin[neighbours].all())
 
 
 def _cell_ends(separator: str) -> str:

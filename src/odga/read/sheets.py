@@ -26,9 +26,10 @@ def read(source: Source, options: ReadOptions) -> Table:
         sheet, notes = _choose_sheet(CalamineWorkbook.from_filelike(stream), options.sheet, source.name)
     check_width(sheet.width, source.name)
     top = sheet.start[0] + 1 if sheet.start else 1
+    grid: list[list[Any]] = sheet.to_python(preserve_errors=True)
     rows = [
         (line, [cell.value if isinstance(cell, CellError) else None if cell == "" else cell for cell in cells])
-        for line, cells in enumerate(sheet.to_python(preserve_errors=True), top)
+        for line, cells in enumerate(grid, top)
         if any(not isinstance(cell, str) or cell.strip() for cell in cells)
     ]
     if not rows:

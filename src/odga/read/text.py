@@ -12,7 +12,7 @@ from odga import limits
 from odga.errors import InputError
 from odga.read.source import Source
 
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SAMPLE_BYTES = 2**18
 _SEARCHED_BYTES = 2**28
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e]")
@@ -54,19 +54,21 @@ class Text:
         with self._open() as stream:
             return stream.read(n_characters).removeprefix("\ufeff")
 
-    def blocks(self, n_bytes: int | None, end_of_records: Callable[[bytes], int] = end_of_lines) -> Iterator[Block]:
-        """Cut the text into blocks of about `n_bytes`, or yield it as one."""
+    def blocks(
+        self, n_bytes: int | None, end_of_records: Callable[[bytes], int] = end_of_lines, least: int = 1
+    ) -> Iterator[Block]:
+        """Cut the text into blocks of about `n_bytes`, and of `least` bytes or more. For None, yield it as one."""
         if n_bytes is None:
             yield Block(self._read_utf8, self.source.n_bytes, is_first=True, is_last=True)
         elif self.can_seek:
             with self.source.open() as stream:
                 start = 0
-                for block, is_last in self._cut(stream.read, n_bytes, end_of_records):
+                for block, is_last in self._cut(stream.read, n_bytes, end_of_records, least):
                     yield Block(partial(self._read_utf8, start, len(block)), len(block), start == 0, is_last)
                     start += len(block)
         else:
             with self._open() as text:
-                blocks = self._cut(lambda length: text.read(length).encode(), n_bytes, end_of_records)
+                blocks = self._cut(lambda length: text.read(length).encode(), n_bytes, end_of_records, least)
                 for number, (block, is_last) in enumerate(blocks):
                     block = block if number else block.removeprefix(codecs.BOM_UTF8)
                     yield Block(partial(bytes, block), len(block), number == 0, is_last)
@@ -78,21 +80,22 @@ class Text:
         with self.source.open() as stream:
             stream.seek(start)
             block = stream.read(length)
-        if self.encoding != "utf-8" or not block.isascii():
+        if self.encoding != "utf-8":  # Parsing checks UTF-8.
             block = block.decode(self.encoding).encode()
         return block if start else block.removeprefix(codecs.BOM_UTF8)
 
     def _cut(
-        self, read: Callable[[int], bytes], n_bytes: int, end_of_records: Callable[[bytes], int]
+        self, read: Callable[[int], bytes], n_bytes: int, end_of_records: Callable[[bytes], int], least: int
     ) -> Iterator[tuple[bytes, bool]]:
         pending = read(n_bytes)
         while peeked := read(1):
             end = end_of_records(pending)
-            if end:
+            if end >= least:
                 yield pending[:end], False
+                pending = pending[end:]
             elif len(pending) > limits.MAX_LINE_BYTES:
                 raise InputError(f"{self.source.name} has a line of more than {limits.MAX_LINE_BYTES // 2**20} MiB.")
-            pending = pending[end:] + peeked + read(n_bytes)
+            pending += peeked + read(n_bytes)
         yield pending, True
 
 
@@ -104,10 +107,11 @@ def open_text(source: Source, encoding: str | None) -> Text:
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(_telling_sample(source), cp_isolation=_USUAL_ENCODINGS, preemptive_behaviour=False).best()
-        if match is None:
+        # Tables are messier than the prose that it expects, so no reading is ruled out for that.
+        matches = from_bytes(_telling_sample(source), cp_isolation=_USUAL_ENCODINGS, threshold=10)
+        if not matches:
             raise not_text
-        encoding = match.encoding
+        encoding = min(matches, key=lambda match: match.encoding != "utf_8").encoding  # Never valid by chance.
     try:
         "".encode(encoding)  # Unlike a look-up, this also refuses codecs that are not for text.
     except LookupError:
@@ -123,13 +127,12 @@ def open_text(source: Source, encoding: str | None) -> Text:
 
 def _telling_sample(source: Source) -> bytes:
     """The first lines that are not plain ASCII: the others say nothing of the encoding."""
+    if source.head(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return source.head(2)
     with source.open() as stream:
-        head = stream.read(_SAMPLE_BYTES)
-        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or head.count(0) > len(head) / 10:
-            return head
-        stream.seek(0)
         while stream.tell() < _SEARCHED_BYTES and (block := stream.read(_SAMPLE_BYTES)):
             block += stream.readline(limits.MAX_LINE_BYTES)
             if not block.isascii():
-                return b"\n".join(line for line in block.splitlines() if not line.isascii())
+                lines = b"".join(line + b"\n" for line in block.splitlines() if not line.isascii())
+                return lines * (1 + 1024 // len(lines))  # A short sample is judged poorly.
     return b""

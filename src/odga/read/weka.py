@@ -96,7 +96,8 @@ def _sparse_table(name: str, attributes: list[_Attribute], rows: list[dict[int, 
 
     levels = [attribute.levels for attribute in attributes]
     n_nominal = sum(map(bool, levels))
-    side, feature_names = [], []
+    side = []
+    feature_names: list[str] = []
     features: dict[tuple[int, str | None], int] = {}
     for index, (attribute, choices) in enumerate(zip(attributes, levels, strict=True)):
         is_class = choices and (n_nominal == 1 or attribute.name.lower().strip("@") in ("class", "label", "target"))

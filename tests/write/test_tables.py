@@ -1,0 +1,87 @@
+import csv
+import datetime as dt
+import io
+from decimal import Decimal
+
+import openpyxl
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from odga.errors import InputError
+from odga.read import ReadOptions, read_table
+from odga.write import workbook
+from odga.write.tables import check_format, table_writer
+
+EXTENSIONS = ["csv", "TSV", "csv.gz", "jsonl", "parquet", "xlsx"]
+
+
+def write_all(path, *batches):
+    with table_writer(path) as write:
+        for batch in batches:
+            write(batch)
+    return path
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+@given(texts=st.lists(st.text('01a é北,;"\n\t<&', min_size=1, max_size=6), min_size=1, max_size=6))
+def test_text_survives_writing_and_reading(tmp_path_factory, extension, texts):
+    frame = pl.DataFrame({"id": "007", "text": [f"x{text}" for text in texts]})
+    path = write_all(tmp_path_factory.getbasetemp() / f"out.{extension}", frame[:0], frame[:2], frame[2:])
+    assert read_table(path, ReadOptions(header=1)).data.equals(frame)
+
+
+def test_csv_on_standard_output(capsys):
+    write_all("-", pl.DataFrame({"a": [1], "ok": [True]}), pl.DataFrame({"a": [-2], "ok": [False]}))
+    assert capsys.readouterr().out == "a,ok\n1,true\n-2,false\n"
+
+
+def test_csv_defuses_formulas_but_not_numbers(tmp_path):
+    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "-cmd|x", "-5\n=1"]
+    harmless = ["-5", "+3.2", "-1,5", "-5%", "-1e-3", "-$1,200.50", "-1 200 €", "-", "a=b"]
+    frame = pl.DataFrame({"=name": formulas + harmless}).with_columns(pl.col("=name").cast(pl.Categorical).alias("*"))
+    rows = list(csv.reader(io.StringIO(write_all(tmp_path / "out.csv", frame).read_text())))
+    assert rows == [["'=name", "*"]] + [[text] * 2 for text in [f"'{text}" for text in formulas] + harmless]
+
+
+def test_xlsx_keeps_text_as_text_and_ids_whole(tmp_path):
+    texts = ["=1+1", "{=A1}", "https://example.org", "007", "<r><t>&</r>"]
+    frame = pl.DataFrame({"=text": texts, "id": 2**60 + 1, "n": 1.5, "ok": True, "old": dt.date(1850, 1, 1)})
+    sheet = openpyxl.load_workbook(write_all(tmp_path / "out.xlsx", frame)).active
+    assert list(sheet.values)[1:] == [(text, str(2**60 + 1), 1.5, True, "1850-01-01") for text in texts]
+    assert {(cell.data_type, cell.hyperlink) for cell in sheet["A"]} == {("s", None)}
+
+
+@pytest.mark.parametrize("limit", ["EXCEL_ROWS", "EXCEL_COLUMNS", "EXCEL_CELL_CHARACTERS"])
+def test_xlsx_refuses_what_excel_cannot_hold(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(workbook, limit, 2)
+    frame = pl.DataFrame({"a": ["long"], "b": 1, "c": 2})
+    with pytest.raises(InputError, match="Excel holds at most 2"):
+        write_all(tmp_path / "out.xlsx", frame, frame)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_unusual_types_are_written(tmp_path, extension):
+    values = [[1, 2], {"k": b"\xff"}, b"\xff", dt.timedelta(1), dt.time(9), Decimal("1.5"), None, float("inf")]
+    values += [dt.datetime(2024, 1, 1, tzinfo=dt.UTC), [dt.timedelta(1)]]
+    frame = pl.DataFrame({"n": [1, 2]} | {f"c{index}": [value, None] for index, value in enumerate(values)})
+    assert read_table(write_all(tmp_path / f"out.{extension}", frame), ReadOptions(header=1)).data.shape == frame.shape
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_an_interrupted_output_leaves_nothing(tmp_path, extension):
+    def interrupt():
+        with table_writer(tmp_path / f"out.{extension}") as write:
+            write(pl.DataFrame({"a": [1]}))
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupt()
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_unknown_extension_is_refused():
+    with pytest.raises(InputError, match=r"\.parquet"):
+        check_format("out.xls")
