@@ -1,0 +1,111 @@
+"""AutoODGA's model of numbers and categories: selection, islands and the two views."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from odga.algorithms.families import Families
+from odga.algorithms.islands import Placed, island_reliefs
+from odga.algorithms.memory import Memory, copy_numbers, random_probes
+from odga.algorithms.neighbourhoods import Neighbourhoods
+from odga.algorithms.points import MOST_NARROW_CELLS, Blame, Points
+from odga.algorithms.recipe import Recipe
+from odga.algorithms.ruler import Ruler, SecondOpinion
+from odga.algorithms.selection import Survey
+from odga.algorithms.spans import Spans
+from odga.algorithms.straighten import Straightener, halfway
+from odga.algorithms.threshold import GAP_RATIO, automatic_threshold
+from odga.kernels.matrix import Array, squared_norms
+
+_LEAST_STEP = 0.35  # standard deviations
+_HANDICAP = 0.8
+# Blends need the edges of a population too, so they lose only this part of the rows that selection removes.
+_BLEND_SELECTION = 0.25
+_MOST_LIFT = 0.95
+
+
+@dataclass(frozen=True)
+class CellModel:
+    straightener: Straightener
+    neighbourhoods: Neighbourhoods
+    blends: Families | Spans
+    blend_reliefs: Array  # by island
+    memory: Memory
+    # An outlying island is no crowd of outliers, but it is odd: its rows rise part of the way to the ceiling,
+    # where the ordinary scores end.
+    lifts: Array
+    ceiling: float
+    rulers: tuple[Ruler | SecondOpinion | None, ...]  # neighbour view, interpolation view; None if switched off
+
+    @classmethod
+    def fit(cls, points: Points, is_indicator: Array, recipe: Recipe, rng: np.random.Generator) -> "CellModel":
+        """`points` come in random order."""
+        cells, (n, d) = points.cells, points.cells.shape
+        narrow, measured_share = d <= min(MOST_NARROW_CELLS, n / 2), float(1 - is_indicator.mean())
+        probes = random_probes(d, rng)
+        distinct = copy_numbers(_marked(points), probes) == 0
+        survey = Survey.of(cells, distinct, bendable=~is_indicator & narrow)
+        rows = Placed(survey.straightener(cells), points.gaps, survey.islands)
+
+        core = survey.unfitness <= 1 - recipe.selection
+        neighbourhoods, far = Neighbourhoods.fit(halfway(cells, rows.cells), rows.islands, core)
+        parents = survey.unfitness <= 1 - recipe.selection * _BLEND_SELECTION
+        blends, misfits = (
+            Families.fit(rows, parents, measured_share, rng) if narrow else Spans.fit(rows, parents & distinct)
+        )
+        reliefs = island_reliefs(misfits, rows.islands)
+        distances = np.column_stack([far, misfits / reliefs[rows.islands]])
+        memory = Memory.of(_marked(points)[distinct], distances[distinct], probes)
+        memory.recall(_marked(points), np.sqrt(squared_norms(cells)), distances)
+
+        # In a table the neighbours lead. In wide data all rows are about equally far apart, and the blends do.
+        handicaps = (None, _HANDICAP * measured_share) if narrow else (_HANDICAP, None)
+        views = _with_surprises(distances, points)
+        rulers = recipe.rulers(views, _LEAST_STEP, handicaps)
+        ceiling = automatic_threshold(np.maximum(*Recipe.measure(views, rulers))) / GAP_RATIO
+        steps = Ruler.fit(survey.remoteness, _LEAST_STEP)(survey.remoteness)
+        typical = np.array([np.median(steps[rows.islands == island]) for island in range(len(reliefs))])
+        lifts = (typical / ceiling).clip(0, _MOST_LIFT) * (len(reliefs) > 1)
+        return cls(survey.straightener, neighbourhoods, blends, reliefs, memory, lifts, ceiling, rulers)
+
+    def score(self, points: Points) -> Array:
+        rows, _, views = self._views(points)
+        scores = np.maximum(*views)
+        return np.asarray(scores + self.lifts[rows.islands] * np.maximum(self.ceiling - scores, 0))
+
+    def blame(self, points: Points) -> list[Blame]:
+        """Each row is explained by the view that gave its score."""
+        rows, crowds, (far, misfit) = self._views(points)
+        offsets = halfway(points.cells, rows.cells) - self.neighbourhoods.centres[crowds]
+        if points.gaps is not None:
+            offsets[points.gaps] = 0
+        blames = [Blame(cells=shares) for shares in np.square(offsets, dtype=np.float64)]
+        chosen = np.flatnonzero(misfit > far)
+        misfitting = Placed(rows.cells[chosen], None if rows.gaps is None else rows.gaps[chosen], rows.islands[chosen])
+        for row, blame in zip(chosen, self.blends.blame(misfitting), strict=True):
+            blames[row] = blame if blame.band is None else replace(blame, band=self.straightener.undo(blame.band))
+        return blames
+
+    def _views(self, points: Points) -> tuple[Placed, Array, list[Array]]:
+        """The straightened rows, the closest crowd of each, and the scores in each view."""
+        straight = self.straightener(points.cells)
+        bent = halfway(points.cells, straight)
+        norms = squared_norms(bent)
+        crowds, far = self.neighbourhoods.closest(bent, norms)
+        rows = Placed(straight, points.gaps, self.neighbourhoods.islands[crowds])
+        distances = np.column_stack([far, self.blends.misfits(rows) / self.blend_reliefs[rows.islands]])
+        self.memory.recall(_marked(points), np.sqrt(norms), distances)
+        return rows, crowds, Recipe.measure(_with_surprises(distances, points), self.rulers)
+
+
+def _marked(points: Points) -> Array:
+    """A gap and a median both give a cell of 0, but not the same row."""
+    return points.cells if points.gaps is None else points.cells + points.gaps * np.float32(np.pi)
+
+
+def _with_surprises(distances: Array, points: Points) -> tuple[Array, Array]:
+    """Each view adds them in its own norm."""
+    far, misfit = distances.T
+    if not points.surprises.nnz:
+        return far, misfit
+    return np.hypot(far, np.sqrt(squared_norms(points.surprises))), (misfit**4 + points.largest_surprise() ** 4) ** 0.25

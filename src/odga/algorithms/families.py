@@ -1,0 +1,172 @@
+"""The interpolation view for tables: how far a row's cells are from those of the closest child.
+
+A family is a k-means cluster of parents. The blend of its rows that best matches all but one of a row's cells is a
+ridge regression, and it says what the remaining cell should be. One product with the family's precision matrix does
+that for every cell at once.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from odga.algorithms.islands import Placed
+from odga.algorithms.kmeans import kmeans, random_rows
+from odga.algorithms.points import Blame
+from odga.kernels.matrix import Array, product, squared_norms
+
+_MOST_FAMILIES = 12
+_FAMILY_ROWS, _FAMILY_ROWS_PER_CELL = 60, 2
+_RIDGE = 3e-4
+_SCARCE_RIDGE = 0.1
+_MOST_TIE_RIDGE = 0.3
+_POOLED_ROWS_PER_CELL = 1.0
+_MISFIT_SHARE = 0.05
+_DOUBT = 1.4
+_STRANGER = 1.5  # a family that is not the nearest must fit this much better, or the loosest would excuse every row
+_FILLING_SWEEPS = 4
+_MOST_REPAIRS = 8
+
+
+class Membership(NamedTuple):
+    labels: Array  # the family that each fitted row is a member of, or -1
+    weights: Array  # of one member in each family's covariance
+
+
+@dataclass(frozen=True)
+class Families:
+    centres: Array
+    # For each family, deviations from the centre times this give each cell's residual, in standard deviations.
+    residual_maps: Array
+
+    @classmethod
+    def fit(
+        cls, rows: Placed, selected: Array, measured_share: float, rng: np.random.Generator
+    ) -> tuple["Families", Array]:
+        """The model, and each row's misfit with the row itself left out. Rows come in random order."""
+        # Indicators have no curves for more families to follow.
+        labels, homes = _find_families(rows, selected, max(1, round(_MOST_FAMILIES * measured_share)), rng)
+        ridge = _ridge(rows.cells)
+        model, membership = cls._learn(rows.cells, labels, homes, ridge)
+        misfits = model._best_fit(rows, membership)[1]
+        # A second selection: parents whose cells do not fit together would loosen their family.
+        for family in range(len(homes)):
+            members = np.flatnonzero(labels == family)
+            labels[members[misfits[members] > np.quantile(misfits[members], 1 - _MISFIT_SHARE, method="higher")]] = -1
+        model, membership = cls._learn(model._filled(rows, labels), labels, homes, ridge)
+        return model, model._best_fit(rows, membership)[1]
+
+    def misfits(self, rows: Placed) -> Array:
+        """The 4-norm of each row's residuals: mostly its worst cell, and a little of the others."""
+        return self._best_fit(rows)[1]
+
+    def blame(self, rows: Placed) -> list[Blame]:
+        """Repair the worst cell, then the next. One wrong cell upsets its partners too, but they take no share."""
+        families, _ = self._best_fit(rows)
+        blames = []
+        for row, family in zip(self._filled(rows, families), families, strict=True):
+            residual_map = self.residual_maps[family].astype(np.float64)
+            residuals = (row - self.centres[family]) @ residual_map
+            shares, band = np.zeros(len(row)), np.tile(row.astype(np.float64), (3, 1))
+            for _ in range(min(_MOST_REPAIRS, len(row))):
+                worst = np.where(shares > 0, 0, np.abs(residuals)).argmax()
+                if shares[worst]:
+                    break
+                shares[worst], deviation = residuals[worst] ** 2, 1 / residual_map[worst, worst]
+                band[:, worst] += (np.array([-2, 0, 2]) - residuals[worst]) * deviation
+                residuals -= residuals[worst] * deviation * residual_map[worst]
+            blames.append(Blame(cells=shares, band=band))
+        return blames
+
+    @classmethod
+    def _learn(cls, cells: Array, labels: Array, homes: Array, ridge: Array) -> tuple["Families", Membership]:
+        members = [cells[labels == family].astype(np.float64) for family in range(len(homes))]
+        centres = np.array([rows.mean(axis=0) for rows in members])
+        scatters = np.array([(rows - c).T @ (rows - c) for rows, c in zip(members, centres, strict=True)])
+        sizes = np.array([len(rows) for rows in members])
+        # A small family borrows from the others on its island.
+        borrowed = _POOLED_ROWS_PER_CELL * len(ridge)
+        share = borrowed / np.bincount(homes, sizes)[homes]
+        mixture = (np.eye(len(homes)) + share[:, None] * (homes[:, None] == homes)) / (sizes + borrowed)[:, None]
+        precisions = np.linalg.inv(np.tensordot(mixture, scatters, 1) + np.diag(ridge))
+        maps = precisions / np.sqrt(np.diagonal(precisions, axis1=1, axis2=2))[:, None, :]
+        return cls(centres.astype(np.float32), maps.astype(np.float32)), Membership(labels, np.diag(mixture))
+
+    def _best_fit(self, rows: Placed, own: Membership | None = None) -> tuple[Array, Array]:
+        """Each row's family and misfit. A row that fits its nearest family badly tries all the others."""
+        families = (product(rows.cells, -2 * self.centres.T) + squared_norms(self.centres)).argmin(axis=1)
+        misfits = np.empty(len(families), np.float32)
+        order = np.argsort(families.astype(np.uint8), kind="stable")
+        for family, chosen in enumerate(np.split(order, np.cumsum(np.bincount(families))[:-1])):
+            misfits[chosen] = self._misfits(rows, chosen, family, own)
+        # The fourth power of a normal deviate is 3 on average.
+        doubtful = np.flatnonzero(misfits > _DOUBT * (3 * rows.cells.shape[1]) ** 0.25)
+        if len(doubtful) and len(self.centres) > 1:
+            tries = np.array([self._misfits(rows, doubtful, family, own) for family in range(len(self.centres))])
+            tries *= _STRANGER
+            better = tries.min(axis=0) < misfits[doubtful]
+            families[doubtful[better]], misfits[doubtful[better]] = (
+                tries.argmin(axis=0)[better],
+                tries.min(axis=0)[better],
+            )
+        return families, misfits
+
+    def _misfits(self, rows: Placed, chosen: Array, family: int, own: Membership | None) -> Array:
+        deviations = self._deviations(rows, chosen, family)
+        residuals = product(deviations, self.residual_maps[family])
+        if own is not None:
+            self._leave_out(deviations, residuals, own.labels[chosen] == family, family, own.weights[family])
+        return np.asarray(np.sqrt(np.sqrt(squared_norms(np.square(residuals, out=residuals)))))
+
+    def _leave_out(self, deviations: Array, residuals: Array, members: Array, family: int, weight: float) -> None:
+        """Take each member out of the covariance, by the Sherman-Morrison formula."""
+        own = residuals[members]
+        leverage = weight * (1 + (deviations[members] * own) @ np.diag(self.residual_maps[family]))
+        rest = np.maximum(1 - leverage, 0.01)[:, None]
+        residuals[members] = own / np.sqrt(rest * (rest + weight * own**2))
+
+    def _deviations(self, rows: Placed, chosen: Array, family: int) -> Array:
+        """From the family's centre, with each gap filled by the value that the row's other cells suggest."""
+        deviations = rows.cells.take(chosen, axis=0)
+        deviations -= self.centres[family]
+        if rows.gaps is not None:
+            absent, residual_map = rows.gaps[chosen], self.residual_maps[family]
+            deviations[absent] = 0
+            holes = [(cell, np.flatnonzero(absent[:, cell])) for cell in np.flatnonzero(absent.any(axis=0))]
+            for cell, at in holes * _FILLING_SWEEPS:
+                deviations[at, cell] -= (deviations[at] * residual_map[:, cell]).sum(axis=1) / residual_map[cell, cell]
+        return np.asarray(deviations)
+
+    def _filled(self, rows: Placed, families: Array) -> Array:
+        if rows.gaps is None:
+            return rows.cells
+        filled = rows.cells.copy()
+        for family, centre in enumerate(self.centres):
+            members = np.flatnonzero(families == family)
+            filled[members] = self._deviations(rows, members, family) + centre
+        return filled
+
+
+def _find_families(rows: Placed, selected: Array, most: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Each parent's family (-1 for other rows), and each family's island."""
+    labels, homes = np.full(len(selected), -1), list[int]()
+    rows_each = max(_FAMILY_ROWS, _FAMILY_ROWS_PER_CELL * rows.cells.shape[1], selected.sum() // most)
+    for island in range(rows.islands.max() + 1):
+        parents = np.flatnonzero(selected & (rows.islands == island))
+        cells = rows.cells[parents]
+        clustering = kmeans(cells, random_rows(cells, max(1, len(cells) // rows_each), rng), max_iter=10)
+        # A tiny cluster may be a group of outliers, which must not get a family of its own.
+        large = clustering.sizes >= 0.3 * clustering.sizes.mean()
+        labels[parents] = np.where(large, len(homes) + np.cumsum(large) - 1, -1)[clustering.labels]
+        homes += [island] * int(large.sum())
+    return labels, np.array(homes)
+
+
+def _ridge(cells: Array) -> Array:
+    """The variance that each cell has in any family, even one whose rows all agree on it.
+
+    It is larger where rows are scarce, and in columns with few values: there a step is no sign of an error.
+    """
+    n, d = cells.shape
+    ties = (cells == np.roll(cells, 1, axis=0)).mean(axis=0)
+    return np.asarray(_RIDGE + _SCARCE_RIDGE * (d / n) ** 2 + np.minimum(ties**2, _MOST_TIE_RIDGE))

@@ -1,0 +1,48 @@
+"""Lloyd's k-means, for dense and sparse rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from odga.kernels.matrix import Array, Matrix, dense, sparse_entries, squared_distances
+
+
+@dataclass(frozen=True)
+class Clustering:
+    centroids: Array
+    labels: Array
+    distances: Array  # from each row to its centroid
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.labels, minlength=len(self.centroids))
+
+
+def assign(rows: Matrix, centroids: Array) -> Clustering:
+    """Give each row to its nearest centroid."""
+    distances = squared_distances(rows, centroids)
+    labels = distances.argmin(axis=1)
+    return Clustering(centroids, labels, np.sqrt(distances[np.arange(len(labels)), labels]))
+
+
+def means(rows: Matrix, labels: Array, previous: Array) -> Array:
+    """The mean of each cluster. An empty cluster keeps its previous centroid."""
+    sizes = np.bincount(labels, minlength=len(previous))
+    shares = (1 / sizes[labels]).astype(previous.dtype)
+    blend = sparse_entries(labels, np.arange(len(labels)), shares, (len(previous), len(labels)))
+    return np.where(sizes[:, None] > 0, dense(blend @ rows), previous)
+
+
+def kmeans(rows: Matrix, start: Array, max_iter: int = 100) -> Clustering:
+    """Move the centroids from `start` until no row changes cluster."""
+    clustering = assign(rows, start)
+    for _ in range(max_iter):
+        before, clustering = clustering, assign(rows, means(rows, clustering.labels, clustering.centroids))
+        if np.array_equal(before.labels, clustering.labels):
+            break
+    return clustering
+
+
+def random_rows(rows: Matrix, count: int, rng: np.random.Generator) -> Array:
+    """A start for k-means: `count` of the rows, or all of them if there are fewer."""
+    return dense(rows[rng.permutation(rows.shape[0])[:count]])

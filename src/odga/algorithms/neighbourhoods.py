@@ -1,0 +1,72 @@
+"""The neighbour view: how far a row is from the closest crowd of parents."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from odga.algorithms.islands import island_reliefs, nearest
+from odga.kernels.matrix import Array, product, squared_distances, squared_norms
+
+_NEIGHBOURHOODS = 128
+_NEIGHBOUR_SHARE = 0.2
+_MOST_PARENTS = 2048
+
+
+def neighbour_count(on_island: int, in_all: int) -> int:
+    """So many that a small group of outliers cannot vouch for itself."""
+    return min(on_island, max(3, min(round(_NEIGHBOUR_SHARE * in_all), on_island // 2)))
+
+
+@dataclass(frozen=True)
+class Neighbourhoods:
+    """The mean squared distance to a crowd is the distance to its mean plus its variance, so no parent is kept."""
+
+    centres: Array
+    variances: Array
+    islands: Array
+    # By island: how much wider than usual it is. Distances from its crowds count that much less.
+    reliefs: Array
+
+    @classmethod
+    def fit(cls, cells: Array, islands: Array, selected: Array) -> tuple["Neighbourhoods", Array]:
+        """The model, and each row's distance with the row itself left out. Rows come in random order."""
+        parents = np.flatnonzero(selected)[:_MOST_PARENTS]
+        anchors, crowds = [], []
+        for island in range(islands.max() + 1):
+            natives = parents[islands[parents] == island]
+            anchors.append(natives[: -(-_NEIGHBOURHOODS * len(natives) // len(parents))])
+            count = neighbour_count(len(natives), len(parents))
+            members = natives[nearest(squared_distances(cells[anchors[-1]], cells[natives]), count)]
+            crowds.append(np.zeros((len(members), len(cells))))
+            np.put_along_axis(crowds[-1], members, 1 / count, axis=1)
+        anchor, weights = np.concatenate(anchors), np.vstack(crowds)
+        exact = cells[parents].astype(np.float64)
+        centres = weights[:, parents] @ exact
+        variances = np.maximum(weights[:, parents] @ squared_norms(exact) - squared_norms(centres), 0)
+        centres, variances, homes = centres.astype(np.float32), variances.astype(np.float32), islands[anchor]
+        # Leaving a member out removes one distance of zero from the mean, and a new row anchors no crowd.
+        held_out = (squared_distances(cells, centres) + variances) / np.maximum(1 - weights.T, 0.5)
+        if len(anchor) > 1:
+            held_out[anchor, np.arange(len(anchor))] = np.inf
+        reliefs = island_reliefs(np.sqrt(held_out.min(axis=1)), islands).astype(np.float32)
+        return cls(centres, variances, homes, reliefs), np.sqrt((held_out / reliefs[homes] ** 2).min(axis=1))
+
+    def closest(self, cells: Array, norms: Array) -> tuple[Array, Array]:
+        """Each row's closest crowd, and its root mean square distance to the rows in it."""
+        distances = product(cells, self._directions)
+        distances += self._offsets
+        if len(self.reliefs) > 1:
+            distances += norms[:, None]
+            distances *= self.reliefs[self.islands] ** -2
+        crowds = distances.argmin(axis=1)
+        least = distances[np.arange(len(cells)), crowds]
+        return crowds, np.sqrt(np.maximum(least if len(self.reliefs) > 1 else least + norms, 0))
+
+    @cached_property
+    def _directions(self) -> Array:
+        return np.ascontiguousarray(-2 * self.centres.T)
+
+    @cached_property
+    def _offsets(self) -> Array:
+        return np.asarray(squared_norms(self.centres) + self.variances)

@@ -1,0 +1,47 @@
+"""A first look at the rows, to choose the parents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from odga.algorithms.islands import find_islands
+from odga.algorithms.neighbourhoods import neighbour_count
+from odga.algorithms.straighten import Straightener, halfway
+from odga.kernels.matrix import Array, squared_distances
+
+_SCOUTS = 768
+
+
+@dataclass(frozen=True)
+class Survey:
+    straightener: Straightener
+    islands: Array
+    unfitness: Array  # the share of the rows on its island that are fitter than each row
+    remoteness: Array  # each row's distance to its neighbours, wherever they live
+
+    @classmethod
+    def of(cls, cells: Array, distinct: Array, bendable: Array) -> "Survey":
+        """Rows come in random order. Only the `bendable` columns may be straightened."""
+        scouts = np.flatnonzero(distinct)[:_SCOUTS]
+        distances = squared_distances(cells, cells[scouts])
+        islands = find_islands(cells, scouts, distances)
+        # Over several islands, a column would look skewed only because they differ.
+        straightener = Straightener.fit(cells[islands == np.bincount(islands).argmax()], bendable)
+        # Copies count from here on: a common row is a fit one.
+        crowd = np.arange(min(len(cells), _SCOUTS))
+        if len(straightener.columns) or not np.array_equal(crowd, scouts):
+            bent = halfway(cells, straightener(cells))
+            distances = squared_distances(bent, bent[crowd])
+        remoteness = _mean_nearest(distances, len(crowd))
+        unfitness = np.empty(len(cells))
+        for island in range(islands.max() + 1):
+            rows, natives = np.flatnonzero(islands == island), np.flatnonzero(islands[crowd] == island)
+            shared = 0 < len(natives) < len(crowd)
+            local = _mean_nearest(distances[np.ix_(rows, natives)], len(crowd)) if shared else remoteness[rows]
+            unfitness[rows] = np.searchsorted(np.sort(local), local) / max(len(rows) - 1, 1)
+        return cls(straightener, islands, unfitness, remoteness)
+
+
+def _mean_nearest(squared: Array, in_all: int) -> Array:
+    count = neighbour_count(squared.shape[1], in_all)
+    return np.asarray(np.sqrt(np.partition(squared, count - 1, axis=1)[:, :count].mean(axis=1)))

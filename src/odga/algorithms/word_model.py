@@ -1,0 +1,128 @@
+"""AutoODGA's model of words and other sparse features: angles to the selected parents."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from odga.algorithms.islands import nearest
+from odga.algorithms.memory import copy_numbers, random_probes
+from odga.algorithms.points import Blame, Words
+from odga.algorithms.recipe import Recipe
+from odga.algorithms.ruler import Ruler, SecondOpinion
+from odga.kernels.matrix import Array, Sparse, dense, squared_norms
+from odga.kernels.word_index import WordIndex
+
+_CANDIDATES = 1280
+_COPIES_PER_PARENT = 10
+_FIRST_NEIGHBOUR_SHARE = 0.05
+_NEIGHBOUR_SHARE = 0.015
+_FLOOR_SHARE = 0.1  # of the typical likeness: a row like no other is far, but not endlessly so
+_LEAST_STEP = 0.05
+_HANDICAP = 0.6
+_LENGTH_STEP = 0.2  # in logarithms, as is the next
+_LEAST_PEAK_STEP = 0.5
+_PEAK_HANDICAP = 4.0
+_ROUNDING = 1e-5
+
+
+@dataclass(frozen=True)
+class WordModel:
+    """The neighbour view is a row's likeness to its nearest parents; the other, to the blend of all of them."""
+
+    parents: Sparse
+    floors: Array
+    rulers: tuple[Ruler | SecondOpinion | None, ...]
+    typical_length: float
+    # Where features are only present or absent, a row's length is the summed rarity of what it holds.
+    length_counts: bool
+    peak_ruler: Ruler
+    empty_score: float
+
+    @classmethod
+    def fit(cls, words: Words, recipe: Recipe, rng: np.random.Generator) -> "WordModel":
+        """`words` come in random order."""
+        filled = words.length > 0
+        # A few copies of an outlier must not vouch for each other, while many copies are a pattern.
+        kept = copy_numbers(words.known, random_probes(words.known.shape[1], rng)) % _COPIES_PER_PARENT == 0
+        kept |= np.diff(words.known.indptr) == 0
+        pool = words[np.flatnonzero(kept & filled if (kept & filled).any() else kept)[:_CANDIDATES]]
+        cosines = WordIndex(pool.known).products(pool.known)
+        np.fill_diagonal(cosines, 0)
+        first = _likenesses(cosines.copy(), _FIRST_NEIGHBOUR_SHARE)
+        parents = np.flatnonzero(first[0] >= np.quantile(first[0], recipe.selection))
+        likenesses = _likenesses(cosines.take(parents, axis=1), _NEIGHBOUR_SHARE)
+        floors = _FLOOR_SHARE * np.median(likenesses, axis=1, keepdims=True) + 1e-3
+        return cls(
+            parents=pool.known[parents],
+            floors=floors,
+            rulers=recipe.rulers(_unlikenesses(likenesses, floors), _LEAST_STEP, (None, _HANDICAP)),
+            typical_length=float(np.median(pool.length)) or 1.0,
+            length_counts=bool(np.mean(pool.peak == np.median(pool.peak)) > 0.95),
+            peak_ruler=Ruler.fit(pool.peak, _LEAST_PEAK_STEP),
+            empty_score=float(-np.log10(max(int((~filled).sum()), 1) / len(filled))),
+        )
+
+    def score(self, words: Words) -> Array:
+        """An empty row has no direction, and counts by how rare such rows are."""
+        return np.where(words.length > 0, np.maximum(*self._views(words)), self.empty_score)
+
+    def blame(self, words: Words) -> list[Blame]:
+        """The child is the mean of the nearest parents. A row that is too large is compared with nothing."""
+        by_angle = np.greater(*self._views(words))
+        neighbours = nearest(-self._cosines(words), _count(self.parents.shape[0], _NEIGHBOUR_SHARE))
+        blames = []
+        for row, parents in enumerate(neighbours):
+            own, crowd = dense(words.known[[row]])[0], self.parents[parents]
+            child = crowd.sum(axis=0) / len(parents)
+            # A word is unexpected if the neighbours have less of it, and missed if most of them have it.
+            missed = (np.bincount(crowd.indices, minlength=len(own)) > len(parents) / 2) & (own == 0)
+            shares = np.square(own - child * by_angle[row], dtype=np.float64) * (missed | (abs(own) > abs(child)))
+            blames.append(Blame(words=shares, child=child))
+        return blames
+
+    def _views(self, words: Words) -> tuple[Array, Array]:
+        """The scores for each row's direction, and for its size."""
+        views = _unlikenesses(_likenesses(self._cosines(words), _NEIGHBOUR_SHARE), self.floors)
+        angle = np.maximum(*Recipe.measure(views, self.rulers))
+        length = words.length.astype(np.float64) / self.typical_length
+        size = self.peak_ruler(words.peak) - _PEAK_HANDICAP
+        if self.length_counts:
+            size = np.maximum(size, np.log(length + 1e-9) / _LENGTH_STEP)
+        # A long text that is like no other is surer evidence than a short one.
+        return np.where(angle > 0, angle * np.sqrt(length), angle), size
+
+    def _cosines(self, words: Words) -> Array:
+        """With every parent, but for one that is the row itself."""
+        cosines, norms = self._index.products(words.known), squared_norms(words.known)
+        slack = _ROUNDING * norms
+        suspects = np.flatnonzero((cosines.max(axis=1) >= norms - slack) & (norms > 0))
+        twins = self._norms + norms[suspects, None] - 2 * cosines[suspects] <= slack[suspects, None]
+        found = twins.any(axis=1)
+        cosines[suspects[found], twins[found].argmax(axis=1)] = 0
+        return cosines
+
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex(self.parents)
+
+    @cached_property
+    def _norms(self) -> Array:
+        return squared_norms(self.parents)
+
+
+def _count(n_parents: int, share: float) -> int:
+    return min(n_parents, max(3, round(share * n_parents)))
+
+
+def _likenesses(cosines: Array, share: float) -> Array:
+    """Each row's mean cosine with its nearest parents, and with all of them. Reorders `cosines`."""
+    count = _count(cosines.shape[1], share)
+    overall = cosines.mean(axis=1)
+    cosines.sort(axis=1)
+    return np.maximum([cosines[:, -count:].mean(axis=1), overall], 0, dtype=np.float64)
+
+
+def _unlikenesses(likenesses: Array, floors: Array) -> list[Array]:
+    """Cosines of unlike texts crowd near 0, so it is their ratio that matters."""
+    return list(-np.log(likenesses + floors))

@@ -1,0 +1,59 @@
+"""Row chunks on a pool of threads."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+
+def map_chunks(work: Callable[[slice], Result], n_rows: int, chunk_rows: int, n_jobs: int | None) -> list[Result]:
+    """`work` on each chunk, in order. The chunks are the same for any number of threads."""
+    chunks = [slice(start, min(start + chunk_rows, n_rows)) for start in range(0, n_rows, chunk_rows)]
+    threads = min(len(chunks), effective_n_jobs(n_jobs))
+    with serial_blas():
+        if threads <= 1:
+            return [work(chunk) for chunk in chunks]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(work, chunks))
+
+
+class _BlasLimit:
+    """The limit belongs to the process, so the first thread in sets it and the last one out lifts it."""
+
+    def __init__(self) -> None:
+        self.reset()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.reset)
+
+    def reset(self) -> None:
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.limiter: Any = None
+
+
+_limit = _BlasLimit()
+_libraries = cache(ThreadpoolController)
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread: our threads fill the cores, and its sums would depend on their number."""
+    with _limit.lock:
+        if not _limit.holders:
+            _limit.limiter = _libraries().limit(limits=1, user_api="blas")
+        _limit.holders += 1
+    try:
+        yield
+    finally:
+        with _limit.lock:
+            _limit.holders -= 1
+            if not _limit.holders:
+                _limit.limiter.restore_original_limits()

@@ -1,0 +1,117 @@
+"""Operations that give the same answer for a dense array and a CSR matrix."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Sparse: TypeAlias = Any  # scipy.sparse.csr_array, which ships without type information
+Matrix: TypeAlias = Any  # an Array or a Sparse
+
+# A multiple of every common BLAS tile height.
+_TILE_ROWS = 48
+
+
+def dense(matrix: Matrix) -> Array:
+    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
+
+
+def sparse(matrix: Matrix) -> Sparse:
+    """CSR with sorted, unique indices and no stored zeros. The argument is never changed."""
+    rows = sp.csr_array(matrix)
+    if not (rows.has_canonical_format and rows.data.all()):
+        rows = rows.copy()
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    return rows
+
+
+def tidy(matrix: Matrix) -> Matrix:
+    """Floating-point values, and a sparse matrix as `sparse` gives it."""
+    if matrix.dtype not in (np.float32, np.float64):
+        matrix = matrix.astype(np.float64)
+    return sparse(matrix) if sp.issparse(matrix) else matrix
+
+
+def sparse_entries(rows: Array, columns: Array, values: Array, shape: tuple[int, int]) -> Sparse:
+    return sp.csr_array((values, (rows, columns)), shape=shape)
+
+
+def empty_sparse(shape: tuple[int, int]) -> Sparse:
+    return sp.csr_array(shape)
+
+
+def with_values(matrix: Sparse, values: Array) -> Sparse:
+    """The same non-zero places, holding other values."""
+    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def entry_rows(matrix: Sparse) -> Array:
+    """The row of each stored value."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def row_entries(matrix: Sparse, row: int) -> tuple[Array, Array]:
+    """The columns and values that one row stores."""
+    stored = slice(matrix.indptr[row], matrix.indptr[row + 1])
+    return matrix.indices[stored], matrix.data[stored]
+
+
+def reduce_rows(operation: np.ufunc, matrix: Sparse, values: Array) -> Array:
+    """Fold `values`, one per stored entry, along each row. An empty row gives 0."""
+    filled = np.flatnonzero(np.diff(matrix.indptr))
+    folded = np.zeros(matrix.shape[0], values.dtype)
+    folded[filled] = operation.reduceat(values, matrix.indptr[filled])
+    return folded
+
+
+def nonzeros_per_row(matrix: Matrix) -> float:
+    return float((sparse(matrix).nnz if sp.issparse(matrix) else np.count_nonzero(matrix)) / matrix.shape[0])
+
+
+def stored_per_row(matrix: Matrix) -> float:
+    """How many values a row takes in memory, on average."""
+    return float(matrix.nnz / max(matrix.shape[0], 1) if sp.issparse(matrix) else matrix.shape[1])
+
+
+def squared_norms(matrix: Matrix) -> Array:
+    if sp.issparse(matrix):
+        return reduce_rows(np.add, matrix, np.square(matrix.data))
+    return np.asarray(np.einsum("ij,ij->i", matrix, matrix))
+
+
+def product(rows: Matrix, columns: Array) -> Array:
+    """`rows @ columns`, with each row rounded alike in a batch of any size.
+
+    BLAS sums the rows that do not fill a tile in another order, so those are padded to a full one.
+    """
+    if sp.issparse(rows):
+        return np.asarray(rows @ columns)
+    spare = len(rows) % _TILE_ROWS
+    whole = len(rows) - spare
+    result = np.empty((len(rows), columns.shape[1]), np.result_type(rows, columns))
+    np.matmul(rows[:whole], columns, out=result[:whole])
+    if spare:
+        tile = np.zeros((_TILE_ROWS, rows.shape[1]), rows.dtype)
+        tile[:spare] = rows[whole:]
+        result[whole:] = (tile @ columns)[:spare]
+    return result
+
+
+def squared_distances(rows: Matrix, others: Array) -> Array:
+    """From every row to every one of `others`."""
+    distances = product(rows, -2 * others.T)
+    distances += squared_norms(others)
+    distances += squared_norms(rows)[:, None]
+    return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+
+
+def side_by_side(left: Array, right: Sparse) -> Sparse:
+    return sp.hstack([sp.csr_array(left), right], format="csr")
