@@ -56,7 +56,7 @@ class Schema:
 
     def features(self, frame: pl.DataFrame) -> NDArray[np.float64] | csr_array:
         """The unscaled features of each row, as `layout` describes them."""
-        cells = self._cells_in(frame)
+        cells = self.cells_in(frame)
         numeric = [position for position, column in enumerate(self.columns) if column.role == "number"]
         notations = [(self.columns[position].decimal, self.columns[position].unit) for position in numeric]
         read = read_numbers([cells[position] for position in numeric], notations)
@@ -73,7 +73,7 @@ class Schema:
 
     def respelled(self, frame: pl.DataFrame, spelling: Spelling = _UNKNOWN_SPELLING) -> Self:
         """The schema for another file, with that file's decimal marks and date orders wherever its cells show them."""
-        pairs = list(zip(self.columns, self._cells_in(frame), strict=True))
+        pairs = list(zip(self.columns, self.cells_in(frame), strict=True))
         marks = iter(decimal_marks([cells for column, cells in pairs if column.role == "number"]))
         columns = []
         for column, cells in pairs:
@@ -112,7 +112,8 @@ class Schema:
             )
         )
 
-    def _cells_in(self, frame: pl.DataFrame) -> list[pl.Series]:
+    def cells_in(self, frame: pl.DataFrame) -> list[pl.Series]:
+        """The frame's cells for each scored column."""
         series = {column.name: column for column in frame.get_columns()}
         # A column that is another's by its exact name cannot stand in.
         roles = self.roles

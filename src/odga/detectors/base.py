@@ -1,0 +1,181 @@
+"""What all detectors share: validation, encoding, the threshold, explanations and saving."""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Mapping
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils._param_validation import Interval, Options, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from odga.algorithms.points import Attributes, Points, Scorer
+from odga.algorithms.threshold import share_threshold, threshold_of_table
+from odga.cells import Spelling
+from odga.detectors.fitted import Fitted, score_features
+from odga.detectors.fork import fork_safe
+from odga.detectors.inputs import rows_to_fit
+from odga.encode.encoder import Encoder
+from odga.explain.clues import Diagnosis, Group
+from odga.explain.references import References
+from odga.explain.table import explanation_table
+from odga.kernels.chunks import serial_blas
+from odga.kernels.matrix import Array
+from odga.store.archive import write_model
+
+SAMPLE_ROWS = 4096
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31))
+    return np.random.default_rng(random_state)
+
+
+class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
+    """A subclass stores its parameters, these among them, and implements `_learn`.
+
+    Parameters
+    ----------
+    contamination : "auto" or float in [0, 0.5]
+        The share of the fitted rows to flag. "auto" finds it from the scores, and may find none.
+    roles : dict or None
+        Column roles that overrule the guessed ones, such as ``{"zip": "category", "label": "ignore"}``.
+    decimal : ".", "," or None
+        The decimal mark of numbers in text cells, where the cells leave it open.
+    date_order : "dmy", "mdy" or None
+        The same for dates.
+    random_state : int, numpy.random.Generator, numpy.random.RandomState or None
+        The same input and seed give the same output.
+    n_jobs : int or None
+        Threads for scoring; -1 is all cores. The scores do not depend on it.
+
+    Attributes
+    ----------
+    offset_ : float
+        ``decision_function`` is ``score_samples - offset_``; ``threshold_`` is the same on ``outlier_score``'s scale.
+    roles_ : dict
+        The role of each column of a table.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "contamination": [StrOptions({"auto"}), Options(Real, {0}), Interval(Real, 0, 0.5, closed="right")],
+        "roles": [Mapping, None],
+        "decimal": [StrOptions({".", ","}), None],
+        "date_order": [StrOptions({"dmy", "mdy"}), None],
+        "random_state": ["random_state", np.random.Generator],
+        "n_jobs": [Interval(Integral, None, -1, closed="right"), Interval(Integral, 1, None, closed="left"), None],
+    }
+
+    contamination: float | str
+    roles: Mapping[str, str] | None
+    decimal: str | None
+    date_order: str | None
+    random_state: Any
+    n_jobs: int | None
+
+    @abstractmethod
+    def _learn(self, points: Points, attributes: Attributes, rng: np.random.Generator) -> Scorer:
+        """Fit the method to a uniform sample of the rows, which comes in random order."""
+
+    def _sample_rows(self) -> int | None:
+        """The most rows to learn from, or None for all."""
+        return SAMPLE_ROWS
+
+    def fit(self, X: Any, y: Any = None, *, decimal_hint: str | None = None) -> Self:
+        """Learn what ordinary rows look like. `y` is ignored.
+
+        `X` is an array, a sparse matrix, or a pandas, Polars or Arrow table. `decimal_hint` is the decimal mark that
+        the table's file suggests, which its cells may overrule.
+        """
+        self._validate_params()
+        self._adopt(*fork_safe(self._fit, X, Spelling(self.decimal, self.date_order, decimal_hint)))
+        return self
+
+    def outlier_score(self, X: Any) -> Array:
+        """Higher is stranger. 0 is the median fitted row, and about one fitted row in ten scores above 1."""
+        return fork_safe(self._model.scores, X, self.n_jobs)
+
+    def score_samples(self, X: Any) -> Array:
+        """The negated `outlier_score`: lower is stranger."""
+        return -self.outlier_score(X)
+
+    def decision_function(self, X: Any) -> Array:
+        """Negative for outliers."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> Array:
+        """-1 for outliers, +1 for the other rows."""
+        return 1 - 2 * (self.decision_function(X) < 0).astype(np.int64)
+
+    def explain(self, X: Any, top: int = 3) -> Any:
+        """The `top` cells behind each row's score, as a table: row, column, value, expected, share.
+
+        `row` counts from 0. The table is a pandas or Arrow one if `X` is, and a Polars one otherwise.
+        """
+        if top < 1:
+            raise ValueError(f"top must be at least 1, not {top}.")
+        return explanation_table(self.diagnose(X, top), top, self._model.encoder, like=X)
+
+    def reasons(self, X: Any) -> list[str]:
+        """For each row, why it has its score: "age is 455; similar rows have 41 to 72"."""
+        return [diagnosis.reason for diagnosis in self.diagnose(X)]
+
+    def diagnose(self, X: Any, top: int = 3, compare: bool = False) -> list[Diagnosis]:
+        """What `explain` and `reasons` are made from. With `compare`, each row's other cells are described too."""
+        return fork_safe(self._model.diagnoses, X, top, compare)
+
+    def groups(self, X: Any) -> list[Group]:
+        """The flagged rows, grouped by the way in which they are strange. The largest group comes first."""
+        return fork_safe(self._model.groups, X, self.threshold_, self.n_jobs)
+
+    def shifts(self, X: Any) -> list[str]:
+        """A sentence for each column that has changed as a whole since fitting, such as to another unit."""
+        return fork_safe(self._model.shifts, X)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one file that `odga.load` opens. It holds no code."""
+        write_model(path, self.get_params(), self._model, self.threshold_)
+
+    @property
+    def threshold_(self) -> float:
+        return -self.offset_
+
+    @property
+    def roles_(self) -> dict[str, str]:
+        schema = self._model.encoder.schema
+        return schema.roles if schema else {}
+
+    @property
+    def _model(self) -> Fitted:
+        check_is_fitted(self)
+        return self.fitted_
+
+    def _fit(self, X: Any, spelling: Spelling) -> tuple[Fitted, float]:
+        rng = generator(self.random_state)
+        rows, names = rows_to_fit(X, bool(self.roles))
+        with serial_blas():
+            encoder, sample = Encoder.fit(rows, names, self.roles, spelling, self._sample_rows(), rng)
+            points = encoder.space.transform(sample)
+            scorer = self._learn(points, encoder.attributes, rng)
+        scores = score_features(encoder.space, scorer, sample, self.n_jobs)
+        threshold = threshold_of_table(scores)
+        fitted = Fitted(type(self).__name__, encoder, scorer, References.choose(points, scores, threshold))
+        if not isinstance(self.contamination, str):
+            threshold = share_threshold(fitted.scores(rows, self.n_jobs), self.contamination)
+        return fitted, threshold
+
+    def _adopt(self, fitted: Fitted, threshold: float) -> None:
+        self.fitted_, self.offset_, self.n_features_in_ = fitted, -threshold, fitted.encoder.n_columns
+        names = list(self.roles_) or fitted.encoder.names
+        if names:
+            self.feature_names_in_ = np.array(names, object)
+        else:
+            self.__dict__.pop("feature_names_in_", None)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,84 @@
+"""Checks on what the caller passes."""
+
+import sys
+from typing import Any
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+from sklearn.utils import check_array
+
+from odga.encode.encoder import Encoder, Rows
+from odga.encode.frames import as_frame
+from odga.errors import InputError
+from odga.kernels.matrix import dense
+from odga.limits import MAX_TABLE_COLUMNS
+
+
+def rows_to_fit(X: Any, has_roles: bool) -> tuple[Rows, tuple[str, ...] | None]:
+    """A Polars frame, an array or a CSR matrix; and the names of a matrix's columns, if it has any."""
+    if _is_sparse_frame(X) and not has_roles:
+        return _matrix(X.sparse.to_coo()), tuple(map(str, X.columns))
+    frame = as_frame(X)
+    if frame is None:
+        return _matrix(X), None
+    if frame.width > MAX_TABLE_COLUMNS:
+        raise InputError(f"The table has {frame.width:,} columns; the limit is {MAX_TABLE_COLUMNS:,}. Pass a matrix.")
+    if frame.is_empty():
+        raise InputError("The table has no rows to learn from.")
+    return frame, None
+
+
+def rows_to_score(X: Any, encoder: Encoder, detector: str) -> Rows:
+    """The rows in the form that the encoder was fitted on."""
+    if encoder.schema is None and _is_sparse_frame(X):
+        order = _places([str(name) for name in X.columns], encoder.names)
+        X = X.sparse.to_coo().tocsc()[:, order]
+    frame = as_frame(X)
+    if frame is not None and encoder.schema is not None:
+        return frame
+    if frame is not None:
+        X = _numbers(frame[:, _places(frame.columns, encoder.names)])
+    rows = _matrix(X)
+    if rows.shape[1] != encoder.n_columns:
+        raise InputError(
+            f"X has {rows.shape[1]} features, but {detector} is expecting {encoder.n_columns} features as input."
+        )
+    if encoder.schema is None:
+        return rows
+    return pl.DataFrame(dense(rows), list(encoder.schema.roles), orient="row")
+
+
+def _matrix(X: Any) -> Rows:
+    if np.ma.isMaskedArray(X):
+        X = np.ma.filled(X.astype(np.float64), np.nan)
+    rows = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name="X")
+    if sp.issparse(rows):
+        return sp.csr_array(rows)
+    if rows.dtype.kind not in "biuf":
+        raise InputError(f"An array of {rows.dtype} cannot be scored. Pass it as a table.")
+    return rows
+
+
+def _is_sparse_frame(X: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    if not (pandas and isinstance(X, pandas.DataFrame) and X.shape[1]):
+        return False
+    return all(isinstance(dtype, pandas.SparseDtype) and dtype.fill_value == 0 for dtype in X.dtypes)
+
+
+def _places(given: list[str], needed: tuple[str, ...] | None) -> list[int]:
+    if needed is None:
+        return list(range(len(given)))
+    places = {name: place for place, name in enumerate(given)}
+    for name in needed:
+        if name not in places:
+            raise InputError(f'The table has no column "{name}", which the model needs.')
+    return [places[name] for name in needed]
+
+
+def _numbers(frame: pl.DataFrame) -> Rows:
+    try:
+        return frame.cast(pl.Float64).to_numpy()
+    except pl.exceptions.PolarsError:
+        raise InputError("The model was fitted on a matrix, so every column must hold plain numbers.") from None

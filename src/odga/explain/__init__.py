@@ -1,0 +1,1 @@
+"""From a model's blame to words: clues, reasons, groups and shifted columns."""
