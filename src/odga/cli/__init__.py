@@ -1,1 +1,5 @@
 """Arguments, exit codes and terminal output."""
+
+from odga.cli.group import main
+
+__all__ = ["main"]

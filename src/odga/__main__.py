@@ -1,0 +1,6 @@
+"""`python -m odga`."""
+
+from odga.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="odga")

@@ -1,0 +1,67 @@
+"""How a run ends when it cannot finish: one line, no traceback, and an exit code."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+import click
+
+from odga.cli.terminal import inert
+from odga.errors import InputError
+
+BAD_INPUT = 2
+# As a shell reports them: 128 plus the signal's number.
+INTERRUPTED, CLOSED_PIPE, TERMINATED = 130, 141, 143
+
+
+@contextmanager
+def clean_endings() -> Iterator[None]:
+    try:
+        with _unwinding_on_termination():
+            yield
+            sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        _end(0)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "odga"
+        _end(BAD_INPUT, f"{error.format_message().rstrip()} See `{command} --help`.")
+    except (InputError, click.ClickException) as error:
+        _end(BAD_INPUT, str(error))
+    except MemoryError:
+        _end(BAD_INPUT, "Out of memory. Leave columns out with --ignore, or save the input as CSV or Parquet.")
+    except KeyboardInterrupt:
+        _end(INTERRUPTED, "Interrupted.")
+    except BrokenPipeError:
+        _end(CLOSED_PIPE)
+    except OSError as error:
+        _end(BAD_INPUT, f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.")
+
+
+def _end(code: int, message: str = "") -> NoReturn:
+    if message:
+        with suppress(OSError):
+            click.echo(f"odga: {inert(message)}", err=True)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again on its way out, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """Let `kill` run the clean-up that removes half-written files."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,53 @@
+"""The `odga` command. Whatever `odga --help` imports must be light."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from odga.cli.endings import clean_endings
+
+# Each is the function of that name in the module of that name.
+_COMMANDS = {
+    "demo": "Try it on real data that comes with the install.",
+    "detect": "Find the strange rows of a file, and say why.",
+    "score": "Score new files with a saved model.",
+    "compare": "Compare the methods on a file with known outliers.",
+}
+
+
+class _LazyGroup(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with clean_endings():
+            return super().main(*arguments, **options)
+
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        # Here and in `invoke`, faults are caught before click's own handler can give them its exit codes.
+        with clean_endings():
+            return super().make_context(*arguments, **options)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with clean_endings():
+            return super().invoke(ctx)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"odga.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group("odga", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="odga", message="%(prog)s %(version)s")
+def main() -> None:
+    """Find the strange rows of a table or a sparse matrix: how many, which, and why.
+
+    Start with `odga demo`, or with `odga detect FILE`.
+    """
