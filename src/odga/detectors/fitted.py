@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from odga.algorithms.plane import lay_out
 from odga.algorithms.points import Scorer
 from odga.detectors.inputs import rows_to_score
 from odga.encode.encoder import Encoder, Rows
@@ -15,7 +16,7 @@ from odga.explain.diagnose import Examiner
 from odga.explain.references import References
 from odga.explain.shifts import shifted_columns
 from odga.kernels.chunks import map_chunks, serial_blas
-from odga.kernels.matrix import Array, Matrix, stored_per_row, tidy
+from odga.kernels.matrix import Array, Matrix, stack, stored_per_row, tidy
 
 _CHUNK_VALUES = 2**19
 _WORD_CHUNK_ROWS = 1008
@@ -69,6 +70,15 @@ class Fitted:
         spread_out = rows[np.unique(np.linspace(0, rows.shape[0] - 1, _SHIFT_SAMPLE_ROWS).astype(np.int64))]
         _, features = next(self.encoder.batches(spread_out))
         return shifted_columns(Describer(self.encoder), self.references, tidy(features))
+
+    def places(self, X: Any, n_jobs: int | None) -> Array:
+        rows = self._rows(X)
+        if not rows.shape[0]:
+            return np.empty((0, 2))
+        features = tidy(stack([features for _, features in self.encoder.batches(rows)]))
+        scores = score_features(self.encoder.space, self.scorer, features, n_jobs)
+        with serial_blas():
+            return lay_out(self.encoder.space.transform(features), scores)
 
     def _rows(self, X: Any) -> Rows:
         return rows_to_score(X, self.encoder, self.detector)

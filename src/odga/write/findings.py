@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from odga.explain.clues import Diagnosis
 from odga.kernels.matrix import Array
+
+_BINS = 56
+_LARGEST_SCORE = 1e300
 
 
 @dataclass(frozen=True)
@@ -40,3 +45,43 @@ class Findings:
     notes: tuple[str, ...]  # how the input was read
     shifts: tuple[str, ...]
     row_map: RowMap | None = None
+
+
+def headline(findings: Findings) -> str:
+    """The answer in one sentence."""
+    n, flagged = findings.n_rows, findings.n_flagged
+    rows = f"{n:,} {'row' if n == 1 else 'rows'}"
+    if not isinstance(findings.contamination, str):
+        count = f"{flagged:,} of {rows} {'is' if flagged == 1 else 'are'}" if flagged else f"None of {rows} is"
+        return f"{count} flagged, with the threshold set to flag the strangest {100 * findings.contamination:g}%."
+    if not flagged:
+        return f"No outliers in {rows}."
+    return f"{flagged:,} of {rows} ({percentage(flagged, n)}) {'is an outlier' if flagged == 1 else 'are outliers'}."
+
+
+def percentage(part: int, whole: int) -> str:
+    """Two digits, or as many as it takes not to call a part the whole."""
+    share = 100 * part / whole
+    if 99 < share < 100:
+        return f"{min(share, 99.9):.1f}%"
+    return np.format_float_positional(share, precision=2, fractional=False, trim="-") + "%"
+
+
+def compress(scores: Array | float) -> Array:
+    """The axis for scores: nearly even among ordinary rows, while a million lies only three times as far out as 4."""
+    return np.asarray(np.arcsinh(np.arcsinh(np.clip(np.asarray(scores, float), -_LARGEST_SCORE, _LARGEST_SCORE) / 2)))
+
+
+def score_histogram(scores: Array, threshold: float) -> tuple[Array, Array]:
+    """Edges and counts, in bins of equal width on the `compress` axis.
+
+    The threshold is an edge and a bin includes its upper edge, so each bin holds only flagged rows or none.
+    """
+    ends = [min(float(scores.min(initial=0)), threshold), threshold, max(float(scores.max(initial=1)), threshold)]
+    low, cut, high = compress(np.array(ends)).tolist()
+    width = (high - low) / _BINS
+    below, above = int((cut - low) / width + 1.01), int((high - cut) / width + 1.01)
+    places = np.minimum(cut + width * np.arange(-below, above + 1), compress(_LARGEST_SCORE))
+    edges = 2 * np.sinh(np.sinh(places))
+    edges[below] = threshold
+    return edges, np.histogram(scores, [-np.inf, *np.nextafter(edges[1:-1], np.inf), np.inf])[0]
