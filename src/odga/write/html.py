@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 
@@ -14,6 +15,11 @@ def render(template_name: str, **context: object) -> str:
     page = _environment().get_template(template_name).render(context)
     # A file's name may hold bytes that are no text, which Python keeps as surrogates that cannot be written.
     return page.encode(errors="replace").decode()
+
+
+def embedded_json(value: object) -> Markup:
+    """JSON that cannot end the script element that holds it."""
+    return htmlsafe_json_dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
 @cache
@@ -27,7 +33,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(asset=_asset, digest=_digest)
     environment.filters["thousands"] = "{:,}".format
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "allow_nan": False, "separators": (",", ":")}
+    environment.filters["tojson"] = embedded_json
     return environment
 
 
