@@ -6,9 +6,13 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from odga.errors import InputError
+
+# Inside `all_or_none`: the finished drafts, each with the file that it will become.
+_waiting: ContextVar[dict[Path, Path] | None] = ContextVar("waiting", default=None)
 
 
 def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
@@ -25,7 +29,7 @@ def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
                     raise InputError(f"Cannot write {path}: it is the input {source}. Choose another name.")
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError(f"Cannot write {path}: it is read-only. Choose another name.")
-        if not _is_stream(target):
+        if not is_stream(target):
             _create_beside(_resolve(target)).unlink()
 
 
@@ -34,7 +38,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a temporary file that becomes `path` if the block succeeds, and is removed otherwise."""
     target = Path(path)
     with _explaining(path):
-        if _is_stream(target):
+        if is_stream(target):
             # A device or pipe cannot be replaced, and writers may seek, so it gets a copy of the finished file.
             with tempfile.TemporaryDirectory(prefix="odga-") as folder:
                 draft = Path(folder, target.name)
@@ -44,7 +48,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
                     shutil.copyfileobj(finished, stream)
             return
         target = _resolve(target)
-        draft = _create_beside(target)
+        draft, waiting = _create_beside(target), _waiting.get()
         try:
             if target.is_file():
                 draft.chmod(target.stat().st_mode & 0o777 | 0o600)  # A private file stays private meanwhile.
@@ -53,12 +57,32 @@ def replacing(path: str | Path) -> Iterator[Path]:
                 os.fsync(finished.fileno())  # Some file systems report a full disk only now.
             if target.is_file():
                 shutil.copymode(target, draft)
-            draft.replace(target)
+            if waiting is None:
+                draft.replace(target)
+            else:
+                waiting[draft] = target
         finally:
+            if draft not in (waiting or ()):
+                draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def all_or_none() -> Iterator[None]:
+    """Files that are written in the block appear only when it ends, and only if all of it succeeds."""
+    waiting: dict[Path, Path] = {}
+    token = _waiting.set(waiting)
+    try:
+        yield
+        for draft, target in waiting.items():
+            with _explaining(target):
+                draft.replace(target)
+    finally:
+        _waiting.reset(token)
+        for draft in waiting:
             draft.unlink(missing_ok=True)
 
 
-def _is_stream(target: Path) -> bool:
+def is_stream(target: Path) -> bool:
     # /dev/stdout may lead to an ordinary file, which the shell has opened and which must not be swapped for another.
     is_descriptor = str(target) in ("/dev/stdout", "/dev/stderr") or target.parent == Path("/dev/fd")
     return is_descriptor or (target.exists() and not target.is_file() and not target.is_dir())

@@ -40,6 +40,10 @@ def clean_endings() -> Iterator[None]:
         _end(CLOSED_PIPE)
     except OSError as error:
         _end(BAD_INPUT, f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.")
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # Each library written in Rust has its own class of that name.
+            raise
+        _end(BAD_INPUT, f"The input may be damaged, since a library gave up on it: {error}")
 
 
 def _end(code: int, message: str = "") -> NoReturn:

@@ -65,6 +65,29 @@ def column_options(command: Command) -> Command:
     )
 
 
+def result_options(command: Command) -> Command:
+    """Gives `output`, `report` and `top`."""
+    return _with_options(
+        command,
+        click.option(
+            "-o",
+            "--output",
+            metavar="OUT",
+            help="Write every row with its score, rank, flag and reason: .csv, .tsv, .xlsx, .parquet, .jsonl, or - for "
+            "CSV on standard output.",
+        ),
+        click.option("--report", metavar="R.html", help="Write a report as one HTML file."),
+        click.option(
+            "--top", metavar="N", type=click.IntRange(0), default=10, help="Show the N strangest rows.  [default: 10]"
+        ),
+    )
+
+
+def scheduler_option(command: Command) -> Command:
+    """Gives `scheduler`."""
+    return click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")(command)
+
+
 def _parse_roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     roles = {}
     for pair in pairs:

@@ -2,9 +2,11 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, OutlierMixin
@@ -14,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from odga.algorithms.points import Attributes, Points, Scorer
 from odga.algorithms.threshold import share_threshold, threshold_of_table
 from odga.cells import Spelling
+from odga.detectors.dask_collections import is_dask, lazy_scores, sample_of
 from odga.detectors.fitted import Fitted, score_features
 from odga.detectors.fork import fork_safe
 from odga.detectors.inputs import rows_to_fit
@@ -87,15 +90,42 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
     def fit(self, X: Any, y: Any = None, *, decimal_hint: str | None = None) -> Self:
         """Learn what ordinary rows look like. `y` is ignored.
 
-        `X` is an array, a sparse matrix, or a pandas, Polars or Arrow table. `decimal_hint` is the decimal mark that
-        the table's file suggests, which its cells may overrule.
+        `X` is an array, a sparse matrix, a pandas, Polars or Arrow table, or a Dask dataframe or array. `decimal_hint`
+        is the decimal mark that the table's file suggests, which its cells may overrule.
         """
         self._validate_params()
+        if is_dask(X):
+            self.fit_sample(sample_of(X, generator(self.random_state)), decimal_hint=decimal_hint)
+            return self if isinstance(self.contamination, str) else self.apply_share(np.asarray(self.outlier_score(X)))
         self._adopt(*fork_safe(self._fit, X, Spelling(self.decimal, self.date_order, decimal_hint)))
         return self
 
+    def fit_sample(self, X: Any, *, decimal_hint: str | None = None) -> Self:
+        """Like `fit`, for a sample of more rows: a given share of outliers waits for `apply_share`."""
+        self._validate_params()
+        given, self.contamination = self.contamination, "auto"
+        try:
+            return self.fit(X, decimal_hint=decimal_hint)
+        finally:
+            self.contamination = given
+
+    def apply_share(self, scores: Array) -> Self:
+        """If `contamination` is a share, move the threshold so that it flags that share of these outlier scores."""
+        if not isinstance(self.contamination, str):
+            self.offset_ = -share_threshold(scores, self.contamination)
+        return self
+
+    def with_encoder(self, **changes: Any) -> Self:
+        """A copy whose `Encoder` has other fields, for input that names, spells or pads the same columns otherwise."""
+        twin = copy(self)
+        twin._adopt(replace(self._model, encoder=replace(self._model.encoder, **changes)), self.threshold_)
+        return twin
+
     def outlier_score(self, X: Any) -> Array:
         """Higher is stranger. 0 is the median fitted row, and about one fitted row in ten scores above 1."""
+        if is_dask(X):  # Dask has threads of its own. The copy keeps a later `fit` from changing the lazy result.
+            check_is_fitted(self)
+            return cast(Array, lazy_scores(X, copy(self).set_params(n_jobs=1).outlier_score))
         return fork_safe(self._model.scores, X, self.n_jobs)
 
     def score_samples(self, X: Any) -> Array:

@@ -8,6 +8,7 @@ import polars as pl
 import scipy.sparse as sp
 from sklearn.utils import check_array
 
+from odga.detectors.dask_collections import is_dask
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.frames import as_frame
 from odga.errors import InputError
@@ -31,6 +32,8 @@ def rows_to_fit(X: Any, has_roles: bool) -> tuple[Rows, tuple[str, ...] | None]:
 
 def rows_to_score(X: Any, encoder: Encoder, detector: str) -> Rows:
     """The rows in the form that the encoder was fitted on."""
+    if is_dask(X):
+        raise InputError("Only scores and predictions are lazy. Choose rows of the Dask collection, and compute them.")
     if encoder.schema is None and _is_sparse_frame(X):
         order = _places([str(name) for name in X.columns], encoder.names)
         X = X.sparse.to_coo().tocsc()[:, order]

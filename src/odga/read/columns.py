@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -16,6 +16,7 @@ from odga.read.table import counted, excerpt
 
 _TOTAL = re.compile(r"\W*((grand |sub)?totals?|totale|sum|summe|gesamt|average|mean|合计|总计|合計)\W*", re.IGNORECASE)
 _LARGEST_EXACT_FLOAT = 2**53
+_ROW_COUNT = re.compile(r"(Skipped (?=[\d,]+ empty)|Found more cells than columns in )([\d,]+) ((?:empty )?row)s?(.*)")
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:
@@ -88,6 +89,18 @@ def check_cell_lengths(frame: pl.DataFrame, name: str) -> None:
 
 def empty_row_notes(count: int) -> tuple[str, ...]:
     return (f"Skipped {counted(count, 'empty row')}.",) if count else ()
+
+
+def merged_notes(batches: Iterable[Sequence[str]]) -> list[str]:
+    """The notes on a file, from those on its batches: each one once, and with the counts of rows added up."""
+    totals: Counter[tuple[str, ...]] = Counter()
+    for notes in batches:
+        for note in notes:
+            if match := _ROW_COUNT.fullmatch(note):
+                totals[match.group(1, 3, 4)] += int(match[2].replace(",", ""))
+            else:
+                totals[(note,)] = 0
+    return [words[0] + counted(total, words[1]) + words[2] if total else words[0] for words, total in totals.items()]
 
 
 def footer_notes(frame: pl.DataFrame) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ def _read_block(layout: _Layout, block: Block) -> Table:
     matrix = csr_array(arrays, shape=(len(lines), layout.width))
     matrix.sum_duplicates()
     kept = side.select(layout.side_columns) if layout.side_columns else None
-    return Table(name, matrix, side=kept, notes=layout.text.notes, decimal=".", has_header=False)
+    return Table(name, matrix, side=kept, notes=layout.text.notes, decimal=".", has_header=False, is_open_ended=True)
 
 
 def _parse_pairs(features: pl.Series, name: str) -> pl.DataFrame:

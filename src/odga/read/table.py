@@ -38,6 +38,7 @@ class Table:
     notes : Short sentences on how the file was read.
     decimal : The decimal mark that the format or the separator suggests.
     has_header : Whether the column names come from the file.
+    is_open_ended : Whether the format leaves the width open, so that columns of zeros may be added.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Table:
     notes: tuple[str, ...] = ()
     decimal: str | None = None
     has_header: bool = True
+    is_open_ended: bool = False
 
     @property
     def n_rows(self) -> int:

@@ -3,7 +3,7 @@
 import gzip
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
@@ -28,10 +28,11 @@ def check_format(path: str | Path) -> None:
 
 
 @contextmanager
-def table_writer(path: str | Path) -> Iterator[Write]:
+def table_writer(path: str | Path, numeric: Collection[str] = ()) -> Iterator[Write]:
     """Yield a function that appends rows to `path`, or as CSV to standard output for "-".
 
-    Every batch must have the same columns. The file appears when the block ends, and only if it succeeds.
+    Every batch must have the same columns. The file appears when the block ends, and only if it succeeds. In a
+    workbook, text in the `numeric` columns that spells a plain number becomes that number.
     """
     extension = _extension(path)
     if str(path) == "-":
@@ -46,7 +47,7 @@ def table_writer(path: str | Path) -> Iterator[Write]:
         elif extension == ".xlsx":
             from odga.write.workbook import workbook_writer
 
-            with workbook_writer(draft, str(path)) as write:
+            with workbook_writer(draft, str(path), numeric) as write:
                 yield write
         elif extension.endswith(".gz"):
             # With no name or time in it, the same rows give the same bytes.

@@ -2,10 +2,12 @@
 
 import datetime as dt
 import math
+import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -20,14 +22,15 @@ EXCEL_COLUMNS = 16_384
 EXCEL_CELL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
 _FIRST_TRUE_DATE = (1900, 3)  # Excel has no earlier years, and believes in 29 February 1900.
+_PLAIN_NUMBER = re.compile(r"(?!-[0.]+$)-?(0|[1-9][0-9]*)(?:\.([0-9]+))?")
 
 
 @contextmanager
-def workbook_writer(draft: Path, name: str) -> Iterator[Callable[[pl.DataFrame], None]]:
+def workbook_writer(draft: Path, name: str, numeric: Collection[str]) -> Iterator[Callable[[pl.DataFrame], None]]:
     """Yield a function that appends rows to the workbook at `draft`, which messages call `name`."""
     with tempfile.TemporaryDirectory(prefix=".odga-", dir=draft.parent) as folder:
         book = xlsxwriter.Workbook(draft, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheet = _Sheet(book, name)
+        sheet = _Sheet(book, name, numeric)
         try:
             yield sheet.append
             sheet.finish()
@@ -40,13 +43,14 @@ def workbook_writer(draft: Path, name: str) -> Iterator[Callable[[pl.DataFrame],
 
 
 class _Sheet:
-    def __init__(self, book: xlsxwriter.Workbook, name: str) -> None:
+    def __init__(self, book: xlsxwriter.Workbook, name: str, numeric: Collection[str]) -> None:
         self.cells = book.add_worksheet("odga")
-        self.name = name
+        self.name, self.numeric = name, numeric
         self.height = self.width = 0
         self.bold = book.add_format({"bold": True})
         patterns = {dt.date: "yyyy-mm-dd", dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.time: "hh:mm:ss"}
         self.date_formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
+        self.fixed_point = cache(lambda places: book.add_format({"num_format": f"{0:.{places}f}"}))
 
     def append(self, batch: pl.DataFrame) -> None:
         if batch.width > EXCEL_COLUMNS:
@@ -58,10 +62,11 @@ class _Sheet:
                 self.cells.set_column(column, column, min(max(len(title) + 4, 19 if dtype.is_temporal() else 10), 40))
                 self._write_text(column, title, self.bold)
             self.height, self.width = 1, batch.width
+        writers = [self._write_spelled if title in self.numeric else self._write for title in batch.columns]
         for row in flatten(batch).iter_rows():
             for column, value in enumerate(row):
                 if value is not None:
-                    self._write(column, value)
+                    writers[column](column, value)
             self.height += 1
 
     def finish(self) -> None:
@@ -78,6 +83,14 @@ class _Sheet:
             self.cells.write_datetime(self.height, column, value, self.date_formats[type(value)])
         else:
             self._write_text(column, str(value))
+
+    def _write_spelled(self, column: int, value: object) -> None:
+        """As a number if the sheet then shows the same characters, which 007 or a 20-digit ID would not."""
+        match = _PLAIN_NUMBER.fullmatch(value) if isinstance(value, str) else None
+        if match and len(match[1]) + (places := len(match[2] or "")) <= _EXCEL_DIGITS:
+            self.cells.write_number(self.height, column, float(match[0]), self.fixed_point(places))
+        else:
+            self._write(column, value)
 
     def _write_text(self, column: int, text: str, *style: object) -> None:
         if len(text) > EXCEL_CELL_CHARACTERS:

@@ -1,0 +1,25 @@
+"""`odga score`."""
+
+from typing import Any
+
+import click
+
+from odga.cli.options import reading_options, result_options, scheduler_option, spelling_options
+from odga.cli.running import run_job
+
+
+@click.command()
+@click.argument("model")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@result_options
+@spelling_options
+@reading_options
+@scheduler_option
+def score(model: str, files: tuple[str, ...], decimal: str | None, date_order: str | None, **job_options: Any) -> None:
+    """Score FILE with a MODEL from `odga detect --save`, and flag rows by the model's threshold.
+
+    Columns are matched by name. A column that has shifted as a whole is pointed out.
+    """
+    from odga.cells import Spelling
+
+    run_job(lambda job: job.score(model, Spelling(decimal, date_order)), files, **job_options)

@@ -1,0 +1,78 @@
+"""Findings as the terminal shows them."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from odga.cli.terminal import inert
+from odga.explain.clues import describe_group
+from odga.explain.describer import shortened
+from odga.read.table import counted
+from odga.write.findings import Findings, StrangeRow, headline
+
+_MOST_NAMES = 5
+_MOST_GROUPS = 8
+_MOST_NOTES = 10
+_LEFT_OUT = {"identifier": "identifier", "empty": "empty", "ignore": "ignored"}
+
+
+def how_it_was_read(findings: Findings) -> Iterator[str]:
+    columns = f" and {counted(len(findings.roles), 'column')}" if findings.roles else " of a matrix"
+    yield inert(f"Read {counted(findings.n_rows, 'row')}{columns} from {findings.source}.")
+    yield from _first(_MOST_NOTES, findings.notes, "note")
+    by_role: dict[str, list[str]] = {}
+    for name, role in findings.roles.items():
+        by_role.setdefault(role, []).append(name)
+    scored = [f"{role} ({_some(names)})" for role, names in by_role.items() if role not in _LEFT_OUT]
+    left_out = [f"{word} ({_some(by_role[role])})" for role, word in _LEFT_OUT.items() if role in by_role]
+    for title, roles in (("Scored", scored), ("Not scored", left_out)):
+        if roles:
+            yield inert(f"{title}: {', '.join(roles)}.")
+
+
+def results(findings: Findings, top: int) -> Iterator[RenderableType]:
+    yield headline(findings)
+    if findings.shifts:
+        yield ""
+        yield from _first(_MOST_NOTES, findings.shifts, "shifted column")
+    if shown := findings.strangest[:top]:
+        yield ""
+        yield _table(shown)
+        yield f"* marks a score above the threshold, {_number(findings.threshold)}. Row 0 is the first row of data."
+    # Groups of one say nothing that the table has not.
+    if findings.groups and (findings.groups[0][1] > 1 or findings.n_flagged > top):
+        yield ""
+        yield "The flagged rows, by kind:"
+        groups = [describe_group(size, pattern) for pattern, size in findings.groups]
+        yield from (f"  {line}" for line in _first(_MOST_GROUPS, groups, "kind"))
+
+
+def _table(rows: Sequence[StrangeRow]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for title in ("Rank", "Row", "Score "):
+        table.add_column(Text(title.replace(" ", "\N{NO-BREAK SPACE}")), justify="right", no_wrap=True)
+    table.add_column("Why", overflow="fold")
+    for row in rows:
+        why = Text(inert(row.diagnosis.reason))
+        if row.identity:
+            why = Text.assemble((inert(row.identity), "cyan"), ": ", why)
+        mark = ("*", "bold red") if row.is_outlier else "\N{NO-BREAK SPACE}"
+        table.add_row(str(row.rank), str(row.row), Text.assemble(_number(row.score), mark), why)
+    return table
+
+
+def _number(score: float) -> str:
+    return f"{score:.2f}" if abs(score) < 10_000 else f"{score:.1e}"
+
+
+def _some(names: list[str]) -> str:
+    shown = ", ".join(map(shortened, names[: _MOST_NAMES if len(names) <= _MOST_NAMES else 3]))
+    return shown if len(names) <= _MOST_NAMES else f"{shown} and {len(names) - 3:,} more"
+
+
+def _first(most: int, lines: Sequence[str], noun: str) -> Iterator[str]:
+    yield from map(inert, lines[:most])
+    if len(lines) > most:
+        yield f"and {counted(len(lines) - most, f'more {noun}')}"

@@ -1,0 +1,110 @@
+"""From a file's table to a detector that can score it: a new one, or a saved one."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from odga.cells import Spelling
+from odga.cells.text import fold
+from odga.detectors.base import Detector
+from odga.encode.marks import decimal_marks
+from odga.errors import InputError
+from odga.pipeline.batches import Survey
+from odga.pipeline.tables import conformed, padded
+from odga.read.table import Table, excerpt
+
+
+def fit_to(detector: Detector, survey: Survey) -> Detector:
+    """Fit on the sample. A given share of outliers waits for the scores of all rows."""
+    table = survey.sample
+    rows, roles = table.data, table.roles | _without_side_fields(detector.roles or {}, table)
+    if roles and not isinstance(rows, pl.DataFrame):
+        rows, roles = _as_named_columns(table, roles)
+    with _naming(table):
+        detector.set_params(roles=roles or None).fit_sample(rows, decimal_hint=table.decimal)
+    _check_decimal_marks(detector, survey)
+    return detector.with_encoder(names=table.feature_names) if table.feature_names else detector
+
+
+def adapt_to(detector: Detector, survey: Survey, spelling: Spelling) -> tuple[Detector, Survey]:
+    """Bring a saved model and new input together: by column names, by spelling, and by width."""
+    table, encoder = survey.sample, detector.fitted_.encoder
+    rows, width = table.data, table.data.shape[1]
+    names = tuple(getattr(detector, "feature_names_in_", ()))
+    if isinstance(rows, pl.DataFrame) and encoder.schema:
+        with _naming(table):
+            detector = detector.with_encoder(schema=encoder.schema.respelled(rows, spelling))
+        _check_decimal_marks(detector, survey)
+    elif isinstance(rows, pl.DataFrame) and names:
+        with _naming(table):
+            detector.outlier_score(rows.head(1))  # A missing column is named now, before the long work.
+    elif table.feature_names and names:
+        table = replace(table, data=conformed(table, _in_columns(table, names)), feature_names=names)
+    elif table.is_open_ended and width < encoder.n_columns:
+        table = replace(table, data=padded(rows, encoder.n_columns))
+    elif table.is_open_ended and not names:
+        detector = detector.with_encoder(n_columns=width)  # The added features count as never seen.
+    elif width != encoder.n_columns:
+        raise InputError(f"{table.name} has {width:,} columns, but the model was fitted on {encoder.n_columns:,}.")
+    return detector, replace(survey, sample=table)
+
+
+def _in_columns(table: Table, names: tuple[str, ...]) -> Table:
+    return replace(table, data=padded(np.empty((0, 0)), len(names)), feature_names=names)
+
+
+def _without_side_fields(roles: Mapping[str, str], table: Table) -> dict[str, str]:
+    """A matrix file's label is no feature anyway, so there is nothing to ignore."""
+    side = set() if table.side is None else set(map(fold, table.side.columns))
+    return {name: role for name, role in roles.items() if role != "ignore" or fold(name) not in side}
+
+
+def _as_named_columns(table: Table, roles: Mapping[str, str]) -> tuple[pl.DataFrame, dict[str, str]]:
+    """A dense matrix as a table of numbers, so that some of its columns can have other roles."""
+    side = "" if table.side is None else f" Not scored anyway: {', '.join(map(excerpt, table.side.columns))}."
+    if not isinstance(table.data, np.ndarray):
+        raise InputError(
+            f"{table.name} is a sparse matrix, so {excerpt(next(iter(roles)))} cannot be ignored or given a role. "
+            f"Leave the column out of the file.{side}"
+        )
+    chosen = {f"column {index}": "number" for index in range(table.data.shape[1])}
+    for label, role in roles.items():
+        name = label if label in chosen else f"column {label}"
+        if name not in chosen:
+            known = f"It is a matrix, with columns 0 to {len(chosen) - 1}."
+            raise InputError(f"{table.name} has no column {excerpt(label)}. {known}{side}")
+        chosen[name] = role
+    return pl.DataFrame(table.data, list(chosen), orient="row"), chosen
+
+
+def _check_decimal_marks(detector: Detector, survey: Survey) -> None:
+    """A column has one decimal mark, so a file that uses the other would be misread."""
+    schema = detector.fitted_.encoder.schema
+    if len(survey.files) < 2 or not schema or not isinstance(survey.sample.data, pl.DataFrame):
+        return
+    ends = np.searchsorted(survey.sampled, [*(start for _, start in survey.files), survey.n_rows]).tolist()
+    first_with: dict[tuple[str, str | None], str] = {}
+    for (file, _), stretch in zip(survey.files, pairwise(ends), strict=True):
+        columns = zip(schema.columns, schema.cells_in(survey.sample.data[slice(*stretch)]), strict=True)
+        numbers = [cells for column, cells in columns if column.role == "number" and len(cells)]
+        for cells, mark in zip(numbers, decimal_marks(numbers), strict=True):
+            first_with.setdefault((cells.name, mark), file)
+            if (cells.name, ".") in first_with and (cells.name, ",") in first_with:
+                raise InputError(
+                    f"{first_with[cells.name, '.']} has decimal points, but {first_with[cells.name, ',']} has decimal "
+                    "commas. Save them alike, or give them one at a time."
+                )
+
+
+@contextmanager
+def _naming(table: Table) -> Iterator[None]:
+    """The library speaks of "the table"; the user knows a file."""
+    try:
+        yield
+    except InputError as error:
+        rest = str(error).removeprefix("The table ")
+        raise InputError(f"{table.name}: {rest}" if rest == str(error) else f"{table.name} {rest}") from error

@@ -1,0 +1,125 @@
+"""Cutting tables, and joining the tables of several batches or files into one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+
+from odga.cells.text import fold
+from odga.errors import InputError
+from odga.kernels.matrix import Array, Matrix, stack
+from odga.read.table import Table, excerpt
+from odga.write.plain_cells import flatten
+
+_ONE_TABLE = "Files that are given together must have the same columns."
+
+
+def take(table: Table, rows: Array | slice) -> Table:
+    """Those rows. The side fields keep only their names."""
+    return replace(table, data=table.data[rows], side=None if table.side is None else table.side.clear())
+
+
+def join(tables: Sequence[Table]) -> Table:
+    """One table under the first one's name. Columns are matched by name, and a column of several types is text."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    template = take(first, slice(0))
+    for table in tables[1:]:
+        _check_same_columns(first, table)
+        template = _covering(template, table)
+    parts: list[Any] = [conformed(table, template) for table in tables]
+    return replace(template, data=pl.concat(parts) if isinstance(template.data, pl.DataFrame) else stack(parts))
+
+
+def conformed(table: Table, template: Table) -> Any:
+    """The table's rows in the template's columns and types. The template must cover it, as their `join` does."""
+    rows = table.data
+    if isinstance(rows, pl.DataFrame):
+        assert isinstance(template.data, pl.DataFrame)
+        if rows.schema == template.data.schema:
+            return rows
+        columns = zip(_places(table, template.data.columns), template.data.schema.items(), strict=True)
+        return pl.DataFrame([_cast(rows.to_series(place), dtype).alias(name) for place, (name, dtype) in columns])
+    if table.feature_names and template.feature_names and table.feature_names != template.feature_names:
+        rows = rows[:, _places(table, template.feature_names)]
+    return padded(rows, template.data.shape[1]) if sp.issparse(template.data) else rows
+
+
+def padded(rows: Matrix, width: int) -> Matrix:
+    """As a sparse matrix, with columns of zeros added."""
+    rows = sp.csr_array(rows)
+    return sp.csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], width))
+
+
+def row_bytes(table: Table) -> Array:
+    """About how much memory each row takes. It depends on that row alone."""
+    rows = table.data
+    if isinstance(rows, np.ndarray):
+        return np.full(len(rows), rows.itemsize * rows.shape[1])
+    if not isinstance(rows, pl.DataFrame):
+        return np.asarray(16 * np.diff(rows.indptr).astype(np.int64) + 8)
+    sizes = np.full(rows.height, 16 * rows.width)
+    for column in rows.get_columns():
+        if column.dtype in (pl.String, pl.Binary):
+            sizes += column.cast(pl.Binary).bin.size().fill_null(0).to_numpy()
+        elif isinstance(column.dtype, pl.List):
+            sizes += 8 * column.list.len().fill_null(0).to_numpy()
+        elif isinstance(column.dtype, pl.Array):
+            sizes += 8 * column.dtype.size
+    return sizes
+
+
+def _names(table: Table) -> Sequence[str]:
+    return table.data.columns if isinstance(table.data, pl.DataFrame) else table.feature_names or ()
+
+
+def _places(table: Table, wanted: Sequence[str], why: str = "which the model needs.") -> list[int]:
+    exact = {name: place for place, name in enumerate(_names(table))}
+    taken = set(wanted)
+    loose = {fold(name): place for name, place in exact.items() if name not in taken}
+    places = []
+    for name in wanted:
+        place = exact[name] if name in exact else loose.pop(fold(name), None)
+        if place is None:
+            raise InputError(f"{table.name} has no column {excerpt(name)}, {why}")
+        places.append(place)
+    return places
+
+
+def _check_same_columns(first: Table, other: Table) -> None:
+    for one, another in ((first, other), (other, first)):
+        if isinstance(one.data, pl.DataFrame) and not isinstance(another.data, pl.DataFrame):
+            raise InputError(f"{one.name} is a table, but {another.name} is a matrix. {_ONE_TABLE}")
+        _places(another, _names(one), f"which {one.name} has. {_ONE_TABLE}")
+    narrow, wide = sorted((first, other), key=lambda table: table.data.shape[1])
+    if narrow.data.shape[1] < wide.data.shape[1] and not (narrow.is_open_ended and wide.is_open_ended):
+        widths = f"{narrow.name} has {narrow.data.shape[1]:,} columns, but {wide.name} has {wide.data.shape[1]:,}."
+        raise InputError(f"{widths} {_ONE_TABLE}")
+
+
+def _covering(template: Table, table: Table) -> Table:
+    """A template, without rows, that can hold the rows of both."""
+    empty, rows = template.data, table.data
+    if isinstance(empty, pl.DataFrame) and isinstance(rows, pl.DataFrame):
+        types = rows.dtypes
+        pairs = zip(empty.schema.items(), _places(table, empty.columns), strict=True)
+        empty = pl.DataFrame(schema={name: _common_type(dtype, types[place]) for (name, dtype), place in pairs})
+    elif sp.issparse(empty) or sp.issparse(rows):
+        empty = sp.csr_array((0, max(empty.shape[1], rows.shape[1])))
+    return replace(template, data=empty, side=table.side if template.side is None else template.side)
+
+
+def _common_type(one: pl.DataType, other: pl.DataType) -> pl.DataType:
+    if one == other:
+        return one
+    if pl.Null in (one, other) or (one.is_numeric() and other.is_numeric()):
+        return pl.concat([pl.DataFrame(schema={"": dtype}) for dtype in (one, other)], how="vertical_relaxed").dtypes[0]
+    return pl.String()
+
+
+def _cast(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    return (flatten(column.to_frame()).to_series() if dtype == pl.String else column).cast(dtype)

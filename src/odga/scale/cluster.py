@@ -1,0 +1,158 @@
+"""Batches on a Dask cluster, whose workers read and write their own parts of the files."""
+
+import logging
+import secrets
+import tempfile
+import warnings
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from importlib.metadata import PackageNotFoundError, version
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from distributed import Client, KilledWorker
+from distributed.comm import CommClosedError
+
+from odga.atomic import is_stream
+from odga.errors import InputError
+from odga.kernels.matrix import Array
+from odga.pipeline.batches import Batch, Batches, Output, Result
+from odga.read import Part, ReadOptions, split
+
+CONNECT_SECONDS = 4
+WORKER_SECONDS = 30
+_TASKS_PER_THREAD = 3  # in flight: enough to keep the workers busy, while finished parts do not pile up
+
+
+@contextmanager
+def cluster_batches(address: str, paths: Sequence[str], options: ReadOptions, batch_bytes: int) -> Iterator[Batches]:
+    with _quiet_dask(), _connect(address) as client:
+        _check_workers(client, address)
+        yield _ClusterBatches(client, address, [split(path, options, batch_bytes) for path in paths])
+
+
+@dataclass
+class _ClusterBatches(Batches):
+    """Every task is a pure function of its part, so Dask can run it again if its worker dies."""
+
+    client: Any
+    address: str
+    files: list[list[Part]]
+    n_jobs: int | None = 1  # A worker runs one task on each of its threads.
+
+    def map(self, work: Callable[..., Result], *per_row: Array) -> Iterator[Result]:
+        return self._run(
+            partial(_work_on, work, part, start, file, *(values[start:stop] for values in per_row))
+            for file, part, start, stop in self._stretches
+        )
+
+    @contextmanager
+    def output(self, path: str, numeric: Collection[str]) -> Iterator[Output]:
+        with super().output(path, numeric) as direct:
+            if path == "-" or is_stream(Path(path)):  # There is no folder beside it, so the rows come over the network.
+                yield direct
+                return
+            beside = Path(path).absolute().parent
+            with tempfile.TemporaryDirectory(prefix=".odga-", dir=beside, ignore_cleanup_errors=True) as folder:
+                yield Output(partial(_write_part, Path(folder)), lambda part: direct.append(_take_part(part)))
+
+    @cached_property
+    def _stretches(self) -> list[tuple[int, Part, int, int]]:
+        """Each part that has rows, with its file and its place among all rows. Counting them takes a pass."""
+        parts = [(file, part) for file, parts in enumerate(self.files) for part in parts]
+        counts = list(self._run(partial(_count, part) for _, part in parts))
+        places = zip(parts, counts, accumulate(counts), strict=True)
+        stretches = [(file, part, stop - count, stop) for (file, part), count, stop in places if count]
+        for file in set(range(len(self.files))) - {stretch[0] for stretch in stretches}:
+            raise InputError(f"{self.files[file][0].name} has no rows.")
+        return stretches
+
+    def _run(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        running: deque[Any] = deque()
+        try:
+            window = _TASKS_PER_THREAD * max(sum(self.client.nthreads().values()), 1)
+            for task in tasks:
+                running.append(self.client.submit(task, key=f"odga-{secrets.token_hex(12)}"))
+                if len(running) >= window:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        except KilledWorker as error:
+            raise InputError("One part of the input ended several workers in turn. Give them more memory.") from error
+        except (CancelledError, CommClosedError) as error:
+            raise InputError(f"Lost the Dask scheduler at {self.address}. Run again once it is back.") from error
+
+
+def _connect(address: str) -> Any:
+    try:
+        if not address.strip():  # Dask would start a cluster of its own.
+            raise ValueError(address)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f'Cannot reach a Dask scheduler at "{address}". Check that it runs, and its address: tcp://HOST:PORT.'
+        ) from error
+
+
+def _check_workers(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError as error:
+        raise InputError(f"The scheduler at {address} has no workers. Start some: dask worker {address}") from error
+    try:
+        versions = set(client.run(version, "odga").values())
+    except PackageNotFoundError:
+        versions = {"none"}
+    if versions - {version("odga")}:
+        raise InputError(f"Not every worker at {address} has odga {version('odga')}. Install it on each of them.")
+
+
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """Dask logs tracebacks of faults that it mends, or that come back as one line."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def _count(part: Part) -> int:
+    try:
+        return part.read().n_rows
+    except InputError as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            raise InputError(
+                f"A worker cannot see {part.name}. Put it where every machine has the same path."
+            ) from None
+        raise
+
+
+def _work_on(work: Callable[..., Result], part: Part, start: int, file: int, *values: Array) -> Result:
+    return work(Batch(part.read(), start, file), *values)
+
+
+def _write_part(folder: Path, rows: pl.DataFrame) -> Path:
+    if not folder.is_dir():
+        raise InputError(f"A worker cannot see {folder.parent}. Write where every machine has the same path.")
+    # Each attempt has its own name, so the half-written part of a dead worker is never read.
+    part = folder / f"{secrets.token_hex(12)}.arrow"
+    with part.open("wb") as file:
+        rows.write_ipc(file, compression="lz4")
+    return part
+
+
+def _take_part(part: Path) -> pl.DataFrame:
+    rows = pl.read_ipc(part.read_bytes())
+    part.unlink()
+    return rows

@@ -1,0 +1,127 @@
+"""A whole run, from files to outputs. Input of any size takes the same three passes: survey, score, write."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from itertools import combinations
+from pathlib import Path
+
+import polars as pl
+
+from odga.atomic import all_or_none, check_writable, replacing
+from odga.cells import Spelling
+from odga.detectors.base import Detector
+from odga.detectors.catalogue import load
+from odga.errors import InputError
+from odga.kernels.matrix import Array
+from odga.pipeline.batches import Batches, HeldBatches, Progress, Survey, no_progress
+from odga.pipeline.findings import REPORTED_ROWS, gather_findings
+from odga.pipeline.fitting import adapt_to, fit_to
+from odga.pipeline.passes import score_all
+from odga.read import BATCH_BYTES, ReadOptions, Table
+from odga.read.source import locate
+from odga.scale.files import FileBatches
+from odga.scale.sample import survey_of
+from odga.write.findings import Findings
+from odga.write.tables import check_format
+
+
+@dataclass(frozen=True)
+class Job:
+    """`inputs` are files or one table in memory. `top` is how many of the strangest rows to describe."""
+
+    inputs: tuple[str, ...] | Table
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    output: str | None = None
+    report: str | None = None
+    save: str | None = None
+    top: int = 10
+    scheduler: str | None = None
+    progress: Progress = no_progress
+
+    def detect(self, detector: Detector) -> Findings:
+        """Fit `detector`, whose `random_state` is a number, and judge the same rows."""
+        self._check_outputs()
+        with self._surveyed(detector.random_state) as (batches, survey):
+            self.progress("Fitting", 0, None)
+            detector = fit_to(detector, survey)
+            if not survey.is_whole:
+                note = f"Fitted on a uniform sample of {len(survey.sampled):,} rows."
+                survey = replace(survey, sample=replace(survey.sample, notes=(*survey.sample.notes, note)))
+            scores = score_all(detector, batches, survey, self.progress)
+            detector.apply_share(scores)
+            return self._finish(detector, batches, survey, scores, ())
+
+    def score(self, model: str, spelling: Spelling) -> Findings:
+        """Judge the rows by a saved model and its threshold."""
+        self._check_outputs(model)
+        detector = load(model)
+        with self._surveyed(seed=0) as (batches, survey):
+            detector, survey = adapt_to(detector, survey, spelling)
+            scores = score_all(detector, batches, survey, self.progress)
+            return self._finish(detector, batches, survey, scores, tuple(detector.shifts(survey.sample.data)))
+
+    def _check_outputs(self, *models: str) -> None:
+        outputs = {"-o": self.output, "--report": self.report, "--save": self.save}
+        given = {option: path for option, path in outputs.items() if path is not None}
+        for option, path in given.items():
+            if not path or (path == "-" and option != "-o"):
+                raise InputError(f"{option} needs the name of a file.")
+            check_writable(path, [*models, *(() if isinstance(self.inputs, Table) else self.inputs)])
+        if self.output:
+            check_format(self.output)
+        for (option, path), (other, other_path) in combinations(given.items(), 2):
+            if os.path.realpath(path) == os.path.realpath(other_path) and not Path(path).is_char_device():
+                raise InputError(f"{option} and {other} both name {path}. Give each its own file.")
+
+    @contextmanager
+    def _surveyed(self, seed: int) -> Iterator[tuple[Batches, Survey]]:
+        if isinstance(self.inputs, Table):
+            yield HeldBatches(self.inputs), Survey.of(self.inputs)
+            return
+        for path in self.inputs:
+            locate(path)  # A wrong name at the end of a long list is found now.
+        if self.scheduler is None:
+            files = FileBatches(self.inputs, self.reading, BATCH_BYTES)
+            survey = survey_of(files, seed, self.progress)
+            yield HeldBatches(survey.sample) if survey.is_whole else files, survey
+            return
+        if not find_spec("distributed"):
+            raise InputError('--scheduler needs Dask. Install it with: pip install "odga[distributed]"')
+        from odga.scale.cluster import cluster_batches
+
+        with cluster_batches(self.scheduler, self.inputs, self.reading, BATCH_BYTES) as batches:
+            yield batches, survey_of(batches, seed, self.progress)
+
+    def _finish(
+        self, detector: Detector, batches: Batches, survey: Survey, scores: Array, shifts: tuple[str, ...]
+    ) -> Findings:
+        top = max(self.top, REPORTED_ROWS) if self.report else self.top
+        with all_or_none():
+            if self.save:
+                detector.save(self.save)
+            writing = batches.output(self.output, _numeric_text(detector, survey)) if self.output else nullcontext()
+            with writing as output:
+                found = gather_findings(
+                    detector, batches, survey, scores, top, bool(self.report), output, self.progress
+                )
+            findings = replace(found, shifts=shifts)
+            if self.report:
+                from odga.write.report import report_html
+
+                page = report_html(replace(findings, strangest=findings.strangest[:REPORTED_ROWS]))
+                with replacing(self.report) as draft:
+                    draft.write_text(page, encoding="utf-8", errors="replace")
+        return findings
+
+
+def _numeric_text(detector: Detector, survey: Survey) -> set[str]:
+    """The columns that are text only because their file has no types, and where 1.234 is not a thousand."""
+    frame, schema = survey.sample.data, detector.fitted_.encoder.schema
+    if not isinstance(frame, pl.DataFrame) or set(frame.dtypes) != {pl.String}:
+        return set()
+    scored = zip(schema.columns, schema.cells_in(frame), strict=True) if schema else ()
+    marks = {cells.name: column.decimal for column, cells in scored if column.role == "number"}
+    return {name for name in frame.columns if marks.get(name, survey.sample.decimal) != ","}
