@@ -17,6 +17,15 @@ class Clustering:
     def sizes(self) -> Array:
         return np.bincount(self.labels, minlength=len(self.centroids))
 
+    @property
+    def mean_distances(self) -> Array:
+        """From each cluster's rows to its centroid; 0 for an empty cluster."""
+        return np.asarray(np.bincount(self.labels, self.distances, len(self.centroids)) / np.maximum(self.sizes, 1))
+
+    @property
+    def inertia(self) -> float:
+        return float(np.square(self.distances, dtype=np.float64).sum())
+
 
 def assign(rows: Matrix, centroids: Array) -> Clustering:
     """Give each row to its nearest centroid."""
@@ -31,6 +40,12 @@ def means(rows: Matrix, labels: Array, previous: Array) -> Array:
     shares = (1 / sizes[labels]).astype(previous.dtype)
     blend = sparse_entries(labels, np.arange(len(labels)), shares, (len(previous), len(labels)))
     return np.where(sizes[:, None] > 0, dense(blend @ rows), previous)
+
+
+def from_labels(rows: Matrix, labels: Array) -> Clustering:
+    """The clustering that another method found."""
+    centroids = means(rows, labels, np.zeros((labels.max() + 1, rows.shape[1]), rows.dtype))
+    return Clustering(centroids, labels, np.sqrt(squared_distances(rows, centroids)[np.arange(len(labels)), labels]))
 
 
 def kmeans(rows: Matrix, start: Array, max_iter: int = 100) -> Clustering:

@@ -6,6 +6,7 @@ import numpy as np
 
 from odga.algorithms.auto_model import AutoModel
 from odga.algorithms.cell_model import CellModel
+from odga.algorithms.centroid_model import CentroidModel, Lineage, Run
 from odga.algorithms.families import Families
 from odga.algorithms.memory import Memory
 from odga.algorithms.neighbourhoods import Neighbourhoods
@@ -15,7 +16,12 @@ from odga.algorithms.straighten import Straightener
 from odga.algorithms.word_model import WordModel
 from odga.detectors.auto import AutoODGA
 from odga.detectors.base import Detector
+from odga.detectors.cblof import FindCBLOF
 from odga.detectors.fitted import Fitted, score_features
+from odga.detectors.kmeans_distance import KMeansDistance
+from odga.detectors.odc import ODC
+from odga.detectors.orc import ORC
+from odga.detectors.published import ODGA
 from odga.encode.cell_scale import CellScale
 from odga.encode.encoder import Encoder
 from odga.encode.space import Space
@@ -25,12 +31,20 @@ from odga.kernels.columns import Selection
 from odga.kernels.matrix import sparse_entries
 from odga.store.archive import read_model, reporting_damage
 
-METHODS: dict[str, type[Detector]] = {"auto": AutoODGA}
+METHODS: dict[str, type[Detector]] = {
+    "auto": AutoODGA,
+    "odga": ODGA,
+    "kmeans": KMeansDistance,
+    "orc": ORC,
+    "cblof": FindCBLOF,
+    "odc": ODC,
+}
 
 # The names and fields of these classes are the model file's format: a change needs a new version and a migration.
 _ENCODING = (Fitted, Encoder, Space, CellScale, WordWeights, Selection, References, Ruler)
 _AUTO = (AutoModel, CellModel, Straightener, Neighbourhoods, Families, Spans, Span, Memory, SecondOpinion, WordModel)
-_PARTS = {part.__name__: part for part in (*_ENCODING, *_AUTO)}
+_PAPER = (CentroidModel, Run, Lineage)
+_PARTS = {part.__name__: part for part in (*_ENCODING, *_AUTO, *_PAPER)}
 
 
 def load(path: str | PathLike[str]) -> Detector:

@@ -115,3 +115,27 @@ def stack(parts: Sequence[Matrix]) -> Matrix:
 
 def side_by_side(left: Array, right: Sparse) -> Sparse:
     return sp.hstack([sp.csr_array(left), right], format="csr")
+
+
+def column_ranges(matrix: Matrix) -> tuple[Array, Array]:
+    """The lowest and the highest value of each column."""
+    return dense(matrix.min(axis=0)).ravel(), dense(matrix.max(axis=0)).ravel()
+
+
+def splice(heads: Matrix, tails: Matrix, positions: Array, cuts: Array) -> Matrix:
+    """Each row of `heads` in the columns whose position is below the row's cut, and of `tails` in the others."""
+    if not sp.issparse(heads):
+        return np.where(positions < cuts[:, None], heads, tails)
+    head = with_values(heads, heads.data * (positions[heads.indices] < cuts[entry_rows(heads)]))
+    tail = with_values(tails, tails.data * (positions[tails.indices] >= cuts[entry_rows(tails)]))
+    return head + tail
+
+
+def overwritten(matrix: Matrix, rows: Array, columns: Array, values: Array) -> Matrix:
+    """A copy with other values in some cells, of which none may be named twice."""
+    if not sp.issparse(matrix):
+        changed = matrix.copy()
+        changed[rows, columns] = values
+        return changed
+    cleared = matrix - sparse_entries(rows, columns, matrix[rows, columns], matrix.shape)
+    return cleared + sparse_entries(rows, columns, values.astype(matrix.dtype), matrix.shape)
