@@ -32,7 +32,7 @@ class Bar(NamedTuple):
     x: float
     width: float
     y: float
-    count: int
+    n_rows: int
     low: str
     high: str
     flagged: bool
@@ -59,7 +59,7 @@ class MapChart(NamedTuple):
 def show_score(score: float) -> str:
     size = abs(score)
     return (
-        f"{score:.2f}" if size < 10 else f"{score:.1f}" if size < 100 else f"{score:{',.0f' if size < 1e7 else '.1e'}}"
+        f"{score:z.2f}" if size < 10 else f"{score:.1f}" if size < 100 else f"{score:{',.0f' if size < 1e7 else '.1e'}}"
     )
 
 

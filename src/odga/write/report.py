@@ -1,20 +1,22 @@
 """The findings as one HTML page, of under 5 MB whatever they hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from odga.explain.clues import Comparison
+from odga.explain.clues import Comparison, Diagnosis
 from odga.write.charts import FRAME, map_chart, score_chart, show_score
 from odga.write.findings import Findings, headline
 from odga.write.html import embedded_json, render
 
 _MOST_ROWS = 500
+# Enough to judge the threshold by. A report is forwarded, so it should not carry more ordinary rows than that.
+_RUNNERS_UP = 20
 _DETAIL_BYTES = 2_400_000
 _CELL_CHARACTERS = 80
 
 
 def report_html(findings: Findings) -> str:
     """Texts and lists are cut short in the template; the comparisons, which are most of the page, here."""
-    rows = findings.strangest[:_MOST_ROWS]
+    rows = findings.strangest[: min(findings.n_flagged + _RUNNERS_UP, _MOST_ROWS)]
     ranks = {row.row: row.rank for row in rows}
     row_map = findings.row_map
     return render(
@@ -24,7 +26,7 @@ def report_html(findings: Findings) -> str:
         rows=rows,
         by_rank={row.rank: row for row in rows},
         group_of={pattern: index for index, (pattern, _) in enumerate(findings.groups)},
-        details={row.rank: _detail(row.diagnosis.comparisons, _DETAIL_BYTES // len(rows)) for row in rows},
+        details={row.rank: _detail(row.diagnosis, _DETAIL_BYTES // len(rows)) for row in rows},
         columns_by_role=_columns_by_role(findings.roles),
         frame=FRAME,
         histogram=score_chart(*findings.histogram, findings.threshold),
@@ -34,10 +36,13 @@ def report_html(findings: Findings) -> str:
     )
 
 
-def _detail(comparisons: Sequence[Comparison], budget: int) -> list[object]:
-    """As many lines as fit into `budget` bytes, the blamed columns first."""
+def _detail(diagnosis: Diagnosis, budget: int) -> list[object]:
+    """As many lines as fit into `budget` bytes."""
     lines: list[object] = []
-    for column, value, similar, numbers, share in sorted(comparisons, key=lambda comparison: -comparison.share):
+    words = {(clue.column, clue.value) for clue in diagnosis.clues if clue.word}
+    for column, value, similar, numbers, share in sorted(diagnosis.comparisons, key=_interest):
+        if (column, value) in words:
+            column, value = f'"{value}" in {column}', "present" if similar == "absent" else "absent"
         texts = [_shorten(text, _CELL_CHARACTERS) for text in (column, value, similar)]
         line = [*texts, round(100 * share), numbers and _gauge(*numbers)]
         budget -= len(embedded_json(line).encode(errors="replace")) + 1
@@ -45,6 +50,11 @@ def _detail(comparisons: Sequence[Comparison], budget: int) -> list[object]:
             break
         lines.append(line)
     return lines
+
+
+def _interest(comparison: Comparison) -> tuple[float, bool]:
+    """Blamed columns come first, and those in which the row equals similar rows last."""
+    return -comparison.share, comparison.value == comparison.similar
 
 
 def _gauge(value: float, low: float, high: float) -> list[int]:

@@ -19,7 +19,10 @@ function enliven(dialog, details) {
     Object.assign(neighbours, { previous: matches[place - 1], next: matches[place + 1] });
     // Not `disabled`, which would drop the focus at the end of the list.
     for (const id in neighbours) byId(id).setAttribute("aria-disabled", !neighbours[id]);
-    if (!dialog.open) dialog.showModal();
+    if (!dialog.open) {
+      dialog.showModal();
+      byId("close").focus(); // A notebook's frame refuses the autofocus attribute.
+    }
     dialog.scrollTop = 0;
   }
 
