@@ -1,0 +1,39 @@
+"""The report for users of the library: shown in a notebook, or saved."""
+
+from dataclasses import dataclass
+from html import escape
+from os import PathLike, fspath
+from typing import Any
+
+from odga.atomic import replacing
+from odga.detectors.base import Detector
+from odga.pipeline import findings_of
+from odga.write.findings import Findings, headline
+from odga.write.report import report_html
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report:
+    """Shows itself as the last value of a notebook cell."""
+
+    findings: Findings
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the page as one HTML file."""
+        with replacing(fspath(path)) as draft:
+            draft.write_bytes(report_html(self.findings).encode())
+
+    def _repr_html_(self) -> str:
+        # A frame of its own keeps the page's styles, ids and scripts apart from the notebook and from other reports.
+        return (
+            '<iframe title="Outlier report" sandbox="allow-scripts" style="width: 100%; height: 720px; border: 0" '
+            f'srcdoc="{escape(report_html(self.findings))}"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        return f"<Report: {headline(self.findings)}>"
+
+
+def report(model: Detector, X: Any, title: str = "the table") -> Report:
+    """What a fitted `model` finds in `X`, as the page that `odga detect --report` writes. `title` names the data."""
+    return Report(findings_of(model, X, source=title))
