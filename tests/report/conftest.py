@@ -1,0 +1,106 @@
+import os
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import odga
+from odga.explain.clues import Clue, Comparison, Diagnosis
+from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
+from odga.write.report import report_html
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium")
+    if path is None:
+        absent = pytest.fail if os.environ.get("CI") else pytest.skip
+        absent("there is no chromium on PATH")
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def new_page(browser):
+    """Pages without options share one window, which takes half a second to open."""
+    shared = browser.new_page()
+    return lambda **options: browser.new_page(**options) if options else shared
+
+
+@pytest.fixture
+def show(new_page, tmp_path):
+    """Opens findings, or any HTML, from a file. The test fails if the page logs anything or asks for anything."""
+    file, troubles = tmp_path / "report.html", []
+
+    def open_page(content, **options):
+        file.write_text(content if isinstance(content, str) else report_html(content), encoding="utf-8")
+        page = new_page(**options)
+        for event in ("console", "pageerror"):
+            page.on(event, lambda trouble: troubles.append(trouble))
+        page.on("request", lambda request: request.url.endswith("/report.html") or troubles.append(request))
+        page.goto(file.as_uri())
+        return page
+
+    yield open_page
+    assert troubles == []
+
+
+@pytest.fixture(scope="session")
+def sales():
+    """Rows 30, 5 and 120 sold too much, in that order, and row 77 has an absurd price."""
+    rng = np.random.default_rng(0)
+    sold, price = rng.uniform(90, 110, 300).round(), rng.uniform(4, 6, 300).round(2)
+    sold[[30, 5, 120]], price[77] = [900, 500, 300], 9999
+    return pl.DataFrame({"销量": sold, "price": price, "shop": rng.choice(["north", "south"], 300)})
+
+
+@pytest.fixture(scope="session")
+def sales_report(sales):
+    return odga.report(odga.AutoODGA(random_state=0).fit(sales), sales, title="sales.csv")
+
+
+@pytest.fixture(scope="session")
+def findings(sales_report):
+    return sales_report.findings
+
+
+@pytest.fixture(scope="session")
+def many_findings():
+    """Makes the findings of a million rows, of which 30,000 are flagged, with `text` wherever a user's text goes."""
+    rng = np.random.default_rng(0)
+    scores = np.append(np.geomspace(1e7, 5, 30_000), rng.uniform(-1, 3, 970_000))
+    mapped = np.append(np.arange(500), rng.choice(np.arange(500, len(scores)), 2500, replace=False))
+
+    def make(text):
+        clue = Clue(text, text, text, text, 1.0, pattern=text, clause=text)
+        diagnosis = Diagnosis((clue,), (Comparison(text, text, text, (1e308, -1e308, 2.0), 0.5),) * 40)
+        roles = ("number", "boolean", "date", "category", "text", "constant", "identifier", "empty", "ignore")
+        return Findings(
+            source=text,
+            method=text,
+            n_rows=len(scores),
+            n_flagged=30_000,
+            threshold=4.0,
+            contamination="auto",
+            histogram=score_histogram(scores, 4.0),
+            strangest=tuple(StrangeRow(row, row + 1, scores[row], True, text, diagnosis) for row in range(500)),
+            groups=((text, 25_000), *((f"{text}{i}", 1) for i in range(5000))),
+            roles={f"{text}{i}": roles[i % len(roles)] for i in range(5000)},
+            notes=(text,) * 5000,
+            shifts=(text,) * 5000,
+            row_map=RowMap(mapped, rng.normal(size=(3000, 2)), scores[mapped]),
+        )
+
+    return make
