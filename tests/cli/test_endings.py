@@ -1,0 +1,172 @@
+"""Bad input, interruptions and full disks."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from click.testing import CliRunner
+from command import invoke, refusal, run, start
+from samples import gaussian
+
+from odga.cli import main
+from odga.scale import job
+
+ALL_OUTPUTS = ("-o", "out.csv", "--report", "out.html", "--save", "out.odga")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals, limits and terminals")
+
+
+@pytest.fixture
+def is_untouched(folder):
+    """Puts earlier outputs in the folder, and tells whether all in it is still as it was."""
+    for name in ALL_OUTPUTS[1::2]:
+        Path(name).write_text("earlier")
+    np.save("long.npy", gaussian(20_000))
+
+    def contents():
+        return {path: path.read_bytes() for path in folder.iterdir()}
+
+    before = contents()
+    return lambda: contents() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("detect", "Missing argument"),
+        ("detct orders.csv", "No such command"),
+        ("detect orders.csv --nope", "odga detect --help"),
+        ("detect orders.csv absent.csv", "absent.csv does not exist"),
+        ("detect .", "is a folder"),
+        ("detect orders.csv --ignore totl", 'orders.csv has no column "totl". Did you mean "total"?'),
+        ("detect orders.csv --role total", "COLUMN=ROLE"),
+        ("detect orders.csv --role total=numbr", 'Did you mean "number"?'),
+        ("detect orders.csv --contamination 5", "5%"),
+        ("detect orders.csv --contamination nan", "neither auto nor a share"),
+        ("detect orders.csv --seed -1", "--seed"),
+        ("detect orders.csv --method best", "--method"),
+        ("score absent.odga orders.csv", "Cannot read the model absent.odga"),
+    ],
+)
+def test_bad_arguments(arguments, said):
+    assert said in refusal(*arguments.split())
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n", b"<html><body>\n<p>Hi</p>\n", bytes(range(256)) * 9, b"PAR1\x15x"])
+def test_files_that_hold_no_table(content):
+    Path("bad.csv").write_bytes(content)
+    assert refusal("detect", "bad.csv").startswith("odga: bad.csv ")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("-o orders.csv", "it is the input"),
+        ("--save link.csv", "it is the input"),
+        ("--report absent/r.html", "folder does not exist"),
+        ("-o out.doc", "Cannot tell the format"),
+        ("-o same.csv --save ./same.csv", "both name"),
+        ("--report -", "needs the name of a file"),
+    ],
+)
+def test_outputs_are_checked_before_the_work(arguments, said, monkeypatch):
+    Path("link.csv").symlink_to("orders.csv")
+    monkeypatch.setattr(job, "survey_of", pytest.fail)
+    assert said in refusal("detect", "orders.csv", *arguments.split())
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        (KeyboardInterrupt(), 130),
+        (MemoryError(), 2),
+        (OSError(errno.ENOSPC, "No space left on device"), 2),
+        (pl.exceptions.PanicException("index out of bounds"), 2),
+    ],
+)
+def test_a_fault_in_the_last_output_leaves_all_files_as_they_were(fault, code, is_untouched, monkeypatch):
+    def fail(findings):
+        raise fault
+
+    monkeypatch.setattr("odga.write.report.report_html", fail)
+    result = invoke("detect", "orders.csv", *ALL_OUTPUTS)
+    assert (result.exit_code, len(result.stderr.splitlines())) == (code, 1)
+    assert is_untouched()
+
+
+def test_users_text_cannot_act_on_the_terminal():
+    evil = "\x1b[2J[red]:smile:\x9b\u202e\x07"
+    name = f"{evil}.csv"
+    ids = [f"{evil}{row}" for row in range(500)]
+    pl.DataFrame({"id": ids, f"[/x]{evil}": [*gaussian(499, 1).ravel(), 99]}).write_parquet(name)
+    outputs = [run("detect", name, "-o", f"{name}.tsv", color=True).output, refusal("detect", name, "--ignore", evil)]
+    for output in [*outputs, refusal("detect", f"a\n{name}"), refusal(evil)]:
+        assert output.replace("\n", "").isprintable()
+        assert "[red]:smile:" in output
+
+
+def test_a_terminal_that_lacks_a_character_gets_a_stand_in():
+    pl.DataFrame({"重量": [*gaussian(99, 1).ravel(), 99]}).write_csv("chinese.csv")
+    assert "?? is 99" in CliRunner(charset="cp1252").invoke(main, ["detect", "chinese.csv"]).stdout
+
+
+def test_help_imports_nothing_heavy():
+    for command in ([], ["detect"], ["score"], ["demo"]):
+        arguments = [sys.executable, "-X", "importtime", "-m", "odga", *command, "--help"]
+        imports = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+        assert not {line.split()[-1] for line in imports.splitlines()} & {"numpy", "polars", "rich"}
+
+
+@on_linux
+@pytest.mark.parametrize(("ending", "code"), [("pipe", 141), ("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_process_that_is_stopped_while_it_writes(ending, code, is_untouched):
+    with start("detect", "long.npy", *ALL_OUTPUTS, "-o", "-", preexec_fn=_hear_ctrl_c) as process:
+        process.stdout.readline()  # The rest does not fit in the pipe, so the process now waits.
+        if ending == "pipe":
+            process.stdout.close()
+        else:
+            process.send_signal(signal.Signals[ending])
+            process.stdout.read()
+        assert process.stderr.read() == (b"odga: Interrupted.\n" if code == 130 else b"")
+        assert process.wait() == code
+    assert is_untouched()
+
+
+def _hear_ctrl_c():
+    """A test run in the background passes on that Ctrl-C is to be ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@on_linux
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
+def test_a_file_that_outgrows_its_space(name, is_untouched):
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        line = refusal("detect", "long.npy", "-o", name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert line.startswith(f"odga: Cannot write {name}")
+    assert is_untouched()
+
+
+@on_linux
+def test_a_terminal_gets_a_progress_bar():
+    screen, terminal = os.openpty()
+    with start("detect", "orders.csv", stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(terminal)
+        shown = b""
+        with os.fdopen(screen, "rb", buffering=0) as stream, suppress(OSError):
+            while chunk := stream.read(4096):
+                shown += chunk
+        assert b"\x1b" not in process.stdout.read()
+    assert b"300 of 300 rows" in shown
+    assert "Reading" not in run("detect", "orders.csv").stderr
