@@ -139,3 +139,14 @@ def overwritten(matrix: Matrix, rows: Array, columns: Array, values: Array) -> M
         return changed
     cleared = matrix - sparse_entries(rows, columns, matrix[rows, columns], matrix.shape)
     return cleared + sparse_entries(rows, columns, values.astype(matrix.dtype), matrix.shape)
+
+
+def widened(matrix: Matrix, extra: Sparse) -> Matrix:
+    """With more columns at the right. It stays dense if that at most doubles its width.
+
+    A sparse result has the 32-bit indices that scikit-learn's trees and SVMs need.
+    """
+    if not sp.issparse(matrix) and extra.shape[1] <= matrix.shape[1]:
+        return np.hstack([matrix, dense(extra).astype(matrix.dtype)])
+    wider = side_by_side(matrix, extra.astype(matrix.dtype))
+    return sp.csr_array((wider.data, *sp.safely_cast_index_arrays(wider)), shape=wider.shape)
