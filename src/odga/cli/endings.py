@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -20,6 +21,8 @@ INTERRUPTED, CLOSED_PIPE, TERMINATED = 130, 141, 143
 
 @contextmanager
 def clean_endings() -> Iterator[None]:
+    # A stream that the shell has closed is None.
+    sys.stdout, sys.stderr = (stream or Path(os.devnull).open("w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     try:
         with _unwinding_on_termination():
             yield

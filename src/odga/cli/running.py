@@ -37,7 +37,7 @@ def run_job(work: Callable[[Job], Findings], inputs: tuple[str, ...] | Table, **
 def _progress_bar(is_wanted: bool) -> Iterator[Progress]:
     from rich import progress as bars
 
-    columns = (bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TextColumn("{task.fields[rows]}"))
+    columns = (bars.TextColumn("{task.description}"), bars.BarColumn(24), bars.TextColumn("{task.fields[rows]}"))
     bar = bars.Progress(
         *columns,
         bars.TimeRemainingColumn(),

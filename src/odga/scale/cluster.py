@@ -1,5 +1,6 @@
 """Batches on a Dask cluster, whose workers read and write their own parts of the files."""
 
+import asyncio
 import logging
 import secrets
 import tempfile
@@ -16,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from distributed import Client, KilledWorker
-from distributed.comm import CommClosedError
+from distributed import Client, KilledWorker, Security
+from distributed.comm import CommClosedError, connect
 
 from odga.atomic import is_stream
 from odga.errors import InputError
@@ -90,14 +91,20 @@ class _ClusterBatches(Batches):
 
 
 def _connect(address: str) -> Any:
+    if not address.strip():  # An unset shell variable, most likely.
+        raise InputError("--scheduler needs an address, such as tcp://HOST:8786.")
     try:
-        if not address.strip():  # Dask would start a cluster of its own.
-            raise ValueError(address)
+        asyncio.run(_knock(address))  # A client that fails to start hangs on its way out, and then prints a traceback.
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(
             f'Cannot reach a Dask scheduler at "{address}". Check that it runs, and its address: tcp://HOST:PORT.'
         ) from error
+
+
+async def _knock(address: str) -> None:
+    line = await connect(address, timeout=CONNECT_SECONDS, **Security().get_connection_args("client"))
+    await line.close()
 
 
 def _check_workers(client: Any, address: str) -> None:
