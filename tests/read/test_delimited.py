@@ -37,6 +37,7 @@ SAVED_AS = {
     "groups": "place,,money\n" + CLEAN,
     "units": HEADER + ",,(EUR)\n" + BODY,
     "one unit": HEADER + ",,$\n" + BODY,
+    "a dash and a unit": HEADER + ",-,$\n" + BODY,
     "empty rows": "\n" + HEADER + "\n" + BODY.replace("30\n", "30\n  \n,,\n") + "\n\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators in rows": HEADER + BODY.replace("\n", ",\n"),

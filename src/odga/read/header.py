@@ -113,9 +113,9 @@ class _Body:
 
     def is_units(self, row: Row) -> bool:
         fitting, others = self._compare(row)
-        is_bracketed = all(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in others)
+        is_marked = all(re.fullmatch(r"[(\[].*[)\]]|[$€£¥%]", cell) for cell in others)
         is_short = all(len(cell) <= 12 or not cell.strip("-=+") for cell in others)
-        return not fitting and is_short and len(others) >= (1 if is_bracketed or _filled(row) == 1 else 2)
+        return not fitting and is_short and len(others) >= (1 if is_marked or _filled(row) == 1 else 2)
 
     def _skip_export_details(self) -> int:
         """Lines such as "Exported,2024-05-01" can pass for names or data, but a gap parts them from the table."""
