@@ -1,5 +1,7 @@
 """The `odga` command. Whatever `odga --help` imports must be light."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -18,6 +20,9 @@ _COMMANDS = {
 
 class _LazyGroup(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
+        # Searching SciPy's many objects for garbage, as they load and again at exit, takes longer than a small file.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         with clean_endings():
             return super().main(*arguments, **options)
 

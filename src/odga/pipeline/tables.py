@@ -63,9 +63,13 @@ def row_bytes(table: Table) -> Array:
     if not isinstance(rows, pl.DataFrame):
         return np.asarray(16 * np.diff(rows.indptr).astype(np.int64) + 8)
     sizes = np.full(rows.height, 16 * rows.width)
+    if texts := [column for column in rows.get_columns() if column.dtype == pl.String]:
+        # End to end, because a call for each of thousands of columns is slow.
+        lengths = pl.concat(texts).str.len_bytes().fill_null(0).to_numpy()
+        sizes += lengths.reshape(len(texts), rows.height).sum(axis=0, dtype=np.int64)
     for column in rows.get_columns():
-        if column.dtype in (pl.String, pl.Binary):
-            sizes += column.cast(pl.Binary).bin.size().fill_null(0).to_numpy()
+        if column.dtype == pl.Binary:
+            sizes += column.bin.size().fill_null(0).to_numpy()
         elif isinstance(column.dtype, pl.List):
             sizes += 8 * column.list.len().fill_null(0).to_numpy()
         elif isinstance(column.dtype, pl.Array):

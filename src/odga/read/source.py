@@ -1,5 +1,6 @@
 """The bytes behind a file name: plain, gzipped or piped."""
 
+import atexit
 import gzip
 import shutil
 import sys
@@ -85,6 +86,7 @@ def _spool(pipe: IO[bytes] | Path) -> IO[bytes]:
         with pipe.open("rb") as stream:
             return _spool(stream)
     copy = tempfile.NamedTemporaryFile(prefix="odga-")  # noqa: SIM115
+    atexit.register(copy.close)
     shutil.copyfileobj(pipe, copy)
     copy.flush()
     return copy
