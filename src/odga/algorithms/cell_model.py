@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from odga.algorithms.families import Families
+from odga.algorithms.grain import least_steps
 from odga.algorithms.islands import Placed, island_reliefs
 from odga.algorithms.memory import Memory, copy_numbers, random_probes
 from odga.algorithms.neighbourhoods import Neighbourhoods
@@ -14,10 +15,10 @@ from odga.algorithms.ruler import Ruler, SecondOpinion
 from odga.algorithms.selection import Survey
 from odga.algorithms.spans import Spans
 from odga.algorithms.straighten import Straightener, halfway
-from odga.algorithms.threshold import GAP_RATIO, automatic_threshold
+from odga.algorithms.threshold import end_of_ordinary
 from odga.kernels.matrix import Array, squared_norms
 
-_LEAST_STEP = 0.35  # standard deviations
+_LEAST_ISLAND_STEP = 0.35  # standard deviations
 _HANDICAP = 0.8
 # Blends need the edges of a population too, so they lose only this part of the rows that selection removes.
 _BLEND_SELECTION = 0.25
@@ -61,12 +62,18 @@ class CellModel:
         # In a table the neighbours lead. In wide data all rows are about equally far apart, and the blends do.
         handicaps = (None, _HANDICAP * measured_share) if narrow else (_HANDICAP, None)
         views = _with_surprises(distances, points)
-        rulers = recipe.rulers(views, _LEAST_STEP, handicaps)
-        ceiling = automatic_threshold(np.maximum(*Recipe.measure(views, rulers))) / GAP_RATIO
-        steps = Ruler.fit(survey.remoteness, _LEAST_STEP)(survey.remoteness)
-        typical = np.array([np.median(steps[rows.islands == island]) for island in range(len(reliefs))])
-        lifts = (typical / ceiling).clip(0, _MOST_LIFT) * (len(reliefs) > 1)
-        return cls(survey.straightener, neighbourhoods, blends, reliefs, memory, lifts, ceiling, rulers)
+        least_step, least_misfit_step = least_steps(cells, rows.islands, survey.unfitness)
+        rulers = recipe.rulers(views, (least_step, least_misfit_step if narrow else least_step), handicaps)
+        model = cls(survey.straightener, neighbourhoods, blends, reliefs, memory, np.zeros(len(reliefs)), 0.0, rulers)
+        return model._with_lifts(points, survey) if len(reliefs) > 1 else model
+
+    def _with_lifts(self, points: Points, survey: Survey) -> "CellModel":
+        rows, _, views = self._views(points)
+        mainland, islands = np.bincount(rows.islands).argmax(), np.arange(len(self.lifts))
+        ceiling = end_of_ordinary(np.maximum(*views), rows.islands != mainland)
+        steps = Ruler.fit(survey.remoteness, _LEAST_ISLAND_STEP)(survey.remoteness)
+        typical = np.array([np.median(steps[survey.islands == island]) for island in islands])
+        return replace(self, lifts=(typical / ceiling).clip(0, _MOST_LIFT) * (islands != mainland), ceiling=ceiling)
 
     def score(self, points: Points) -> Array:
         rows, _, views = self._views(points)

@@ -5,11 +5,12 @@ ridge regression, and it says what the remaining cell should be. One product wit
 that for every cell at once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from odga.algorithms.grain import tie_rates
 from odga.algorithms.islands import Placed
 from odga.algorithms.kmeans import kmeans, random_rows
 from odga.algorithms.points import Blame
@@ -22,7 +23,7 @@ _SCARCE_RIDGE = 0.1
 _MOST_TIE_RIDGE = 0.3
 _POOLED_ROWS_PER_CELL = 1.0
 _MISFIT_SHARE = 0.05
-_DOUBT = 1.4
+_DOUBT = 1.25  # times the 90th percentile
 _STRANGER = 1.5  # a family that is not the nearest must fit this much better, or the loosest would excuse every row
 _FILLING_SWEEPS = 4
 _MOST_REPAIRS = 8
@@ -38,14 +39,16 @@ class Families:
     centres: Array
     # For each family, deviations from the centre times this give each cell's residual, in standard deviations.
     residual_maps: Array
+    doubt: float = np.inf  # the misfit from which a row tries every family
 
     @classmethod
     def fit(
         cls, rows: Placed, selected: Array, measured_share: float, rng: np.random.Generator
     ) -> tuple["Families", Array]:
         """The model, and each row's misfit with the row itself left out. Rows come in random order."""
-        # Indicators have no curves for more families to follow.
-        labels, homes = _find_families(rows, selected, max(1, round(_MOST_FAMILIES * measured_share)), rng)
+        # Indicators, or a single column, have no curves for more families to follow.
+        most = round(_MOST_FAMILIES * measured_share) if np.count_nonzero(rows.cells.any(axis=0)) > 1 else 1
+        labels, homes = _find_families(rows, selected, max(1, most), rng)
         ridge = _ridge(rows.cells)
         model, membership = cls._learn(rows.cells, labels, homes, ridge)
         misfits = model._best_fit(rows, membership)[1]
@@ -54,6 +57,7 @@ class Families:
             members = np.flatnonzero(labels == family)
             labels[members[misfits[members] > np.quantile(misfits[members], 1 - _MISFIT_SHARE, method="higher")]] = -1
         model, membership = cls._learn(model._filled(rows, labels), labels, homes, ridge)
+        model = replace(model, doubt=_DOUBT * float(np.quantile(model._best_fit(rows, membership)[1], 0.9)))
         return model, model._best_fit(rows, membership)[1]
 
     def misfits(self, rows: Placed) -> Array:
@@ -99,8 +103,7 @@ class Families:
         order = np.argsort(families.astype(np.uint8), kind="stable")
         for family, chosen in enumerate(np.split(order, np.cumsum(np.bincount(families))[:-1])):
             misfits[chosen] = self._misfits(rows, chosen, family, own)
-        # The fourth power of a normal deviate is 3 on average.
-        doubtful = np.flatnonzero(misfits > _DOUBT * (3 * rows.cells.shape[1]) ** 0.25)
+        doubtful = np.flatnonzero(misfits > self.doubt)
         if len(doubtful) and len(self.centres) > 1:
             tries = np.array([self._misfits(rows, doubtful, family, own) for family in range(len(self.centres))])
             tries *= _STRANGER
@@ -168,5 +171,4 @@ def _ridge(cells: Array) -> Array:
     It is larger where rows are scarce, and in columns with few values: there a step is no sign of an error.
     """
     n, d = cells.shape
-    ties = (cells == np.roll(cells, 1, axis=0)).mean(axis=0)
-    return np.asarray(_RIDGE + _SCARCE_RIDGE * (d / n) ** 2 + np.minimum(ties**2, _MOST_TIE_RIDGE))
+    return np.asarray(_RIDGE + _SCARCE_RIDGE * (d / n) ** 2 + np.minimum(tie_rates(cells) ** 2, _MOST_TIE_RIDGE))

@@ -11,7 +11,8 @@ _ISLAND_SHARE = 0.02
 _ISLAND_ROWS = 20
 _NEIGHBOURS = 15
 _LEAST_CLOSURE = 0.7
-_MOST_FAULTY_SHARE = 0.08
+_SMALL_SHARE, _LARGE_SHARE = 0.08, 0.2
+_NARROW_STRAIT, _WIDE_STRAIT = 1.5, 2.5
 _HALO = 0.7
 _LEAST_WIDTH = 0.25
 
@@ -48,26 +49,44 @@ def find_islands(cells: Array, scouts: Array, distances: Array) -> Array:
     if viable.sum() == 1:
         return np.zeros(len(cells), np.int64)
 
-    def settle() -> Array:
-        settled = np.flatnonzero(viable[parts])
+    def settle(chosen: Array) -> Array:
+        settled = np.flatnonzero(np.isin(parts, chosen))
         return np.asarray(parts[settled[distances.take(settled, axis=1).argmin(axis=1)]])
 
-    labels = settle()
-    population = np.bincount(labels, minlength=len(sizes))
-    small = population < _MOST_FAULTY_SHARE * len(cells)
-    mainlands = [cells[scouts[parts == part]] for part in np.flatnonzero(~small)]
-    for part in np.flatnonzero(viable & small):
+    labels = settle(np.flatnonzero(viable))
+    candidates, populations = np.unique(labels, return_counts=True)
+    islands: dict[int, Array] = {}
+    for population, part in sorted(zip(populations.tolist(), candidates.tolist(), strict=True), reverse=True):
         group = cells[scouts[parts == part]]
-        enough = population[part] >= max(_ISLAND_ROWS, _ISLAND_SHARE * len(cells))
-        viable[part] = enough and not any(_surrounds(group, land) or _is_faulty(group, land) for land in mainlands)
-    viable[population.argmax()] = True
-    return np.unique(labels if viable[labels].all() else settle(), return_inverse=True)[1]
+        if not islands or _is_island(group, population, len(cells), list(islands.values())):
+            islands[part] = group
+    if len(islands) < len(candidates):
+        labels = settle(np.array(list(islands)))
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def island_reliefs(distances: Array, islands: Array) -> Array:
     """How much longer each island's typical distance is than that of all rows, or 1 if it is no longer."""
     typical = np.array([np.median(distances[islands == island]) for island in range(islands.max() + 1)])
     return np.asarray(np.maximum(typical / max(np.median(distances), _LEAST_WIDTH), 1))
+
+
+def _is_island(group: Array, population: int, n_rows: int, larger: list[Array]) -> bool:
+    if population < max(_ISLAND_ROWS, _ISLAND_SHARE * n_rows):
+        return False
+    if population < _SMALL_SHARE * n_rows and any(
+        _surrounds(group, land) or _is_faulty(group, land) for land in larger
+    ):
+        return False
+    # A large group is ordinary without an island of its own, so it must lie further off to get one.
+    least = _WIDE_STRAIT if population >= _LARGE_SHARE * n_rows else _NARROW_STRAIT
+    return all(_strait(group, land) > least for land in larger)
+
+
+def _strait(group: Array, mainland: Array) -> float:
+    """The distance between the two middles, over the sum of the two standard deviations along that line."""
+    line = group.mean(axis=0) - mainland.mean(axis=0)
+    return float(line @ line / ((group @ line).std() + (mainland @ line).std() + 1e-9))
 
 
 def _surrounds(group: Array, mainland: Array) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odga.kernels.matrix import Array, Matrix, product
+from odga.kernels.matrix import Array, Matrix, product, repeatable_product
 
 _PROBES = 4
 _TOLERANCE = 2e-5
@@ -17,7 +17,7 @@ def random_probes(n_columns: int, rng: np.random.Generator) -> Array:
 
 def copy_numbers(rows: Matrix, probes: Array) -> Array:
     """For each row, how many rows before it are the same."""
-    _, kinds = np.unique(product(rows, probes), axis=0, return_inverse=True)
+    _, kinds = np.unique(repeatable_product(rows, probes), axis=0, return_inverse=True)
     order = np.argsort(kinds.ravel(), kind="stable")
     grouped = kinds.ravel()[order]
     numbers = np.empty(len(order), np.int64)
@@ -35,7 +35,7 @@ class Memory:
 
     @classmethod
     def of(cls, rows: Array, values: Array, probes: Array) -> "Memory":
-        fingerprints, first = np.unique(product(rows, probes), axis=0, return_index=True)
+        fingerprints, first = np.unique(repeatable_product(rows, probes), axis=0, return_index=True)
         return cls(probes, fingerprints, values[first])
 
     def recall(self, rows: Array, lengths: Array, values: Array) -> None:

@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from odga.algorithms.islands import island_reliefs, nearest
+from odga.algorithms.ruler import Ruler
 from odga.kernels.matrix import Array, product, squared_distances, squared_norms
 
 _NEIGHBOURHOODS = 128
 _NEIGHBOUR_SHARE = 0.2
 _MOST_PARENTS = 2048
+_REACH_STEPS = 2.5
 
 
 def neighbour_count(on_island: int, in_all: int) -> int:
@@ -27,6 +29,7 @@ class Neighbourhoods:
     islands: Array
     # By island: how much wider than usual it is. Distances from its crowds count that much less.
     reliefs: Array
+    reach: float  # further than this from its nearest crowd, a row may belong to a wider island
 
     @classmethod
     def fit(cls, cells: Array, islands: Array, selected: Array) -> tuple["Neighbourhoods", Array]:
@@ -49,19 +52,26 @@ class Neighbourhoods:
         held_out = (squared_distances(cells, centres) + variances) / np.maximum(1 - weights.T, 0.5)
         if len(anchor) > 1:
             held_out[anchor, np.arange(len(anchor))] = np.inf
-        reliefs = island_reliefs(np.sqrt(held_out.min(axis=1)), islands).astype(np.float32)
-        return cls(centres, variances, homes, reliefs), np.sqrt((held_out / reliefs[homes] ** 2).min(axis=1))
+        nearest_of_all = np.sqrt(held_out.min(axis=1))
+        reliefs = island_reliefs(nearest_of_all, islands).astype(np.float32)
+        ruler = Ruler.fit(nearest_of_all / reliefs[islands], 0)
+        model = cls(centres, variances, homes, reliefs, ruler.median + _REACH_STEPS * ruler.step)
+        return model, model._choose(held_out, np.zeros(len(cells)))[1]
 
     def closest(self, cells: Array, norms: Array) -> tuple[Array, Array]:
         """Each row's closest crowd, and its root mean square distance to the rows in it."""
         distances = product(cells, self._directions)
         distances += self._offsets
-        if len(self.reliefs) > 1:
-            distances += norms[:, None]
-            distances *= self.reliefs[self.islands] ** -2
-        crowds = distances.argmin(axis=1)
-        least = distances[np.arange(len(cells)), crowds]
-        return crowds, np.sqrt(np.maximum(least if len(self.reliefs) > 1 else least + norms, 0))
+        return self._choose(distances, norms)
+
+    def _choose(self, distances: Array, norms: Array) -> tuple[Array, Array]:
+        """`distances + norms` are the mean squared distances."""
+        crowds, reliefs = distances.argmin(axis=1), self.reliefs[self.islands]
+        least = distances[np.arange(len(crowds)), crowds] + norms
+        astray = np.flatnonzero(least > self.reach**2)
+        crowds[astray] = ((distances[astray] + norms[astray, None]) / reliefs**2).argmin(axis=1)
+        least[astray] = distances[astray, crowds[astray]] + norms[astray]
+        return crowds, np.sqrt(np.maximum(least, 0)) / reliefs[crowds]
 
     @cached_property
     def _directions(self) -> Array:

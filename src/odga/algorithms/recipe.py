@@ -16,17 +16,17 @@ class Recipe:
     interpolation: bool
 
     def rulers(
-        self, views: Sequence[Array], least_step: float, handicaps: Sequence[float | None]
+        self, views: Sequence[Array], least_steps: Sequence[float], handicaps: Sequence[float | None]
     ) -> tuple[Ruler | SecondOpinion | None, ...]:
         """For the neighbour view and the interpolation view. One with a handicap is second, unless it is alone."""
 
-        def fit(distances: Array, handicap: float | None) -> Ruler | SecondOpinion:
+        def fit(distances: Array, least_step: float, handicap: float | None) -> Ruler | SecondOpinion:
             if handicap is None or not (self.neighbours and self.interpolation):
                 return Ruler.fit(distances, least_step)
             return SecondOpinion.fit(distances, least_step, handicap)
 
-        parts = zip((self.neighbours, self.interpolation), views, handicaps, strict=True)
-        return tuple(fit(distances, handicap) if used else None for used, distances, handicap in parts)
+        parts = zip((self.neighbours, self.interpolation), views, least_steps, handicaps, strict=True)
+        return tuple(fit(view, least, handicap) if used else None for used, view, least, handicap in parts)
 
     @staticmethod
     def measure(views: Sequence[Array], rulers: Sequence[Ruler | SecondOpinion | None]) -> list[Array]:

@@ -9,6 +9,7 @@ from odga.kernels.matrix import Array
 
 # Distances in many dimensions are nearly all equal; a difference below this share of them means nothing.
 _LEAST_RELATIVE_STEP = 0.02
+_FEWEST_ROWS = 10  # fewer have no 90th percentile, and get longer steps
 _KNEE = 2.0
 _PATIENCE = 1.4
 _LONGEST_TAIL = 12.0
@@ -25,7 +26,8 @@ class Ruler:
     def fit(cls, distances: Array, least_step: float) -> "Ruler":
         """`least_step` keeps the scale sane where most rows are alike."""
         median, high = np.quantile(distances, [0.5, 0.9], method="lower").tolist()
-        return cls(median, max(high - median, least_step, _LEAST_RELATIVE_STEP * median))
+        step = max(high - median, least_step, _LEAST_RELATIVE_STEP * median)
+        return cls(median, step * max(1, _FEWEST_ROWS / len(distances)) ** 2)
 
     def __call__(self, distances: Array) -> Array:
         return (np.asarray(distances, np.float64) - self.median) / self.step

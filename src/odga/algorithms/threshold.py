@@ -6,9 +6,13 @@ from odga.kernels.matrix import Array
 
 # In steps of the ruler. An exponential tail leaves about 1 row in 1,200 beyond the near fence, and a normal one none.
 NEAR_FENCE = 4.0
+_MIDDLE_FENCE = 8.0
 _FAR_FENCE = 12.0
-_CROWDED_FENCE = 30.0
-GAP_RATIO = 1.25
+_CROWDED_FENCE = 50.0
+_THIN_SHARE = 0.003
+_GAP_RATIO = 1.25
+_FAR_RATIO = 3.0
+_STRAY_SHARE = 0.3
 _CROWD_SHARE = 0.03
 _SMALL_TABLE_ROWS = 500
 _RUNNERS_UP = 10
@@ -19,16 +23,24 @@ _LONE_GAP = 1.4
 def automatic_threshold(scores: Array) -> float:
     """The first point, from the near fence on, with a clear gap in the scores below it.
 
-    Scores that run on without a gap are the data's own tail. It is cut at the far fence or, if it is so crowded
-    that it must be a part of the population, further out.
+    Scores that run on without a gap are the data's own tail. It is cut where it has grown thin, between the middle
+    fence and the far one. A tail so crowded that it must be a part of the population may reach further.
     """
-    threshold = NEAR_FENCE
-    for score in np.sort(scores[scores > NEAR_FENCE / GAP_RATIO]).tolist():
-        if score > threshold:
-            break
-        threshold = score * GAP_RATIO
+    high = np.sort(scores[scores > NEAR_FENCE / _GAP_RATIO])
+    starts = np.append(NEAR_FENCE / _GAP_RATIO, high)
+    first, last, far = (np.searchsorted(high, starts * ratio, "right") for ratio in (1, _GAP_RATIO, _FAR_RATIO))
+    # A natural tail thins out quickly. Where many more rows lie far beyond than in a stretch, that is a gap too.
+    is_gap = last - first <= _STRAY_SHARE * (len(high) - far)
+    threshold = float(starts[is_gap.argmax()] * _GAP_RATIO)
     tail_share = np.mean((scores > NEAR_FENCE) & (scores <= threshold))
-    return min(threshold, _CROWDED_FENCE if tail_share >= _CROWD_SHARE else _FAR_FENCE)
+    thin = max(float(np.quantile(scores, 1 - _THIN_SHARE)), _MIDDLE_FENCE)
+    return min(threshold, thin, _CROWDED_FENCE if tail_share >= _CROWD_SHARE else _FAR_FENCE)
+
+
+def end_of_ordinary(scores: Array, movable: Array) -> float:
+    """A score to which the `movable` rows can rise, and still stay below the automatic threshold."""
+    staying = scores[~movable | (scores > _MIDDLE_FENCE / _GAP_RATIO)]
+    return min(automatic_threshold(staying), _MIDDLE_FENCE) / _GAP_RATIO
 
 
 def threshold_of_table(scores: Array) -> float:

@@ -56,7 +56,7 @@ class WordModel:
         return cls(
             parents=pool.known[parents],
             floors=floors,
-            rulers=recipe.rulers(_unlikenesses(likenesses, floors), _LEAST_STEP, (None, _HANDICAP)),
+            rulers=recipe.rulers(_unlikenesses(likenesses, floors), (_LEAST_STEP, _LEAST_STEP), (None, _HANDICAP)),
             typical_length=float(np.median(pool.length)) or 1.0,
             length_counts=bool(np.mean(pool.peak == np.median(pool.peak)) > 0.95),
             peak_ruler=Ruler.fit(pool.peak, _LEAST_PEAK_STEP),
@@ -119,7 +119,7 @@ def _likenesses(cosines: Array, share: float) -> Array:
     """Each row's mean cosine with its nearest parents, and with all of them. Reorders `cosines`."""
     count = _count(cosines.shape[1], share)
     overall = cosines.mean(axis=1)
-    cosines.sort(axis=1)
+    cosines.partition(-count, axis=1)
     return np.maximum([cosines[:, -count:].mean(axis=1), overall], 0, dtype=np.float64)
 
 

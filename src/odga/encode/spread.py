@@ -4,8 +4,10 @@ import numpy as np
 
 from odga.kernels.matrix import Array
 
-# A cell this many times further out than nine in ten others says nothing about the column's spread.
+# Cells say nothing of their column's spread if they lie this many times further out than nine in ten others,
+# or beyond a gap of the second ratio.
 _ABSURD_RATIO = 20
+_GAP_RATIO = 2.1
 # Without any spread to go by, a value that differs by its own size counts like any rare value.
 _CONSTANT_SPREAD = 0.25
 # Columns whose spreads mostly lie within this factor are taken to have one unit.
@@ -25,15 +27,21 @@ def standard_deviations(ordered: Array, centres: Array) -> Array:
     sizes = np.sort(np.abs(deviations), axis=1)
     moved = np.count_nonzero(sizes > 0, axis=1)
     unit = quantiles(sizes, moved, 0.9, np.count_nonzero(sizes == 0, axis=1))
-    varies = (moved > 1) & np.isfinite(unit)
+    varies = (moved >= np.clip(ordered.shape[1] - 1, 1, 2)) & np.isfinite(unit)
     # In this unit no square can overflow.
     deviations /= np.where(varies, unit, 1)[:, None]
-    sane = np.abs(deviations) <= _ABSURD_RATIO
+    sane = np.abs(deviations) <= _sane_reach(sizes / np.where(varies, unit, 1)[:, None])[:, None]
     deviations[~sane] = 0
     counts = np.maximum(sane.sum(axis=1), 1)
     variances = np.square(deviations).sum(axis=1) / counts - np.square(deviations.sum(axis=1) / counts)
     spreads = np.where(varies, np.sqrt(np.maximum(variances, 0)) * unit, _CONSTANT_SPREAD * np.abs(centres))
     return np.where(spreads > 0, spreads, 1.0)
+
+
+def _sane_reach(sizes: Array) -> Array:
+    """`sizes` are sorted, and 1 is the size that nine in ten stay within."""
+    before_gap = (sizes[:, :-1] >= 1) & (sizes[:, 1:] > _GAP_RATIO * sizes[:, :-1])
+    return np.asarray(sizes[:, :-1].min(axis=1, where=before_gap, initial=_ABSURD_RATIO))
 
 
 def in_one_unit(spreads: Array) -> Array:

@@ -9,6 +9,10 @@ _MOST_CLAUSES = 3
 _LEAST_RELATIVE_SHARE = 0.2
 
 
+def column_name(column: str | int) -> str:
+    return column if isinstance(column, str) else f"column {column}"
+
+
 @dataclass(frozen=True)
 class Clue:
     column: str | int  # a name, or the index of a matrix's column
@@ -22,6 +26,10 @@ class Clue:
     numbers: tuple[float, float] | None = None  # the value and the expected one, for a number
     ends: tuple[float, float] | None = None  # of the similar rows' range, for a number
     word: bool = False  # the value is a word that the text has or lacks
+
+    @property
+    def name(self) -> str:
+        return column_name(self.column)
 
 
 class Comparison(NamedTuple):
@@ -46,20 +54,24 @@ class Diagnosis:
     def reason(self) -> str:
         clauses: dict[str, list[Clue]] = {}
         for clue in self.main_clues:
-            clauses.setdefault(clue.clause, []).append(clue)
-        return ". ".join(_sentence(clause, clues) for clause, clues in clauses.items()) or self.pattern
+            clauses.setdefault(clue.clause.removeprefix(f"{clue.name} is "), []).append(clue)
+        return ". ".join(map(_sentence, clauses.values())) or self.pattern
 
     @property
     def pattern(self) -> str:
         return self.main_clues[0].pattern if self.clues else "no cell stands out, but rows like it are rare"
 
 
-def _sentence(clause: str, clues: list[Clue]) -> str:
-    """The words that one text has, or lacks, share a clause."""
-    if not clues[0].word:
-        return clause
-    start, _, end = clause.rpartition("{}")
-    return start + ", ".join(f'"{clue.value}"' for clue in clues) + end
+def _sentence(clues: list[Clue]) -> str:
+    """The words that one text has, or lacks, share a clause; so do columns of which the same is said."""
+    first = clues[0]
+    if first.word:
+        start, _, end = first.clause.rpartition("{}")
+        return start + ", ".join(f'"{word}"' for clue in clues for word in clue.value.split(", ")) + end
+    if len(clues) == 1:
+        return first.clause
+    names = f"{', '.join(clue.name for clue in clues[:-1])} and {clues[-1].name}"
+    return f"{names} are {first.clause.removeprefix(f'{first.name} is ')}"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import polars as pl
 from odga.encode.columns import Column
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.series import as_text
+from odga.explain.clues import column_name
 from odga.kernels.matrix import Array
 
 _MOST_QUOTED_CHARACTERS = 60
@@ -42,8 +43,7 @@ class Describer:
         return self.encoder.names[feature] if self.encoder.names else int(feature)
 
     def name(self, feature: int) -> str:
-        key = self.key(feature)
-        return key if isinstance(key, str) else f"column {key}"
+        return column_name(self.key(feature))
 
     def label(self, feature: int) -> str:
         """The level or word that the feature stands for."""

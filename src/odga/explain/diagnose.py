@@ -91,7 +91,6 @@ class Examiner:
 
 
 def _comparison(clue: Clue) -> Comparison:
-    name = clue.column if isinstance(clue.column, str) else f"column {clue.column}"
     numbers = (clue.numbers[0], *clue.ends) if clue.numbers and clue.ends else None
     finite = numbers if numbers and np.isfinite(numbers).all() else None
-    return Comparison(name, clue.value, clue.similar, finite, clue.share if clue.telling else 0.0)
+    return Comparison(clue.name, clue.value, clue.similar, finite, clue.share if clue.telling else 0.0)

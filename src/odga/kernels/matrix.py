@@ -84,9 +84,9 @@ def squared_norms(matrix: Matrix) -> Array:
 
 
 def product(rows: Matrix, columns: Array) -> Array:
-    """`rows @ columns`, with each row rounded alike in a batch of any size.
+    """`rows @ columns`. The last rows are padded to a full tile, so that a lone row takes the same path as a batch.
 
-    BLAS sums the rows that do not fill a tile in another order, so those are padded to a full one.
+    Long rows may still differ in the last bit with their place in the tile.
     """
     if sp.issparse(rows):
         return np.asarray(rows @ columns)
@@ -99,6 +99,11 @@ def product(rows: Matrix, columns: Array) -> Array:
         tile[:spare] = rows[whole:]
         result[whole:] = (tile @ columns)[:spare]
     return result
+
+
+def repeatable_product(rows: Matrix, columns: Array) -> Array:
+    """Slower than `product`, but equal rows give equal bits."""
+    return np.asarray(rows @ columns if sp.issparse(rows) else np.einsum("ij,kj->ik", rows, columns.T.copy()))
 
 
 def squared_distances(rows: Matrix, others: Array) -> Array:

@@ -1,0 +1,113 @@
+"""How many rows are flagged."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from samples import gaussian, word_counts
+
+from odga import AutoODGA
+from odga.algorithms.threshold import automatic_threshold, share_threshold, threshold_of_table
+
+
+def blobs(rng, rows, columns):
+    centres = np.random.default_rng(columns).uniform(-10, 10, (3, columns))
+    home = rng.choice(3, rows, p=[0.7, 0.25, 0.05])
+    return centres[home] + rng.normal(size=(rows, columns)) * np.array([0.5, 1, 2.5])[home, None]
+
+
+def scattered_counts(rng, rows):
+    X = sp.random_array((rows, 1000), density=0.01, format="csr", rng=rng)
+    X.data = rng.poisson(1.5, X.nnz) + 1.0
+    return X
+
+
+CLEAN = {
+    "gaussian, 1 column": (lambda rng, n: rng.normal(size=(n, 1)), 0.005),
+    "gaussian, 10 columns": (lambda rng, n: rng.normal(size=(n, 10)), 0.005),
+    "uniform": (lambda rng, n: rng.random((n, 3)), 0.005),
+    "blobs, 2 columns": (lambda rng, n: blobs(rng, n, 2), 0.005),
+    "blobs, 10 columns": (lambda rng, n: blobs(rng, n, 10), 0.005),
+    "word counts": (lambda rng, n: word_counts(n, seed=rng.integers(1000)), 0.005),
+    "scattered counts": (scattered_counts, 0.005),
+    "log-normal": (lambda rng, n: rng.lognormal(size=(n, 5)), 0.01),
+    "a line": (lambda rng, n: np.outer(rng.random(n), [1, -2, 3]), 0),
+    "constant": (lambda rng, n: np.ones((n, 3)), 0),
+}
+
+
+def flagged(X, model=None):
+    return np.flatnonzero((model or AutoODGA().fit(X)).predict(X) == -1)
+
+
+@pytest.mark.parametrize("rows", [1000, 100_000])
+@pytest.mark.parametrize("source", CLEAN)
+def test_clean_data_has_next_to_no_outliers_among_fitted_or_new_rows(source, rows):
+    make, most = CLEAN[source]
+    rng = np.random.default_rng(0)
+    X, new = make(rng, rows), make(rng, 5000)
+    model = AutoODGA().fit(X)
+    assert len(flagged(X, model)) <= most * rows
+    assert len(flagged(new, model)) <= most * 5000
+
+
+@pytest.mark.parametrize("columns", [1, 2, 10, 50])
+@pytest.mark.parametrize("planted", [10, 50])
+def test_planted_outliers_are_counted(planted, columns):
+    X = gaussian(1000, columns)
+    X[:planted] *= (9 + np.sqrt(columns)) / np.linalg.norm(X[:planted], axis=1, keepdims=True)
+    X[:planted] *= np.random.default_rng(1).uniform(1, 1.5, (planted, 1))
+    found = flagged(X)
+    assert set(range(planted)) <= set(found)
+    assert len(found) <= 1.2 * planted
+
+
+def test_outliers_are_found_beside_a_small_wide_population():
+    X = blobs(np.random.default_rng(0), 1000, 10)
+    X[:10] = np.random.default_rng(1).uniform(-30, 30, (10, 10))
+    assert flagged(X).tolist() == list(range(10))
+
+
+def test_rows_with_one_fault_are_no_population():
+    X = gaussian(1000, 6)
+    X[:40, 2] += 15
+    assert flagged(X).tolist() == list(range(40))
+
+
+@pytest.mark.parametrize("shape", [(60, 2000), (200, 500), (150, 70)])
+def test_new_rows_score_like_fitted_ones_when_columns_are_many(shape):
+    X, new = gaussian(*shape), gaussian(1000, shape[1], seed=1)
+    assert len(flagged(new, AutoODGA().fit(X))) <= 5
+    assert len(flagged(new, AutoODGA(contamination=0.1).fit(X))) <= 250
+
+
+@pytest.mark.parametrize(("share", "count"), [(0, 0), (0.0004, 0), (0.001, 1), (0.0333, 33), (0.5, 500)])
+def test_a_share_flags_exactly_that_many(detector, share, count):
+    X = gaussian()
+    X[0] = 50
+    assert len(flagged(X, detector(contamination=share).fit(X))) == count
+
+
+@pytest.mark.parametrize(("share", "count"), [(0.1, 1), (0.2, 1), (0.3, 1), (0.4, 5), (0.5, 5)])
+def test_tied_rows_are_flagged_together_if_that_comes_closer(share, count):
+    scores = np.array([9, 5, 5, 5, 5, 1, 0, 0, 0, 0.0])
+    assert (scores > share_threshold(scores, share)).sum() == count
+
+
+def test_the_threshold_lies_after_the_first_gap():
+    bulk = np.linspace(-1, 3, 1000)
+    assert automatic_threshold(np.append(bulk, [20, 21])) == 4
+    assert automatic_threshold(np.append(bulk, [3.6, 4.4, 20, 21])) == pytest.approx(5.5)
+
+
+def test_a_small_table_flags_one_row_that_stands_clear():
+    bulk = np.linspace(-1, 2, 100)
+    assert threshold_of_table(bulk) == 4
+    assert threshold_of_table(np.append(bulk, 3)) == 2.5
+    assert threshold_of_table(np.append(np.linspace(-1, 2, 1000), 3)) == 4
+
+
+@pytest.mark.parametrize("X", [gaussian(2000, 8), np.exp(gaussian(2000, 3)), word_counts(1000)], ids=range(3))
+def test_the_scale_is_the_same_across_data_sets(X):
+    scores = AutoODGA().fit(X).outlier_score(X)
+    assert -0.1 < np.median(scores) < 0.3
+    assert 0.07 < np.mean(scores > 1) < 0.17

@@ -1,0 +1,108 @@
+import re
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import scipy.sparse as sp
+from samples import correlated, gaussian, orders, with_cell, word_counts
+
+from odga import AutoODGA
+
+
+def reason_for(table, row, detector=AutoODGA):
+    return detector().fit(table).reasons(table[row : row + 1])[0]
+
+
+def test_the_table_names_the_cell_and_what_was_expected(detector):
+    X = gaussian() + 100
+    X[3, 2] = 160
+    table = detector().fit(X).explain(X[:5], top=2)
+    assert table.columns == ["row", "column", "value", "expected", "share"]
+    assert table["row"].to_list() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
+    _, column, value, expected, share = table.row(6)
+    assert (column, value) == (2, 160)
+    assert expected == pytest.approx(100, abs=2)
+    assert 0.9 < share <= 1
+
+
+def test_a_pandas_frame_gets_a_pandas_table():
+    frame = orders().to_pandas()
+    assert isinstance(AutoODGA().fit(frame).explain(frame[:2]), pd.DataFrame)
+
+
+def test_a_misfit_is_held_against_the_closest_child():
+    X = correlated() * 10 + 50
+    X[0] = 60, 60, 40, 60, 60, 60
+    low, high = re.fullmatch(r"column 2 is 40; similar rows have (.*) to (.*)", reason_for(X, 0)).groups()
+    assert 56 < float(low) < 60 < float(high) < 64
+
+
+def test_a_category_is_held_against_similar_rows():
+    table = orders().drop("note")
+    row = table["country"].index_of("US")
+    reason = reason_for(with_cell(table, row, "currency", "EUR"), row)
+    assert re.match(
+        "currency is EUR; similar rows have USD|country is US; similar rows (most often )?have (DE|FR)", reason
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "start"),
+    [
+        ("weight", "heavy", 'weight is "heavy"; similar rows have 1'),
+        ("weight", None, "weight is missing; similar rows have 1"),
+        ("day", "1900-01-01", "day is 1900-01-01; similar rows have 2025-01-"),
+        ("country", "Atlantis", "country is Atlantis, which is rare; similar rows"),
+    ],
+)
+def test_odd_cells_are_quoted(detector, column, value, start):
+    table = with_cell(orders().drop("note").cast(pl.String), 8, column, value)
+    assert reason_for(table, 8, detector).startswith(start)
+
+
+def test_text_is_explained_by_its_words():
+    reason = reason_for(with_cell(orders(), 8, "note", "urgent wire transfer required"), 8)
+    assert reason.startswith('note has "urgent", "wire", "transfer", which similar rows seldom have')
+
+
+def test_sparse_features_are_named(detector):
+    stranger = sp.csr_array(([9.0, 1.0], ([0, 0], [2990, 5])), shape=(1, 3000))
+    assert detector().fit(word_counts()).reasons(stranger)[0].startswith("column 2990 is 9; similar rows have 0")
+
+
+def test_rows_that_are_strange_alike_form_groups():
+    X = gaussian(2000, 3)
+    X[:14, 0] += 20
+    X[14:19, 2] -= 20
+    table = pl.DataFrame(X, ["TSH", "T3", "age"])
+    groups = AutoODGA().fit(table).groups(table)
+    assert [str(group) for group in groups] == [
+        "14 rows: TSH far above similar rows",
+        "5 rows: age far below similar rows",
+    ]
+    assert groups[1].rows == (14, 15, 16, 17, 18)
+
+
+@pytest.mark.parametrize(
+    ("change", "start"),
+    [
+        (pl.col("weight") * 2.2, "weight has shifted as a whole"),
+        (pl.col("total") / 100, "total has shifted as a whole"),
+        (pl.lit("Mars").alias("country"), "country has changed as a whole"),
+        (pl.lit(None).alias("quantity"), "quantity has changed as a whole"),
+    ],
+)
+def test_a_shifted_column_is_named(change, start):
+    model, next_month = AutoODGA().fit(orders()), orders(seed=1)
+    assert model.shifts(next_month) == []
+    [sentence] = model.shifts(next_month.with_columns(change))
+    assert sentence.startswith(start)
+
+
+def test_a_few_outliers_are_no_shift():
+    X = gaussian()
+    broken = X.copy()
+    broken[:100] *= 1000
+    assert AutoODGA().fit(X).shifts(broken) == []
+    assert np.all(AutoODGA().fit(X).predict(broken[:100]) == -1)

@@ -1,0 +1,62 @@
+"""The figures that the docs promise on public data."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from odga import AutoODGA
+from odga.read import read_table
+
+
+@pytest.fixture(scope="module")
+def patients(public_data):
+    return read_table(public_data / "files" / "hypothyroid.arff").data.drop("Class")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_patient_aged_455(patients, seed):
+    model, row = AutoODGA(random_state=seed).fit(patients), patients["age"].arg_max()
+    assert row in np.argsort(model.score_samples(patients))[:10]
+    assert model.predict(patients[row]) == -1
+    assert model.reasons(patients[row])[0].startswith("age is 455; similar rows have ")
+
+
+def test_two_seeds_share_their_top_rows(patients):
+    first, second = (np.argsort(AutoODGA(random_state=s).fit(patients).score_samples(patients))[:20] for s in (0, 1))
+    assert len(np.intersect1d(first, second)) >= 18
+
+
+def test_lymphography(public_data):
+    table = read_table(public_data / "paper" / "lymph.arff").data
+    X, rare = table.drop("class"), table["class"].is_in(["normal", "fibrosis"]).to_numpy()
+    orders = [np.argsort(AutoODGA(random_state=seed).fit(X).score_samples(X)) for seed in range(10)]
+    assert np.median([np.flatnonzero(rare[order])[-1] + 1 for order in orders]) <= 13
+
+
+def test_catering_sales(public_data):
+    table = read_table(public_data / "files" / "catering_sale.xls").data
+    sales = table.filter(AutoODGA().fit_predict(table) == -1)["销量"].to_list()
+    assert {22, 51, 60, 6607.4, 9106.44} <= set(sales)
+    assert len(sales) <= 12
+
+
+@pytest.mark.parametrize(
+    ("suite", "floors"),
+    [
+        ("tables", (0.790, 0.415)),
+        ("text", (0.845, 0.470)),
+        ("binary", (0.775, 0.235)),
+        ("wide", (0.740, 0.370)),
+        ("swapped", (0.895, 0.380)),
+    ],
+)
+def test_ranking_on_the_suites(public_data, suite, floors):
+    found = []
+    for path in sorted((public_data / "suites" / suite).glob("*.npz")):
+        stored = np.load(path)
+        X = sp.load_npz(path) if "data" in stored else stored["X"]
+        for seed in range(3):
+            scores = AutoODGA(random_state=seed).fit(X).outlier_score(X)
+            found.append((roc_auc_score(stored["y"], scores), average_precision_score(stored["y"], scores)))
+    assert (np.mean(found, axis=0) >= floors).all()
