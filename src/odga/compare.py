@@ -161,7 +161,7 @@ def _ours(method: type[Detector], data: Unlabelled, seed: int) -> Array:
     # Only the ranking counts here, and "auto" spares a pass over all rows.
     detector = method(contamination="auto", roles=data.roles, random_state=seed)
     detector.set_params(decimal=spelling.decimal, date_order=spelling.date_order)
-    return detector.fit(data.rows, decimal_hint=spelling.decimal_hint).outlier_score(data.rows)
+    return detector.fit_sample(data.rows, decimal_hint=spelling.decimal_hint).outlier_score(data.rows)
 
 
 def _encoded(data: Unlabelled, seed: int) -> Matrix:

@@ -55,7 +55,8 @@ def test_a_loaded_model_is_whole(detector, X, tmp_path):
 
 def test_a_new_process_gives_identical_scores(saved, tmp_path):
     orders(seed=1).write_parquet(tmp_path / "new.parquet")
-    code = "import odga, polars, sys; print(odga.load(sys.argv[1]).score_samples(polars.read_parquet(sys.argv[2])).tolist())"
+    code = "import odga, polars, sys; _, model, table = sys.argv; "
+    code += "print(odga.load(model).score_samples(polars.read_parquet(table)).tolist())"
     run = subprocess.run([sys.executable, "-c", code, saved, tmp_path / "new.parquet"], capture_output=True, check=True)
     assert json.loads(run.stdout) == AutoODGA().fit(orders(120)).score_samples(orders(seed=1)).tolist()
 

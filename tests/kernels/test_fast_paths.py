@@ -44,7 +44,7 @@ def test_a_selection_splits_the_columns(container):
 
 def test_a_crowd_stands_for_the_mean_squared_distance_to_its_rows():
     X, new = gaussian(100).astype(np.float32), gaussian(50, seed=1).astype(np.float32)
-    model, _ = Neighbourhoods.fit(X, np.zeros(100, int), np.ones(100, bool))
+    model, _ = Neighbourhoods.fit(X, np.zeros(100, int), np.ones(100, bool), 1)
     crowds = np.argsort(cdist(X, X), axis=1)[:, :20]
     expected = np.sqrt(cdist(new, X, "sqeuclidean")[:, crowds].mean(axis=2).min(axis=1))
     assert_allclose(model.closest(new, squared_norms(new))[1], expected, rtol=1e-5)

@@ -95,4 +95,4 @@ def test_a_scheduler_without_workers(monkeypatch):
 
 def test_a_missing_extra(client, monkeypatch):
     monkeypatch.setattr(job, "find_spec", lambda name: None)
-    assert "odga[distributed]" in refusal("detect", "orders.csv", "--scheduler", client.scheduler.address)
+    assert ".[distributed]" in refusal("detect", "orders.csv", "--scheduler", client.scheduler.address)

@@ -45,11 +45,11 @@ class CellModel:
         narrow, measured_share = d <= min(MOST_NARROW_CELLS, n / 2), float(1 - is_indicator.mean())
         probes = random_probes(d, rng)
         distinct = copy_numbers(_marked(points), probes) == 0
-        survey = Survey.of(cells, distinct, bendable=~is_indicator & narrow)
+        survey = Survey.of(cells, distinct, ~is_indicator & narrow, measured_share)
         rows = Placed(survey.straightener(cells), points.gaps, survey.islands)
 
         core = survey.unfitness <= 1 - recipe.selection
-        neighbourhoods, far = Neighbourhoods.fit(halfway(cells, rows.cells), rows.islands, core)
+        neighbourhoods, far = Neighbourhoods.fit(halfway(cells, rows.cells), rows.islands, core, measured_share)
         parents = survey.unfitness <= 1 - recipe.selection * _BLEND_SELECTION
         blends, misfits = (
             Families.fit(rows, parents, measured_share, rng) if narrow else Spans.fit(rows, parents & distinct)

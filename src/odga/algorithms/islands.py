@@ -12,7 +12,7 @@ _ISLAND_ROWS = 20
 _NEIGHBOURS = 15
 _LEAST_CLOSURE = 0.7
 _SMALL_SHARE, _LARGE_SHARE = 0.08, 0.2
-_NARROW_STRAIT, _WIDE_STRAIT = 1.5, 2.5
+_NARROW_STRAIT, _WIDE_STRAIT = 2.0, 2.5
 _HALO = 0.7
 _LEAST_WIDTH = 0.25
 
@@ -84,9 +84,10 @@ def _is_island(group: Array, population: int, n_rows: int, larger: list[Array]) 
 
 
 def _strait(group: Array, mainland: Array) -> float:
-    """The distance between the two middles, over the sum of the two standard deviations along that line."""
-    line = group.mean(axis=0) - mainland.mean(axis=0)
-    return float(line @ line / ((group @ line).std() + (mainland @ line).std() + 1e-9))
+    """The distance between the two middles, over the sum of the two standard deviations, where they part best."""
+    offset = group.mean(axis=0) - mainland.mean(axis=0)
+    line = offset / (group.var(axis=0) + mainland.var(axis=0) + 1e-3)
+    return float(offset @ line / ((group @ line).std() + (mainland @ line).std() + 1e-9))
 
 
 def _surrounds(group: Array, mainland: Array) -> bool:

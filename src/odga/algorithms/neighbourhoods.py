@@ -11,13 +11,18 @@ from odga.kernels.matrix import Array, product, squared_distances, squared_norms
 
 _NEIGHBOURHOODS = 128
 _NEIGHBOUR_SHARE = 0.2
+_INDICATOR_NEIGHBOUR_SHARE = 0.01
 _MOST_PARENTS = 2048
 _REACH_STEPS = 2.5
 
 
-def neighbour_count(on_island: int, in_all: int) -> int:
-    """So many that a small group of outliers cannot vouch for itself."""
-    return min(on_island, max(3, min(round(_NEIGHBOUR_SHARE * in_all), on_island // 2)))
+def neighbour_count(on_island: int, in_all: int, measured_share: float) -> int:
+    """So many that a small group of outliers cannot vouch for itself.
+
+    Indicators get fewer: it is their combinations that matter, and the mean of a large crowd has none.
+    """
+    share = _NEIGHBOUR_SHARE * measured_share + _INDICATOR_NEIGHBOUR_SHARE * (1 - measured_share)
+    return min(on_island, max(3, min(round(share * in_all), on_island // 2)))
 
 
 @dataclass(frozen=True)
@@ -32,14 +37,16 @@ class Neighbourhoods:
     reach: float  # further than this from its nearest crowd, a row may belong to a wider island
 
     @classmethod
-    def fit(cls, cells: Array, islands: Array, selected: Array) -> tuple["Neighbourhoods", Array]:
+    def fit(
+        cls, cells: Array, islands: Array, selected: Array, measured_share: float
+    ) -> tuple["Neighbourhoods", Array]:
         """The model, and each row's distance with the row itself left out. Rows come in random order."""
         parents = np.flatnonzero(selected)[:_MOST_PARENTS]
         anchors, crowds = [], []
         for island in range(islands.max() + 1):
             natives = parents[islands[parents] == island]
             anchors.append(natives[: -(-_NEIGHBOURHOODS * len(natives) // len(parents))])
-            count = neighbour_count(len(natives), len(parents))
+            count = neighbour_count(len(natives), len(parents), measured_share)
             members = natives[nearest(squared_distances(cells[anchors[-1]], cells[natives]), count)]
             crowds.append(np.zeros((len(members), len(cells))))
             np.put_along_axis(crowds[-1], members, 1 / count, axis=1)

@@ -20,7 +20,7 @@ class Survey:
     remoteness: Array  # each row's distance to its neighbours, wherever they live
 
     @classmethod
-    def of(cls, cells: Array, distinct: Array, bendable: Array) -> "Survey":
+    def of(cls, cells: Array, distinct: Array, bendable: Array, measured_share: float) -> "Survey":
         """Rows come in random order. Only the `bendable` columns may be straightened."""
         scouts = np.flatnonzero(distinct)[:_SCOUTS]
         distances = squared_distances(cells, cells[scouts])
@@ -32,16 +32,16 @@ class Survey:
         if len(straightener.columns) or not np.array_equal(crowd, scouts):
             bent = halfway(cells, straightener(cells))
             distances = squared_distances(bent, bent[crowd])
-        remoteness = _mean_nearest(distances, len(crowd))
+
+        def mean_nearest(squared: Array) -> Array:
+            count = neighbour_count(squared.shape[1], len(crowd), measured_share)
+            return np.asarray(np.sqrt(np.partition(squared, count - 1, axis=1)[:, :count].mean(axis=1)))
+
+        remoteness = mean_nearest(distances)
         unfitness = np.empty(len(cells))
         for island in range(islands.max() + 1):
             rows, natives = np.flatnonzero(islands == island), np.flatnonzero(islands[crowd] == island)
             shared = 0 < len(natives) < len(crowd)
-            local = _mean_nearest(distances[np.ix_(rows, natives)], len(crowd)) if shared else remoteness[rows]
+            local = mean_nearest(distances[np.ix_(rows, natives)]) if shared else remoteness[rows]
             unfitness[rows] = np.searchsorted(np.sort(local), local) / max(len(rows) - 1, 1)
         return cls(straightener, islands, unfitness, remoteness)
-
-
-def _mean_nearest(squared: Array, in_all: int) -> Array:
-    count = neighbour_count(squared.shape[1], in_all)
-    return np.asarray(np.sqrt(np.partition(squared, count - 1, axis=1)[:, :count].mean(axis=1)))

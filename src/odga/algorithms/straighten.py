@@ -10,7 +10,7 @@ from odga.kernels.matrix import Array
 _REACH = 2.3  # standard deviations: the shape is judged from the 1st to the 99th percentile
 _KNEES = (0.3, 0.1, 0.03, 0.01, 0.003)
 _LEAST_MISFIT = 0.02
-_LEAST_GAIN = 0.5
+_LEAST_GAIN = 0.35
 _FEWEST_ROWS = 50
 
 

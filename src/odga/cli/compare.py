@@ -20,10 +20,9 @@ _CURVE_COLUMNS = 8
 
 @click.command()
 @click.argument("file")
+@click.argument("more_outliers", nargs=-1, metavar="")
 @click.option("--label", metavar="COLUMN", required=True, help="The column of known classes. No method sees it.")
-@click.option(
-    "--outlier", metavar="VALUE", required=True, multiple=True, help="A class that is an outlier. Repeatable."
-)
+@click.option("--outlier", metavar="VALUE...", required=True, multiple=True, help="The classes that are outliers.")
 @click.option("--seeds", metavar="N", type=click.IntRange(1), default=5, show_default=True, help="Runs of each method.")
 @click.option(
     "--top", metavar="N", type=click.IntRange(1), help="Rows to flag. By default, as many as there are outliers."
@@ -37,6 +36,7 @@ _CURVE_COLUMNS = 8
 @reading_options
 def compare(
     file: str,
+    more_outliers: tuple[str, ...],
     label: str,
     outlier: tuple[str, ...],
     seeds: int,
@@ -69,7 +69,7 @@ def compare(
 
     table = read_table(file, reading)
     show(*map(inert, table.notes), stderr=True)
-    task = Task.of(table, label, outlier, roles, Spelling(decimal, date_order)).sampled(max_rows)
+    task = Task.of(table, label, outlier + more_outliers, roles, Spelling(decimal, date_order)).sampled(max_rows)
     with console(stderr=True).status("Comparing") as status:
         comparison = compare_methods(task, seeds, top, on_trial=status.update)
 

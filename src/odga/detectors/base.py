@@ -87,27 +87,23 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         """The most rows to learn from, or None for all."""
         return SAMPLE_ROWS
 
-    def fit(self, X: Any, y: Any = None, *, decimal_hint: str | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what ordinary rows look like. `y` is ignored.
 
-        `X` is an array, a sparse matrix, a pandas, Polars or Arrow table, or a Dask dataframe or array. `decimal_hint`
-        is the decimal mark that the table's file suggests, which its cells may overrule.
+        `X` is an array, a sparse matrix, a pandas, Polars or Arrow table, or a Dask dataframe or array.
         """
         self._validate_params()
-        if is_dask(X):
-            self.fit_sample(sample_of(X, generator(self.random_state)), decimal_hint=decimal_hint)
-            return self if isinstance(self.contamination, str) else self.apply_share(np.asarray(self.outlier_score(X)))
-        self._adopt(*fork_safe(self._fit, X, Spelling(self.decimal, self.date_order, decimal_hint)))
-        return self
+        self.fit_sample(sample_of(X, generator(self.random_state)) if is_dask(X) else X)
+        return self if isinstance(self.contamination, str) else self.apply_share(np.asarray(self.outlier_score(X)))
 
     def fit_sample(self, X: Any, *, decimal_hint: str | None = None) -> Self:
-        """Like `fit`, for a sample of more rows: a given share of outliers waits for `apply_share`."""
+        """Like `fit`, for a sample of more rows: a given share of outliers waits for `apply_share`.
+
+        `decimal_hint` is the decimal mark that the table's file suggests, which its cells may overrule.
+        """
         self._validate_params()
-        given, self.contamination = self.contamination, "auto"
-        try:
-            return self.fit(X, decimal_hint=decimal_hint)
-        finally:
-            self.contamination = given
+        self._adopt(*fork_safe(self._fit, X, Spelling(self.decimal, self.date_order, decimal_hint)))
+        return self
 
     def apply_share(self, scores: Array) -> Self:
         """If `contamination` is a share, move the threshold so that it flags that share of these outlier scores."""
@@ -196,10 +192,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
             scorer = self._learn(points, encoder.attributes, rng)
         scores = score_features(encoder.space, scorer, sample, self.n_jobs)
         threshold = threshold_of_table(scores)
-        fitted = Fitted(type(self).__name__, encoder, scorer, References.choose(points, scores, threshold))
-        if not isinstance(self.contamination, str):
-            threshold = share_threshold(fitted.scores(rows, self.n_jobs), self.contamination)
-        return fitted, threshold
+        return Fitted(type(self).__name__, encoder, scorer, References.choose(points, scores, threshold)), threshold
 
     def _adopt(self, fitted: Fitted, threshold: float) -> None:
         self.fitted_, self.offset_, self.n_features_in_ = fitted, -threshold, fitted.encoder.n_columns

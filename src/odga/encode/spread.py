@@ -8,6 +8,7 @@ from odga.kernels.matrix import Array
 # or beyond a gap of the second ratio.
 _ABSURD_RATIO = 20
 _GAP_RATIO = 2.1
+_FEWEST_CELLS = 20
 # Without any spread to go by, a value that differs by its own size counts like any rare value.
 _CONSTANT_SPREAD = 0.25
 # Columns whose spreads mostly lie within this factor are taken to have one unit.
@@ -30,7 +31,7 @@ def standard_deviations(ordered: Array, centres: Array) -> Array:
     varies = (moved >= np.clip(ordered.shape[1] - 1, 1, 2)) & np.isfinite(unit)
     # In this unit no square can overflow.
     deviations /= np.where(varies, unit, 1)[:, None]
-    sane = np.abs(deviations) <= _sane_reach(sizes / np.where(varies, unit, 1)[:, None])[:, None]
+    sane = np.abs(deviations) <= _sane_reach(sizes / np.where(varies, unit, 1)[:, None], moved)[:, None]
     deviations[~sane] = 0
     counts = np.maximum(sane.sum(axis=1), 1)
     variances = np.square(deviations).sum(axis=1) / counts - np.square(deviations.sum(axis=1) / counts)
@@ -38,10 +39,12 @@ def standard_deviations(ordered: Array, centres: Array) -> Array:
     return np.where(spreads > 0, spreads, 1.0)
 
 
-def _sane_reach(sizes: Array) -> Array:
+def _sane_reach(sizes: Array, counts: Array) -> Array:
     """`sizes` are sorted, and 1 is the size that nine in ten stay within."""
-    before_gap = (sizes[:, :-1] >= 1) & (sizes[:, 1:] > _GAP_RATIO * sizes[:, :-1])
-    return np.asarray(sizes[:, :-1].min(axis=1, where=before_gap, initial=_ABSURD_RATIO))
+    # Among a handful of values, wide gaps come by chance.
+    patience = np.maximum(_FEWEST_CELLS / np.maximum(counts, 1), 1) ** 2
+    before_gap = (sizes[:, :-1] >= 1) & (sizes[:, 1:] > _GAP_RATIO * patience[:, None] * sizes[:, :-1])
+    return np.asarray(np.minimum(sizes[:, :-1].min(axis=1, where=before_gap, initial=np.inf), _ABSURD_RATIO * patience))
 
 
 def in_one_unit(spreads: Array) -> Array:

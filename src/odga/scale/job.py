@@ -89,7 +89,7 @@ class Job:
             yield HeldBatches(survey.sample) if survey.is_whole else files, survey
             return
         if not find_spec("distributed"):
-            raise InputError('--scheduler needs Dask. Install it with: pip install "odga[distributed]"')
+            raise InputError('--scheduler needs Dask. In odga\'s folder, run: pip install ".[distributed]"')
         from odga.scale.cluster import cluster_batches
 
         with cluster_batches(self.scheduler, self.inputs, self.reading, BATCH_BYTES) as batches:
