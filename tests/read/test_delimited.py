@@ -135,14 +135,6 @@ def test_cells_of_many_lines_do_not_confuse_the_guesses(save):
     assert table.data["letter"].to_list() == [letter] * 20
 
 
-@pytest.mark.parametrize("footer", ["Total,,37.75", "Source: the 2020 census"])
-def test_footers_are_kept_and_noted(save, footer):
-    table = read_table(save(f"{CLEAN}\n{footer}\n"))
-    assert table.n_rows == 5
-    assert table.notes[0] == "Skipped 1 empty row."
-    assert "total or a footer" in table.notes[1]
-
-
 def test_decimal_hint(save):
     assert [read_table(save(CLEAN.replace(",", mark))).decimal for mark in ",;\t"] == [".", ",", None]
 

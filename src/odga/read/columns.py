@@ -10,11 +10,9 @@ from typing import Any
 import polars as pl
 
 from odga import limits
-from odga.cells import looks_like_value
 from odga.errors import InputError
 from odga.read.table import counted, excerpt
 
-_TOTAL = re.compile(r"\W*((grand |sub)?totals?|totale|sum|summe|gesamt|average|mean|合计|总计|合計)\W*", re.IGNORECASE)
 _LARGEST_EXACT_FLOAT = 2**53
 _ROW_COUNT = re.compile(r"(Skipped (?=[\d,]+ empty)|Found more cells than columns in )([\d,]+) ((?:empty )?row)s?(.*)")
 
@@ -101,14 +99,3 @@ def merged_notes(batches: Iterable[Sequence[str]]) -> list[str]:
             else:
                 totals[(note,)] = 0
     return [words[0] + counted(total, words[1]) + words[2] if total else words[0] for words, total in totals.items()]
-
-
-def footer_notes(frame: pl.DataFrame) -> tuple[str, ...]:
-    """Point out a total or a footnote at the end. It stays, since it may be a real row."""
-    rows = [[as_text(cell).strip() for cell in row] for row in frame.tail(20).rows()]
-    filled = [[cell for cell in row if cell] for row in rows]
-    for row, cells in list(zip(rows, filled, strict=True))[1:][-3:]:
-        is_footnote = len(cells) == 1 and row[0] and len(filled[0]) > 2 and not looks_like_value(row[0])
-        if cells and (is_footnote or _TOTAL.fullmatch(cells[0])):
-            return (f"The row {excerpt(cells[0])} at the end looks like a total or a footer. It was kept as data.",)
-    return ()

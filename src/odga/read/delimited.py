@@ -11,7 +11,8 @@ import polars as pl
 
 from odga import limits
 from odga.errors import InputError
-from odga.read.columns import check_cell_lengths, check_width, column_names, empty_row_notes, footer_notes
+from odga.read.columns import check_cell_lengths, check_width, column_names, empty_row_notes
+from odga.read.footer import find_footer
 from odga.read.header import SAMPLE_ROWS, Row, find_header
 from odga.read.records import SPACES, end_of_records, has_regular_quotes, split_records
 from odga.read.separator import NO_SEPARATOR, SEPARATOR_NAMES, find_separator, is_prose, parse_separator
@@ -37,6 +38,7 @@ class _Layout:
     n_fields: int  # More than the columns, when lines end in separators.
     data_start: int  # In bytes of UTF-8.
     has_header: bool
+    may_skip_footer: bool
     notes: tuple[str, ...]
 
 
@@ -83,7 +85,8 @@ def _find_layout(text: Text, options: ReadOptions) -> _Layout:
     width = max(named_span, usual_span, min(spans[-1], len(names)), median_low(spans))
     data_start = len(sample[: starts[header.first_data]].encode())
     columns = column_names(names, width)
-    return _Layout(name, separator, columns, max(n_fields, width), data_start, bool(header.names), notes + header.notes)
+    n_fields, notes = max(n_fields, width), notes + header.notes
+    return _Layout(name, separator, columns, n_fields, data_start, bool(header.names), options.header is None, notes)
 
 
 def _sample(text: Text, n_lines: int) -> str:
@@ -146,7 +149,8 @@ def _read_block(layout: _Layout, block: Block) -> Table:
     if n_long:
         notes += (f"Found more cells than columns in {counted(n_long, 'row')}; the extra ones are in the last column.",)
     if block.is_last:
-        notes += footer_notes(rows)
+        n_footers, footer_notes = find_footer(rows, layout.may_skip_footer)
+        rows, notes = rows.head(rows.height - n_footers), notes + footer_notes
     decimal = {",": ".", ";": ","}.get(layout.separator)
     return Table(layout.name, rows, notes=notes, decimal=decimal, has_header=layout.has_header)
 

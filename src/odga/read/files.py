@@ -115,7 +115,9 @@ def _explaining(name: str, title: str) -> Iterator[None]:
         raise
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "Unicode")
-        raise InputError(f"{name} is not all {encoding} text. Give its --encoding, such as cp1252 or gbk.") from error
+        raise InputError(
+            f"{name} is not all {encoding} text. Give its --encoding, such as cp1252, gbk or utf-16-le."
+        ) from error
     except MemoryError as error:
         raise InputError(f"{name} does not fit in memory. Split it into smaller files.") from error
     except BaseException as error:  # A panic in a Rust parser is not an Exception.

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON files that hold a list of records."""
+"""JSON Lines, and JSON files that hold a list of records or a table by columns."""
 
 import json
 import re
@@ -50,10 +50,30 @@ def _unwrap(values: list[Any]) -> tuple[list[Any], tuple[str, ...]]:
     if len(values) == 1 and isinstance(values[0], list):
         return values[0], ()
     if len(values) == 1 and isinstance(values[0], dict):
+        if records := _from_columns(values[0]):
+            return records, ("Read the JSON object as a table of named columns.",)
         lists = [(key, value) for key, value in values[0].items() if isinstance(value, list) and value]
         if len(lists) == 1 and isinstance(lists[0][1][0], dict):
             return lists[0][1], (f"Read the records under {excerpt(lists[0][0])}.",)
     return values, ()
+
+
+def _from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
+    """The records of one object that holds a table by columns, as pandas writes it. Empty for any other object."""
+    match table:
+        case {"columns": list(names), "data": [list(), *_] as rows}:
+            unique = column_names([str(name) for name in names], len(names))
+            return [dict(zip(unique, row, strict=True)) for row in rows]
+    parts = list(table.values())
+    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        is_records = len(parts) == 1 and any(isinstance(cell, dict) for cell in parts[0])
+        return [] if is_records else [dict(zip(table, row, strict=True)) for row in zip(*parts, strict=True)]
+    if not all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
+        return []
+    # Either level may be the rows. They are the one that is numbered, or else the longer one.
+    outer, inner = ((all(map(str.isdecimal, keys)), len(keys)) for keys in (table, parts[0]))
+    labelled = table if outer > inner else {row: {name: table[name][row] for name in table} for row in parts[0]}
+    return [record if max(outer, inner)[0] else {"index": label} | record for label, record in labelled.items()]
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[Any, Any]]:

@@ -2,18 +2,28 @@
 
 import re
 import zipfile
+from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 import polars as pl
-from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from odga import limits
 from odga.errors import InputError
-from odga.read.columns import as_text, check_width, column_names, empty_row_notes, footer_notes, typed_column
+from odga.read.columns import as_text, check_width, column_names, empty_row_notes, typed_column
+from odga.read.footer import find_footer
 from odga.read.header import SAMPLE_ROWS, Row, find_header
 from odga.read.source import Source
-from odga.read.table import ReadOptions, Table, excerpt
+from odga.read.table import ReadOptions, Table, counted, excerpt
 
 _CELL_ADDRESS = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 
@@ -38,17 +48,42 @@ def read(source: Source, options: ReadOptions) -> Table:
     body = rows[header.first_data :]
     if not body:
         raise InputError(f"{source.name} has a header but no rows. If that line is data, use --header 0.")
-    names = header.names or [""] * sheet.width
+    notes += header.notes + empty_row_notes(body[-1][0] - body[0][0] + 1 - len(body))
+    notes += _fill_merged(sheet, dict(body))
+    names, records = header.names or [""] * sheet.width, [cells for _, cells in body]
+    frame = _frame(names, records)
+    n_footers, footer_notes = find_footer(frame, may_skip=options.header is None)
+    if n_footers:  # Their words have turned columns of numbers or dates into text.
+        frame = _frame(names, records[:-n_footers])
+    notes += footer_notes
+    # Numbers in a mixed column are written out with a point, but what the user typed as text may have either mark.
+    return Table(source.name, frame, notes=notes, has_header=header.names is not None)
+
+
+def _frame(names: Sequence[str], records: list[list[Any]]) -> pl.DataFrame:
     columns = [
         (name, values)
-        for name, values in zip(names, zip(*(cells for _, cells in body), strict=True), strict=True)
+        for name, values in zip(names, zip(*records, strict=True), strict=True)
         if name.strip() or any(value is not None for value in values)
     ]
     unique_names = column_names([name for name, _ in columns], len(columns))
-    frame = pl.DataFrame([typed_column(name, values) for name, (_, values) in zip(unique_names, columns, strict=True)])
-    notes += header.notes + empty_row_notes(body[-1][0] - body[0][0] + 1 - len(body)) + footer_notes(frame)
-    # Numbers in a mixed column are written out with a point, but what the user typed as text may have either mark.
-    return Table(source.name, frame, notes=notes, has_header=header.names is not None)
+    return pl.DataFrame([typed_column(name, values) for name, (_, values) in zip(unique_names, columns, strict=True)])
+
+
+def _fill_merged(sheet: CalamineSheet, rows: dict[int, list[Any]]) -> tuple[str, ...]:
+    """A cell that is merged down over several rows belongs to each, but only the first holds it. `rows` go by line."""
+    try:
+        ranges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return ()
+    left, lines, n_filled = sheet.start[1] if sheet.start else 0, list(rows), 0
+    for (top, column), (bottom, _) in ranges:
+        place = column - left
+        if top + 1 in rows and 0 <= place < sheet.width and (value := rows[top + 1][place]) is not None:
+            for line in lines[bisect_right(lines, top + 1) : bisect_right(lines, bottom + 1)]:
+                rows[line][place] = value
+                n_filled += 1
+    return (f"Filled {counted(n_filled, 'merged cell')} with the value above.",) if n_filled else ()
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tuple[CalamineSheet, tuple[str, ...]]:
@@ -61,9 +96,9 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tupl
         spellings = numbered | {title.strip().casefold(): title for title in titles}
         if (title := spellings.get(wanted.strip().casefold())) is None:
             raise InputError(f"{name} has no sheet {excerpt(wanted)}. Give --sheet one of {listed}.")
-        return book.get_sheet_by_name(title, load_merged_cells=False), ()
+        return book.get_sheet_by_name(title, load_merged_cells=True), ()
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or titles
-    loaded = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
+    loaded = (book.get_sheet_by_name(title, load_merged_cells=True) for title in visible)
     largest = max(loaded, key=lambda sheet: sheet.height * sheet.width)
     note = f"Read sheet {excerpt(largest.name)}, the largest of {listed}; --sheet chooses another."
     return largest, (note,) if len(titles) > 1 else ()

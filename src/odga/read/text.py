@@ -102,7 +102,8 @@ class Text:
 def open_text(source: Source, encoding: str | None) -> Text:
     """Settle the file's encoding, and refuse a file that is not text."""
     not_text = InputError(
-        f"{source.name} is neither text nor a kind of table that odga reads. If it is text, give its --encoding."
+        f"{source.name} is neither text nor a kind of table that odga reads. "
+        "If it is text, give its --encoding, such as utf-16-le."
     )
     if encoding is None:
         from charset_normalizer import from_bytes

@@ -1,0 +1,81 @@
+"""Totals and footnotes below a table."""
+
+import re
+
+import polars as pl
+
+from odga.cells import looks_like_value
+from odga.cells.numbers import parse_numbers
+from odga.read.columns import as_text
+from odga.read.table import counted, excerpt
+
+_MOST_ROWS = 8
+_JUDGED_ROWS = 20
+_JUDGED_COLUMNS = 40
+_TOTAL = re.compile(
+    r"\W*((grand |sub)?totals?( g[eé]n[eé]ral| geral)?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?|average|mean"
+    r"|合计|总计|合計)\W*",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"[*#©`]|\(?\d+ (rows?|records?)\b|[^\W\d][^:]*(: |：)|(\S+\s+){5}", re.IGNORECASE)
+
+
+def find_footer(frame: pl.DataFrame, may_skip: bool) -> tuple[int, tuple[str, ...]]:
+    """How many rows at the end are surely not data, and notes on them. A doubtful row stays: Total is also a firm."""
+    rows = [[as_text(cell).strip() for cell in row] for row in frame.tail(_MOST_ROWS + _JUDGED_ROWS).rows()]
+    start = len(rows)
+    while start > max(1, len(rows) - _MOST_ROWS) and (_is_total(rows[start - 1]) or _is_lone(rows[start - 1], rows[0])):
+        start -= 1
+    above, doubtful = rows[:start], rows[start:]
+    body = frame.head(frame.height - len(doubtful))
+    sure = (index for index, row in enumerate(doubtful) if may_skip and _is_sure(row, above, body))
+    first = next(sure, len(doubtful))
+    kept, skipped = doubtful[:first], doubtful[first:]
+    notes = []
+    if kept:
+        label = excerpt(_label(kept[0]))
+        notes.append(f"The row {label} at the end looks like a total or a footer. It was kept as data.")
+    if skipped:
+        notes.append(
+            f"Skipped {counted(len(skipped), 'row')} of totals or notes at the end ({excerpt(_label(skipped[0]))}); "
+            "--header LINE keeps every row."
+        )
+    return len(skipped), tuple(notes)
+
+
+def _label(row: list[str]) -> str:
+    return next(filter(None, row), "")
+
+
+def _is_total(row: list[str]) -> bool:
+    return _TOTAL.fullmatch(_label(row)) is not None
+
+
+def _is_lone(row: list[str], data: list[str]) -> bool:
+    return bool(row[0]) and not any(row[1:]) and sum(map(bool, data)) > 2 and not looks_like_value(row[0])
+
+
+def _is_sure(row: list[str], above: list[list[str]], body: pl.DataFrame) -> bool:
+    columns = list(zip(*above, strict=True))
+    if not _is_total(row):
+        return _REMARK.match(row[0]) is not None and not any(map(_REMARK.match, columns[0]))
+    place = row.index(_label(row))
+    if row[place] in columns[place]:  # A level of its column, as in official statistics.
+        return False
+    if all(map(looks_like_value, columns[place])):
+        return True
+    if any(not cell and all(column) for cell, column in zip(row, columns, strict=True)):
+        return True
+    return any(_adds_up(cell, column) for cell, column in zip(row[:_JUDGED_COLUMNS], body, strict=False))
+
+
+def _adds_up(cell: str, column: pl.Series) -> bool:
+    """Whether the cell is the column's sum, up to rounding."""
+    if not looks_like_value(cell) or not (column.dtype.is_numeric() or column.dtype == pl.String):
+        return False
+    cells = pl.concat([pl.Series([cell]), column.cast(pl.String)])
+    for mark in ".,":
+        numbers = parse_numbers(cells, mark).fill_nan(None).fill_null(0).to_numpy()
+        if numbers[1:].nonzero()[0].size > 1 and abs(numbers[1:].sum() - numbers[0]) < 0.002 * abs(numbers[0]):
+            return True
+    return False
