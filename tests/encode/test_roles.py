@@ -59,6 +59,11 @@ CASES = {
     "one level": ("x", pick("red", "RED "), "constant"),
     "one number and gaps": ("x", [7.5, None, 7.5], "number"),
     "nothing": ("x", pick("", "?", "NA"), "empty"),
+    "customer numbers": ("Customer", rng.integers(10_000, 10_050, N), "category"),
+    "account numbers": ("Account No.", pick(4000, 4010, 6200), "category"),
+    "employee numbers": ("Employee", rng.integers(100_000, 999_999, N), "identifier"),
+    "count of the word customer": ("customer", rng.integers(4, size=N), "number"),
+    "count of customers": ("Customers", rng.integers(100, 300, N), "number"),
 }
 
 

@@ -35,13 +35,27 @@ _NAME_PATTERNS = {
     Named.HEADLESS_FIRST: r"^(column 1|0)$",
 }
 _NAME_RULES = [(named, re.compile(pattern)) for named, pattern in _NAME_PATTERNS.items()]
+_PARTY = re.compile(
+    r"(customer|client|employee|emp|staff|member|user|patient|student|respondent|participant|vendor|supplier|account"
+    r"|acct|order|invoice|ticket|transaction|policy|store|branch)( (no|nr|num|number|#))?"
+    r"|(kunden|personal|konto|artikel|auftrags|rechnungs) ?(nr|nummer)"
+)
 ADDRESS_OR_UUID = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?")
 
 
 def named_as(name: str) -> Named:
-    unhumped = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    words = " ".join(re.findall(r"[a-z]+|\d+|[^\W\d_a-z]+|[#№]", unhumped.lower()))
+    words = _words(name)
     return next((named for named, rule in _NAME_RULES if rule.search(words)), Named.OTHER)
+
+
+def are_party_numbers(whole: NDArray[np.float64], name: str) -> bool:
+    """Whether whole numbers stand for customers, accounts and the like. Small ones may be counts of the word."""
+    return bool(_PARTY.fullmatch(_words(name)) and np.median(whole) >= 100 and whole.min() >= 0)
+
+
+def _words(name: str) -> str:
+    unhumped = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[a-z]+|\d+|[^\W\d_a-z]+|[#№]", unhumped.lower()))
 
 
 def are_keys(whole: NDArray[np.float64], named: Named) -> bool:

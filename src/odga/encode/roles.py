@@ -13,7 +13,7 @@ from odga.cells.clocks import is_clock, is_iso_duration
 from odga.cells.dates import SPREADSHEET_DAYS, UNIX_MILLISECONDS, UNIX_SECONDS, date_order_of, is_date, parse_dates
 from odga.cells.text import fold
 from odga.encode.columns import KINDS, Column
-from odga.encode.identifiers import ADDRESS_OR_UUID, FEWEST_CELLS, Named, are_keys, are_rounded
+from odga.encode.identifiers import ADDRESS_OR_UUID, FEWEST_CELLS, Named, are_keys, are_party_numbers, are_rounded
 from odga.encode.marks import decimal_marks, refuse_ambiguous, with_ambiguous_cells
 from odga.encode.series import read_numbers
 from odga.encode.survey import Survey, with_unit
@@ -94,7 +94,7 @@ def _role_of_numbers(cells: Survey) -> str:
         return "number"
     if cells.named is not Named.AMOUNT and _are_compact_dates(cells):
         return "date"
-    if cells.named is Named.KEY or _are_codes(cells):
+    if cells.named is Named.KEY or are_party_numbers(finite, cells.name) or _are_codes(cells):
         return _role_of_labels(cells)
     return "identifier" if are_keys(finite, cells.named) else "number"
 
