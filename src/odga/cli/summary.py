@@ -64,7 +64,7 @@ def _table(rows: Sequence[StrangeRow]) -> Table:
 
 
 def _number(score: float) -> str:
-    return f"{score:.2f}" if abs(score) < 10_000 else f"{score:.1e}"
+    return f"{score:z.2f}" if abs(score) < 10_000 else f"{score:.1e}"
 
 
 def _some(names: list[str]) -> str:

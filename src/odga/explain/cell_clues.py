@@ -23,6 +23,7 @@ class Witness:
     row: int
     cells: Array
     similar: Array  # the cells of similar rows
+    ordinary: Array  # the cells of all rows that the model keeps
     band: Array | None
 
 
@@ -34,11 +35,11 @@ def cell_clue(describer: Describer, scale: CellScale, witness: Witness, feature:
     column, name = describer.column(feature), describer.name(feature)
     value = witness.features.get(feature, 0.0)
     low, expected, high = _usual_values(scale, witness, places)
-    # A model's estimate has no more digits than its range deserves.
-    digits = 2 - math.floor(math.log10(high - low)) if 0 < high - low < math.inf else None
-    ends = [
-        column.show(end if digits is None or column.role != "number" else round(end, digits)) for end in (low, high)
-    ]
+    if len(places) and _is_only_present(scale, witness, places[0], value, low, high):
+        low = expected = high = math.nan
+    elif len(places) and scale.is_whole[places[0]] and column.role == "number" and not low <= value <= high:
+        low, high = _within_ordinary(scale, witness, places[0], low, expected, high)
+    ends = [_show_estimate(column, end, high - low) for end in (low, high)]
     similar = ends[0] if ends[0] == ends[1] else f"{ends[0]} to {ends[1]}"
     shown, pattern, telling = _judged(column, value, low, high, witness)
     if len(places) and scale.is_indicator[places[0]] and math.isfinite(value) and math.isfinite(expected):
@@ -50,7 +51,7 @@ def cell_clue(describer: Describer, scale: CellScale, witness: Witness, feature:
     return Clue(
         column=describer.key(feature),
         value=shown,
-        expected=column.show(expected if digits is None or column.role != "number" else round(expected, digits)),
+        expected=_show_estimate(column, expected, high - low),
         similar=similar,
         share=share,
         pattern=f"{name} {pattern}",
@@ -59,6 +60,33 @@ def cell_clue(describer: Describer, scale: CellScale, witness: Witness, feature:
         numbers=(value, expected),
         ends=(low, high) if column.role == "number" else None,
     )
+
+
+def _show_estimate(column: Column, estimate: float, width: float) -> str:
+    """With no more digits than its range deserves, though the small end of a wide range keeps two."""
+    if column.role != "number" or not 0 < width < math.inf or not estimate:
+        return column.show(estimate)
+    digits = 2 - math.floor(math.log10(width))
+    own = 1 - math.floor(math.log10(abs(estimate)))
+    return column.show(round(estimate, own if digits < own <= digits + 2 else digits))
+
+
+def _is_only_present(scale: CellScale, witness: Witness, place: int, value: float, low: float, high: float) -> bool:
+    """Whether the value is a usual one, and what is odd is that the row has one at all."""
+    if place in scale.dates:
+        low, high = scale.lowest[place], scale.highest[place]
+    return bool(low <= value <= high and np.isnan(witness.similar[:, place]).mean() >= 1 - _USUAL_SHARE)
+
+
+def _within_ordinary(
+    scale: CellScale, witness: Witness, place: int, low: float, expected: float, high: float
+) -> tuple[float, float]:
+    """A band may reach past the end of a scale, and no row has a 6 out of 5."""
+    cells = witness.ordinary[:, place]
+    seen = scale.values(cells[~np.isnan(cells)], place)
+    if len(seen) and seen.min() <= expected <= seen.max():
+        return max(low, float(seen.min())), min(high, float(seen.max()))
+    return low, high
 
 
 def _usual_values(scale: CellScale, witness: Witness, places: Array) -> tuple[float, float, float]:

@@ -48,9 +48,8 @@ class Examiner:
         ignored = (self.describer.cell_columns[:, None] == suspects[:: max(1, len(suspects) // 64)]).any(axis=1)
         if points.gaps is not None:
             ignored |= points.gaps[row]
-        witness = Witness(
-            own, texts, row, points.cells[row], self.references.similar(points.cells[row], ignored), blame.band
-        )
+        similar = self.references.similar(points.cells[row], ignored)
+        witness = Witness(own, texts, row, points.cells[row], similar, self.references.cells, blame.band)
         scale = self.describer.encoder.space.cells
 
         def clue(place: int) -> Clue:

@@ -1,0 +1,28 @@
+import re
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+from odga import AutoODGA
+
+
+def test_a_range_stays_on_the_scale_of_a_survey():
+    rng = np.random.default_rng(0)
+    answers = np.clip(np.rint(3.4 + rng.normal(size=(300, 1)) + rng.normal(0, 0.7, (300, 10))), 1, 5)
+    answers[7] = 5
+    answers[7, 2] = 55
+    (reason,) = AutoODGA().fit(answers).reasons(answers[7:8])
+    assert re.fullmatch(r"column 2 is 55; similar rows have ([34] to )?5", reason)
+
+
+def test_a_usual_date_where_similar_rows_have_none():
+    left = [date(2023, 1, 1) + timedelta(row) if row < 30 else None for row in range(400)]
+    table = pl.DataFrame({"age": np.random.default_rng(0).normal(40, 5, 400), "left": left})
+    clues = AutoODGA().fit(table).diagnose(table[15:16], compare=True)[0].comparisons
+    assert next(clue.similar for clue in clues if clue.column == "left") == "missing"
+
+
+def test_the_small_end_of_a_wide_range_is_not_rounded_away():
+    prices = np.append(np.tile([6.5, 120.5, 349.5, 1500.5], 50), 1e6)[:, None]
+    assert AutoODGA().fit(prices).reasons(prices[-1:])[0] == "column 0 is 1000000; similar rows have 6.5 to 1500"
