@@ -59,6 +59,9 @@ CASES = {
     "one level": ("x", pick("red", "RED "), "constant"),
     "one number and gaps": ("x", [7.5, None, 7.5], "number"),
     "nothing": ("x", pick("", "?", "NA"), "empty"),
+    "unit on some cells": ("x", [f"{60 + n}.5{' kg' * (n % 3 > 0)}" for n in range(30)], "number"),
+    "thousands of dollars": ("x", [f"${40 + n}k" for n in range(30)], "number"),
+    "few values and a detection limit": ("x", [f"{n}.5" if n % 4 else "<0.5" for n in range(16)], "number"),
     "customer numbers": ("Customer", rng.integers(10_000, 10_050, N), "category"),
     "account numbers": ("Account No.", pick(4000, 4010, 6200), "category"),
     "employee numbers": ("Employee", rng.integers(100_000, 999_999, N), "identifier"),
@@ -110,3 +113,16 @@ def test_the_user_overrules():
 def test_impossible_roles_are_refused(roles, message):
     with pytest.raises(InputError, match=message):
         Schema.infer(pl.DataFrame({"colour": ["red", "blue"]}), roles)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,200.50 CR", "80.00 DR", "$5.25Dr", "7"], [1200.5, -80, -5.25, 7]),
+        (["$45k", "$60k", "$7.5k"], [45, 60, 7.5]),
+        (["1 kg", "2", "3kg", "4 kg", "5", "6 KG", "7 kg"], [1, 2, 3, 4, 5, 6, 7]),
+    ],
+)
+def test_amounts_with_a_suffix(cells, values):
+    frame = pl.DataFrame({"amount": cells})
+    assert Schema.infer(frame).features(frame).ravel().tolist() == values

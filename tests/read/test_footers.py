@@ -15,6 +15,8 @@ SALES = "firm;units;revenue\nShell;3;1.200,50\nEni;5;900,25\nBP;4;1.000\n"
         "Total;12;3.100,75",
         "Summe:;;3.100,75",
         "Grand Total;99;3.101",
+        "Total (3 firms);12;",
+        "合 计;12;3.100,75",
         "Total;12;3.100,75\nAverage;4;1.033,58\n\nConfidential",
         "Source: the 2020 census",
         "* estimated",
@@ -30,7 +32,7 @@ def test_totals_and_notes_are_skipped_unless_the_header_is_given(save, footer):
     assert read_table(path, ReadOptions(header=1)).n_rows == 3 + n_footers
 
 
-@pytest.mark.parametrize("rows", ["Total;6;1.100,00", "Repsol", "Total;1;2\nEni;2;3\nTotal;;5"])
+@pytest.mark.parametrize("rows", ["Total;6;1.100,00", "Repsol", "Total Fitness;;900", "Total;1;2\nEni;2;3\nTotal;;5"])
 def test_a_row_that_may_be_data_is_kept_and_noted(save, rows):
     table = read_table(save(f"{SALES}{rows}\n"))
     assert table.n_rows == 3 + len(rows.splitlines())

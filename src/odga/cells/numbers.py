@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5, 1.234,5, 1 234, (12), 12-, $5, 5 %.
+"""Numbers as people write them: 1,234.5, 1.234,5, 1 234, (12), 12-, 12 DR, $5, 5 %.
 
 Most spellings can be read in one way only. The decimal mark matters for the rest, such as 1.234 and 1,234.
 """
@@ -24,7 +24,7 @@ def _dressed(digits: str) -> str:
     """The pattern of the digits with their sign, brackets, exponent, currency or percent sign."""
     unit = rf"(?: ?(?:{_CURRENCY}|[%‰]))?"
     amount = rf"(?:{_CURRENCY} ?)?(?:{digits}){_EXPONENT}?{unit}"
-    signed = rf"{_SIGN} ?{amount}|{amount}{_MINUS}?|{_CURRENCY} ?{_SIGN} ?(?:{digits})"
+    signed = rf"{_SIGN} ?{amount}|{amount}(?:{_MINUS}| ?[cd]r)?|{_CURRENCY} ?{_SIGN} ?(?:{digits})"
     return rf"^(?:{signed}|(?:{_CURRENCY} ?)?\( ?{amount} ?\){unit})$"
 
 
@@ -45,7 +45,7 @@ def _proof_of(decimal: str) -> str:
 _NUMBER = {mark: _dressed(_digits_with(mark)) for mark in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
 _LONGEST = 400  # the largest float, written out
-_UNIT = re.compile(rf"{_SIGN}?{_DIGITS} ?((?:°|[^\W\d_])(?:[^\W\d_]|/){{0,7}}[23]?)")
+_UNIT = re.compile(rf"{_SIGN}?[$€£¥]?{_DIGITS} ?((?:°|[^\W\d_])(?:[^\W\d_]|/){{0,7}}[23]?)")
 
 # For cells known to be numbers: the ones that can be read in two ways, and, those apart, the ones that show the mark.
 AMBIGUOUS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
@@ -82,7 +82,7 @@ def _parse_dressed(folded: pl.Series, decimal: str, unit: str) -> pl.Series:
     cell = pl.col("cell")
     other = "," if decimal == "." else "."
     digits = cell.str.extract(rf"{_DIGITS}{_EXPONENT}?", 0).str.replace("−", "-", literal=True)
-    negative = cell.str.contains(rf"^[^\d]*(?:{_MINUS}|\()|{_MINUS}$")
+    negative = cell.str.contains(rf"^[^\d]*(?:{_MINUS}|\()|(?:{_MINUS}|dr)$")
 
     def read_with(mark: str) -> pl.Expr:
         bare = digits.str.replace_all(rf"[^\de+{mark}-]", "").str.replace(",", ".", literal=True)

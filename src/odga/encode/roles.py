@@ -81,7 +81,10 @@ def _guess(cells: Survey) -> str:
 def _are_most(readable: int, present: int, values: NDArray[np.float64]) -> bool:
     """Whether the other cells are strays. Beside a few distinct values, as in 2, 3, 4, "5+", they are levels."""
     strays = present - readable
-    return readable > strays and (strays <= max(1, 0.1 * present) or len(np.unique(values)) > 20)
+    if readable <= strays or strays <= max(1, 0.1 * present):
+        return readable > strays
+    # A short column cannot have many values, but measurements seldom repeat.
+    return len(np.unique(values)) > min(20, max(FEWEST_CELLS, 0.7 * readable))
 
 
 def _role_of_numbers(cells: Survey) -> str:

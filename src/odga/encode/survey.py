@@ -15,6 +15,8 @@ from odga.encode.identifiers import Named, named_as
 from odga.encode.series import as_text, read_numbers
 
 _PROBE = 20  # cells that are tried before a whole column is
+_FEWEST_VALUES = 5
+_MULTIPLIERS = frozenset({"k", "m", "mn", "mio", "b", "bn", "万", "亿"})  # 45k beside 45000 is not 45
 
 
 @dataclass
@@ -66,12 +68,18 @@ class Survey:
 
 
 def with_unit(cells: Survey) -> Survey:
-    """The cells read again, if most of them are numbers with one and the same unit."""
-    if cells.strays <= 0.5 * cells.present or not any(unit_of(fold(cell)) for cell in cells.probe):
+    """The cells read again, if they are numbers of which many have one and the same unit."""
+    if cells.strays <= 0.1 * cells.present or not any(unit_of(fold(cell)) for cell in cells.probe):
         return cells
     units = Counter(unit for cell in cells.text.drop_nulls().to_list() if (unit := unit_of(fold(cell))))
     unit, count = min(units.items(), key=lambda item: (-item[1], item[0]))
-    if count < 0.9 * cells.present:
+    if count < 0.9 * cells.present and not _is_optional(unit, count, cells):
         return cells
     [(_, numbers, strays)] = read_numbers([cells.series], [(cells.decimal, unit)])
     return replace(cells, numbers=numbers, strays=strays, unit=unit)
+
+
+def _is_optional(unit: str, count: int, cells: Survey) -> bool:
+    """Whether the cells without the unit are bare numbers. On a value or two, as in "5more", a suffix is no unit."""
+    values = {cell for cell in cells.levels if unit_of(cell) == unit}
+    return count >= 0.9 * cells.strays and len(values) >= _FEWEST_VALUES and unit not in _MULTIPLIERS

@@ -14,7 +14,7 @@ _JUDGED_ROWS = 20
 _JUDGED_COLUMNS = 40
 _TOTAL = re.compile(
     r"\W*((grand |sub)?totals?( g[eé]n[eé]ral| geral)?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?|average|mean"
-    r"|合计|总计|合計)\W*",
+    r"|[合总]\s*[计計])\b\W*",
     re.IGNORECASE,
 )
 _REMARK = re.compile(r"[*#©`]|\(?\d+ (rows?|records?)\b|[^\W\d][^:]*(: |：)|(\S+\s+){5}", re.IGNORECASE)
@@ -48,7 +48,8 @@ def _label(row: list[str]) -> str:
 
 
 def _is_total(row: list[str]) -> bool:
-    return _TOTAL.fullmatch(_label(row)) is not None
+    """Whether the label starts like a total's, as "Total sales" does."""
+    return _TOTAL.match(_label(row)) is not None
 
 
 def _is_lone(row: list[str], data: list[str]) -> bool:
@@ -57,14 +58,17 @@ def _is_lone(row: list[str], data: list[str]) -> bool:
 
 def _is_sure(row: list[str], above: list[list[str]], body: pl.DataFrame) -> bool:
     columns = list(zip(*above, strict=True))
+    if not any(row[1:]) and _REMARK.match(row[0]):
+        return not any(map(_REMARK.match, columns[0]))
     if not _is_total(row):
-        return _REMARK.match(row[0]) is not None and not any(map(_REMARK.match, columns[0]))
+        return False
     place = row.index(_label(row))
     if row[place] in columns[place]:  # A level of its column, as in official statistics.
         return False
     if all(map(looks_like_value, columns[place])):
         return True
-    if any(not cell and all(column) for cell, column in zip(row, columns, strict=True)):
+    has_blank = any(not cell and all(column) for cell, column in zip(row, columns, strict=True))
+    if has_blank and _TOTAL.fullmatch(row[place]):
         return True
     return any(_adds_up(cell, column) for cell, column in zip(row[:_JUDGED_COLUMNS], body, strict=False))
 
