@@ -17,23 +17,23 @@ BLUE, RED = "#4a6f94", "#b8401a"
 
 def draw_views(rng: np.random.Generator) -> Figure:
     x = rng.normal(0, 1, 1500)
-    X = np.column_stack([x, x + 0.15 * x**2 + rng.normal(0, 0.06, 1500)])
-    planted = {"A": (-0.4, 0.7), "B": (4.3, 7.07)}
-    grid = np.stack(np.meshgrid(np.linspace(-4, 5, 240), np.linspace(-3, 8, 240)), axis=-1)
+    X = np.column_stack([x, x + rng.normal(0, 0.12, 1500)])
+    planted = {"A": (-0.8, 0.8), "B": (5.3, 5.3)}
+    grid = np.stack(np.meshgrid(*[np.linspace(-4.5, 6.5, 240)] * 2), axis=-1)
     figure = Figure(figsize=(11, 3.8), layout="constrained")
     titles = {"neighbours": "Neighbour view", "interpolation": "Interpolation view", "both": "Both"}
     for axes, (views, title) in zip(figure.subplots(1, 3, sharey=True), titles.items(), strict=True):
         model = AutoODGA(views=views).fit(X)
         scores = model.outlier_score(grid.reshape(-1, 2)).reshape(grid.shape[:2])
         shades = axes.contourf(
-            *grid.T.transpose(0, 2, 1), scores, [-2, 1, 2, 4, 8], cmap="Oranges", extend="max", alpha=0.6
+            *grid.T.transpose(0, 2, 1), scores, [-2, 1, 2, 4, 8], cmap="Oranges", extend="max", alpha=0.4
         )
         axes.scatter(*X.T, s=2, color=BLUE)
         for name, place in planted.items():
             axes.scatter(*place, color="black", s=22)
             label = f"{name}: {model.outlier_score([place])[0]:.1f}"
             axes.annotate(label, place, (-7, 3), textcoords="offset points", ha="right", weight="bold")
-        axes.set(title=title, xticks=[], yticks=[], xlim=(-4, 5), ylim=(-3, 8))
+        axes.set(title=title, xticks=[], yticks=[])
     figure.colorbar(shades, ax=figure.axes, label="score")
     return figure
 

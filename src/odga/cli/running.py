@@ -37,6 +37,11 @@ def run_job(work: Callable[[Job], Findings], inputs: tuple[str, ...] | Table, **
 def _progress_bar(is_wanted: bool) -> Iterator[Progress]:
     from rich import progress as bars
 
+    from odga.pipeline.batches import no_progress
+
+    if not is_wanted:
+        yield no_progress
+        return
     columns = (bars.TextColumn("{task.description}"), bars.BarColumn(24), bars.TextColumn("{task.fields[rows]}"))
     bar = bars.Progress(
         *columns,
@@ -44,7 +49,6 @@ def _progress_bar(is_wanted: bool) -> Iterator[Progress]:
         console=console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        disable=not is_wanted,
     )
 
     def advance(stage: str, done: int, total: int | None) -> None:
