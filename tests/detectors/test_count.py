@@ -99,11 +99,21 @@ def test_the_threshold_lies_after_the_first_gap():
     assert automatic_threshold(np.append(bulk, [3.6, 4.4, 20, 21])) == pytest.approx(5.5)
 
 
+def test_a_tail_without_a_gap_is_cut_where_it_is_thin():
+    scores = np.append(np.linspace(-1, 3, 9800), np.geomspace(3, 10, 200))
+    assert (scores > automatic_threshold(scores)).sum() == 30
+
+
+def test_errors_of_every_size_do_not_pass_for_a_tail():
+    assert automatic_threshold(np.append(np.linspace(-1, 3, 5000), np.geomspace(3, 300, 100))) == 4
+
+
 def test_a_small_table_flags_one_row_that_stands_clear():
-    bulk = np.linspace(-1, 2, 100)
+    bulk = np.linspace(-1, 2, 300)
     assert threshold_of_table(bulk) == 4
     assert threshold_of_table(np.append(bulk, 3)) == 2.5
-    assert threshold_of_table(np.append(np.linspace(-1, 2, 1000), 3)) == 4
+    for rows in 100, 1000:
+        assert threshold_of_table(np.append(np.linspace(-1, 2, rows), 3)) == 4
 
 
 @pytest.mark.parametrize("X", [gaussian(2000, 8), np.exp(gaussian(2000, 3)), word_counts(1000)], ids=range(3))

@@ -60,3 +60,11 @@ def test_ranking_on_the_suites(public_data, suite, floors):
             scores = AutoODGA(random_state=seed).fit(X).outlier_score(X)
             found.append((roc_auc_score(stored["y"], scores), average_precision_score(stored["y"], scores)))
     assert (np.mean(found, axis=0) >= floors).all()
+
+
+def test_a_diffuse_class_of_outliers_is_no_island(public_data):
+    cells = np.genfromtxt(public_data / "paper" / "breast-cancer-wisconsin.data", delimiter=",")
+    benign, malignant = cells[cells[:, -1] == 2, 1:-1], cells[cells[:, -1] == 4, 1:-1]
+    for seed in range(10):
+        X = np.vstack([np.random.default_rng(seed).permutation(malignant)[:24], benign])
+        assert roc_auc_score(np.arange(len(X)) < 24, AutoODGA().fit(X).outlier_score(X)) > 0.97

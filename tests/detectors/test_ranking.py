@@ -129,3 +129,15 @@ def test_long_text_and_many_levels_do_not_drown_a_number():
         essay=pl.Series([" ".join(f"w{word}x" for word in rng.zipf(1.3, 100) % 5000) for _ in range(3000)]),
     )
     assert top(table, 1) == {5}
+
+
+def test_a_broken_rule_between_categories_comes_first():
+    table = orders().select("country", "currency", "express")
+    row = table["country"].index_of("US")
+    assert top(with_cell(table, row, "currency", "EUR"), 1) == {row}
+
+
+def test_a_recurring_text_is_no_outlier_but_a_single_one_is():
+    notes = orders(2000)["note"].scatter(range(0, 2000, 80), "monthly rent for warehouse")
+    table = notes.scatter(7, "urgent wire transfer required").to_frame()
+    assert np.flatnonzero(AutoODGA().fit_predict(table) == -1).tolist() == [7]

@@ -19,8 +19,7 @@ class AutoModel:
     @classmethod
     def fit(cls, points: Points, attributes: Attributes, recipe: Recipe, rng: np.random.Generator) -> "AutoModel":
         """`points` come in random order."""
-        width = points.cells.shape[1]
-        cells = CellModel.fit(points, attributes.is_indicator[:width], recipe, rng) if width else None
+        cells = CellModel.fit(points, attributes, recipe, rng) if points.cells.shape[1] else None
         return cls(cells, None if points.words is None else WordModel.fit(points.words, recipe, rng))
 
     def score(self, points: Points) -> Array:

@@ -7,9 +7,9 @@ import numpy as np
 from odga.algorithms.families import Families
 from odga.algorithms.grain import least_steps
 from odga.algorithms.islands import Placed, island_reliefs
-from odga.algorithms.memory import Memory, copy_numbers, random_probes
+from odga.algorithms.memory import Memory, copy_counts, random_probes
 from odga.algorithms.neighbourhoods import Neighbourhoods
-from odga.algorithms.points import MOST_NARROW_CELLS, Blame, Points
+from odga.algorithms.points import MOST_NARROW_CELLS, Attributes, Blame, Points
 from odga.algorithms.recipe import Recipe
 from odga.algorithms.ruler import Ruler, SecondOpinion
 from odga.algorithms.selection import Survey
@@ -39,13 +39,15 @@ class CellModel:
     rulers: tuple[Ruler | SecondOpinion | None, ...]  # neighbour view, interpolation view; None if switched off
 
     @classmethod
-    def fit(cls, points: Points, is_indicator: Array, recipe: Recipe, rng: np.random.Generator) -> "CellModel":
+    def fit(cls, points: Points, attributes: Attributes, recipe: Recipe, rng: np.random.Generator) -> "CellModel":
         """`points` come in random order."""
         cells, (n, d) = points.cells, points.cells.shape
-        narrow, measured_share = d <= min(MOST_NARROW_CELLS, n / 2), float(1 - is_indicator.mean())
+        narrow, measured = d <= min(MOST_NARROW_CELLS, n / 2), ~attributes.is_indicator[:d]
+        varies = cells.any(axis=0)
+        measured_share = float((measured & varies).sum() / max(len(np.unique(attributes.attribute[:d][varies])), 1))
         probes = random_probes(d, rng)
-        distinct = copy_numbers(_marked(points), probes) == 0
-        survey = Survey.of(cells, distinct, ~is_indicator & narrow, measured_share)
+        distinct = copy_counts(_marked(points), probes) > 0
+        survey = Survey.of(cells, distinct, measured & narrow, measured_share)
         rows = Placed(survey.straightener(cells), points.gaps, survey.islands)
 
         core = survey.unfitness <= 1 - recipe.selection

@@ -21,6 +21,8 @@ _FAMILY_ROWS, _FAMILY_ROWS_PER_CELL = 60, 2
 _RIDGE = 3e-4
 _SCARCE_RIDGE = 0.1
 _MOST_TIE_RIDGE = 0.3
+# The residual, in standard deviations, of a jump across a column's range: against a strict rule, and by mere rarity.
+_FULL_FLIP, _UNCOMMON_FLIP = 12.0, 3.0
 _POOLED_ROWS_PER_CELL = 1.0
 _MISFIT_SHARE = 0.05
 _DOUBT = 1.25  # times the 90th percentile
@@ -171,4 +173,9 @@ def _ridge(cells: Array) -> Array:
     It is larger where rows are scarce, and in columns with few values: there a step is no sign of an error.
     """
     n, d = cells.shape
-    return np.asarray(_RIDGE + _SCARCE_RIDGE * (d / n) ** 2 + np.minimum(tie_rates(cells) ** 2, _MOST_TIE_RIDGE))
+    ranges = np.ptp(cells, axis=0).astype(np.float64)
+    # A category's levels lie close together, so the ridge follows the range, or they could predict nothing.
+    # But it must keep an uncommon level from counting as far out just because its variance is small.
+    uncommon = np.minimum((ranges / _UNCOMMON_FLIP) ** 2, _MOST_TIE_RIDGE / 2) - cells.var(axis=0)
+    most = np.where(ranges > 0, np.maximum((ranges / _FULL_FLIP) ** 2, uncommon), np.inf).clip(max=_MOST_TIE_RIDGE)
+    return np.asarray(_RIDGE + _SCARCE_RIDGE * (d / n) ** 2 + np.minimum(tie_rates(cells) ** 2, most))

@@ -15,14 +15,10 @@ def random_probes(n_columns: int, rng: np.random.Generator) -> Array:
     return rng.standard_normal((n_columns, _PROBES), np.float32)
 
 
-def copy_numbers(rows: Matrix, probes: Array) -> Array:
-    """For each row, how many rows before it are the same."""
-    _, kinds = np.unique(repeatable_product(rows, probes), axis=0, return_inverse=True)
-    order = np.argsort(kinds.ravel(), kind="stable")
-    grouped = kinds.ravel()[order]
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = np.arange(len(order)) - np.searchsorted(grouped, grouped)
-    return numbers
+def copy_counts(rows: Matrix, probes: Array) -> Array:
+    """For the first of each set of equal rows, how many there are. For the others, 0."""
+    _, first, counts = np.unique(repeatable_product(rows, probes), axis=0, return_index=True, return_counts=True)
+    return np.bincount(first, counts, rows.shape[0]).astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ _GAP_RATIO = 1.25
 _FAR_RATIO = 3.0
 _STRAY_SHARE = 0.3
 _CROWD_SHARE = 0.03
-_SMALL_TABLE_ROWS = 500
+_SMALL_TABLE_ROWS = range(200, 501)  # in fewer, one row would be more than the 0.5% that clean data may lose
 _RUNNERS_UP = 10
 _LEAST_LONE_SCORE = 1.5
 _LONE_GAP = 1.9
@@ -50,7 +50,7 @@ def threshold_of_table(scores: Array) -> float:
     so far out. scikit-learn's estimator checks need it: they demand an outlier among 300 ordinary rows.
     """
     threshold = automatic_threshold(scores)
-    if not 2 * _RUNNERS_UP <= len(scores) <= _SMALL_TABLE_ROWS:
+    if len(scores) not in _SMALL_TABLE_ROWS:
         return threshold
     base, *runners_up, top = np.sort(scores)[-_RUNNERS_UP - 2 :].tolist()
     stands_clear = top - runners_up[-1] > _LONE_GAP * (np.mean(runners_up) - base)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from odga.algorithms.islands import nearest
-from odga.algorithms.memory import copy_numbers, random_probes
+from odga.algorithms.memory import copy_counts, random_probes
 from odga.algorithms.points import Blame, Words
 from odga.algorithms.recipe import Recipe
 from odga.algorithms.ruler import Ruler, SecondOpinion
@@ -14,7 +15,7 @@ from odga.kernels.matrix import Array, Sparse, dense, squared_norms
 from odga.kernels.word_index import WordIndex
 
 _CANDIDATES = 1280
-_COPIES_PER_PARENT = 10
+_ROUTINE_COPIES = 10
 _FIRST_NEIGHBOUR_SHARE = 0.05
 _NEIGHBOUR_SHARE = 0.015
 _FLOOR_SHARE = 0.1  # of the typical likeness: a row like no other is far, but not endlessly so
@@ -31,6 +32,7 @@ class WordModel:
     """The neighbour view is a row's likeness to its nearest parents; the other, to the blend of all of them."""
 
     parents: Sparse
+    ceilings: Array  # by parent: a text that recurs is like a category, and counts only by its rarity
     floors: Array
     rulers: tuple[Ruler | SecondOpinion | None, ...]
     typical_length: float
@@ -43,24 +45,27 @@ class WordModel:
     def fit(cls, words: Words, recipe: Recipe, rng: np.random.Generator) -> "WordModel":
         """`words` come in random order."""
         filled = words.length > 0
-        # A few copies of an outlier must not vouch for each other, while many copies are a pattern.
-        kept = copy_numbers(words.known, random_probes(words.known.shape[1], rng)) % _COPIES_PER_PARENT == 0
-        kept |= np.diff(words.known.indptr) == 0
-        pool = words[np.flatnonzero(kept & filled if (kept & filled).any() else kept)[:_CANDIDATES]]
+        copies = copy_counts(words.known, random_probes(words.known.shape[1], rng))
+        copies[np.diff(words.known.indptr) == 0] = 1  # Rows without a known word only look the same.
+        # Each text is one parent, so a few copies of an outlier cannot vouch for each other.
+        chosen = np.flatnonzero((copies > 0) & (filled | ~filled.any()))
+        chosen = chosen[np.argsort(copies[chosen] < _ROUTINE_COPIES, kind="stable")][:_CANDIDATES]
+        pool, is_routine = words[chosen], copies[chosen] >= _ROUTINE_COPIES
         cosines = WordIndex(pool.known).products(pool.known)
         np.fill_diagonal(cosines, 0)
         first = _likenesses(cosines.copy(), _FIRST_NEIGHBOUR_SHARE)
-        parents = np.flatnonzero(first[0] >= np.quantile(first[0], recipe.selection))
+        parents = np.flatnonzero(is_routine | (first[0] >= np.quantile(first[0], recipe.selection)))
         likenesses = _likenesses(cosines.take(parents, axis=1), _NEIGHBOUR_SHARE)
         floors = _FLOOR_SHARE * np.median(likenesses, axis=1, keepdims=True) + 1e-3
         return cls(
             parents=pool.known[parents],
+            ceilings=np.where(is_routine, _rarity(copies[chosen], len(filled)), np.inf)[parents],
             floors=floors,
             rulers=recipe.rulers(_unlikenesses(likenesses, floors), (_LEAST_STEP, _LEAST_STEP), (None, _HANDICAP)),
             typical_length=float(np.median(pool.length)) or 1.0,
             length_counts=bool(np.mean(pool.peak == np.median(pool.peak)) > 0.95),
             peak_ruler=Ruler.fit(pool.peak, _LEAST_PEAK_STEP),
-            empty_score=float(-np.log10(max(int((~filled).sum()), 1) / len(filled))),
+            empty_score=float(_rarity(np.sum(~filled), len(filled))),
         )
 
     def score(self, words: Words) -> Array:
@@ -70,7 +75,7 @@ class WordModel:
     def blame(self, words: Words) -> list[Blame]:
         """The child is the mean of the nearest parents. A row that is too large is compared with nothing."""
         by_angle = np.greater(*self._views(words))
-        neighbours = nearest(-self._cosines(words), _count(self.parents.shape[0], _NEIGHBOUR_SHARE))
+        neighbours = nearest(-self._cosines(words)[0], _count(self.parents.shape[0], _NEIGHBOUR_SHARE))
         blames = []
         for row, parents in enumerate(neighbours):
             own, crowd = dense(words.known[[row]])[0], self.parents[parents]
@@ -83,24 +88,26 @@ class WordModel:
 
     def _views(self, words: Words) -> tuple[Array, Array]:
         """The scores for each row's direction, and for its size."""
-        views = _unlikenesses(_likenesses(self._cosines(words), _NEIGHBOUR_SHARE), self.floors)
+        cosines, ceilings = self._cosines(words)
+        views = _unlikenesses(_likenesses(cosines, _NEIGHBOUR_SHARE), self.floors)
         angle = np.maximum(*Recipe.measure(views, self.rulers))
         length = words.length.astype(np.float64) / self.typical_length
         size = self.peak_ruler(words.peak) - _PEAK_HANDICAP
         if self.length_counts:
             size = np.maximum(size, np.log(length + 1e-9) / _LENGTH_STEP)
         # A long text that is like no other is surer evidence than a short one.
-        return np.where(angle > 0, angle * np.sqrt(length), angle), size
+        return np.minimum(np.where(angle > 0, angle * np.sqrt(length), angle), ceilings), size
 
-    def _cosines(self, words: Words) -> Array:
-        """With every parent, but for one that is the row itself."""
+    def _cosines(self, words: Words) -> tuple[Array, Array]:
+        """With every parent, but for one that is the row itself; and that parent's ceiling."""
         cosines, norms = self._index.products(words.known), squared_norms(words.known)
         slack = _ROUNDING * norms
         suspects = np.flatnonzero((cosines.max(axis=1) >= norms - slack) & (norms > 0))
         twins = self._norms + norms[suspects, None] - 2 * cosines[suspects] <= slack[suspects, None]
-        found = twins.any(axis=1)
-        cosines[suspects[found], twins[found].argmax(axis=1)] = 0
-        return cosines
+        rows, parents = suspects[twins.any(axis=1)], twins.argmax(axis=1)[twins.any(axis=1)]
+        ceilings = np.full(len(cosines), np.inf)
+        cosines[rows, parents], ceilings[rows] = 0, self.ceilings[parents]
+        return cosines, ceilings
 
     @cached_property
     def _index(self) -> WordIndex:
@@ -109,6 +116,11 @@ class WordModel:
     @cached_property
     def _norms(self) -> Array:
         return squared_norms(self.parents)
+
+
+def _rarity(counts: Any, n_rows: int) -> Array:
+    """In steps: 1 for a tenth of the rows, 2 for a hundredth."""
+    return np.asarray(np.log10(n_rows / np.maximum(counts, 1)))
 
 
 def _count(n_parents: int, share: float) -> int:
