@@ -140,4 +140,4 @@ def test_a_broken_rule_between_categories_comes_first():
 def test_a_recurring_text_is_no_outlier_but_a_single_one_is():
     notes = orders(2000)["note"].scatter(range(0, 2000, 80), "monthly rent for warehouse")
     table = notes.scatter(7, "urgent wire transfer required").to_frame()
-    assert np.flatnonzero(AutoODGA().fit_predict(table) == -1).tolist() == [7]
+    assert np.flatnonzero(AutoODGA(roles={"note": "text"}).fit_predict(table) == -1).tolist() == [7]

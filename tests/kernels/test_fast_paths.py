@@ -52,7 +52,7 @@ def test_a_crowd_stands_for_the_mean_squared_distance_to_its_rows():
 
 def test_family_residuals_are_those_of_regressing_each_cell_on_the_others(monkeypatch):
     monkeypatch.setattr(families, "_MISFIT_SHARE", 0)
-    monkeypatch.setattr(families, "_ridge", lambda cells: np.zeros(cells.shape[1]))
+    monkeypatch.setattr(families, "least_variances", lambda cells, share: np.zeros(cells.shape[1]))
     X, new = correlated(300), correlated(20, seed=1)
     model, held_out = families.Families.fit(on_one_island(X), np.ones(300, bool), 0, np.random.default_rng(0))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from odga.algorithms.grain import tie_rates
+from odga.algorithms.grain import least_variances
 from odga.algorithms.islands import Placed
 from odga.algorithms.kmeans import kmeans, random_rows
 from odga.algorithms.points import Blame
@@ -18,11 +18,6 @@ from odga.kernels.matrix import Array, product, squared_norms
 
 _MOST_FAMILIES = 12
 _FAMILY_ROWS, _FAMILY_ROWS_PER_CELL = 60, 2
-_RIDGE = 3e-4
-_SCARCE_RIDGE = 0.1
-_MOST_TIE_RIDGE = 0.3
-# The residual, in standard deviations, of a jump across a column's range: against a strict rule, and by mere rarity.
-_FULL_FLIP, _UNCOMMON_FLIP = 12.0, 3.0
 _POOLED_ROWS_PER_CELL = 1.0
 _MISFIT_SHARE = 0.05
 _DOUBT = 1.25  # times the 90th percentile
@@ -51,7 +46,7 @@ class Families:
         # Indicators, or a single column, have no curves for more families to follow.
         most = round(_MOST_FAMILIES * measured_share) if np.count_nonzero(rows.cells.any(axis=0)) > 1 else 1
         labels, homes = _find_families(rows, selected, max(1, most), rng)
-        ridge = _ridge(rows.cells)
+        ridge = least_variances(rows.cells, measured_share)
         model, membership = cls._learn(rows.cells, labels, homes, ridge)
         misfits = model._best_fit(rows, membership)[1]
         # A second selection: parents whose cells do not fit together would loosen their family.
@@ -165,17 +160,3 @@ def _find_families(rows: Placed, selected: Array, most: int, rng: np.random.Gene
         labels[parents] = np.where(large, len(homes) + np.cumsum(large) - 1, -1)[clustering.labels]
         homes += [island] * int(large.sum())
     return labels, np.array(homes)
-
-
-def _ridge(cells: Array) -> Array:
-    """The variance that each cell has in any family, even one whose rows all agree on it.
-
-    It is larger where rows are scarce, and in columns with few values: there a step is no sign of an error.
-    """
-    n, d = cells.shape
-    ranges = np.ptp(cells, axis=0).astype(np.float64)
-    # A category's levels lie close together, so the ridge follows the range, or they could predict nothing.
-    # But it must keep an uncommon level from counting as far out just because its variance is small.
-    uncommon = np.minimum((ranges / _UNCOMMON_FLIP) ** 2, _MOST_TIE_RIDGE / 2) - cells.var(axis=0)
-    most = np.where(ranges > 0, np.maximum((ranges / _FULL_FLIP) ** 2, uncommon), np.inf).clip(max=_MOST_TIE_RIDGE)
-    return np.asarray(_RIDGE + _SCARCE_RIDGE * (d / n) ** 2 + np.minimum(tie_rates(cells) ** 2, most))
