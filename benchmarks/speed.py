@@ -27,6 +27,7 @@ from tables import print_table
 
 import odga
 from odga.kernels.chunks import map_chunks
+from odga.kernels.word_index import WordIndex
 
 Work = Callable[[Any], object]
 
@@ -73,10 +74,12 @@ def threaded_forest(X: Any) -> object:
         return forest(X)
 
 
-def bare_product(X: Any) -> Work:
-    """Only the products that the model needs: 128 crowds and one family, or 1,024 sparse parents."""
-    others = X[:1024].T.tocsr() if sp.issparse(X) else np.ones((X.shape[1], 128 + X.shape[1]), X.dtype)
-    return lambda X: map_chunks(lambda rows: (X[rows] @ others).shape, X.shape[0], 1024, -1)
+def bare_product(X: Any) -> float:
+    """Seconds for only the products that the model needs: 128 crowds and one family, or 1,024 sparse parents."""
+    X = X.astype(np.float32, copy=False)
+    others = np.ones((X.shape[1], 128 + X.shape[1]), np.float32) if not sp.issparse(X) else None
+    multiply = WordIndex(sp.csr_array(X[:1024])).products if others is None else lambda rows: rows @ others
+    return seconds(lambda X: map_chunks(lambda rows: multiply(X[rows]).shape, X.shape[0], 1024, -1), X)
 
 
 def seconds(work: Work, X: Any) -> float:
@@ -105,7 +108,7 @@ def print_races(sets: dict[str, Any], runs: int) -> None:
     rows = []
     for name, X in sets.items():
         ours, theirs, ratio = race(auto, [forest, threaded_forest], X, runs)
-        limit = np.median([seconds(bare_product(X), X) for _ in range(3)])
+        limit = np.median([bare_product(X) for _ in range(3)])
         memory = peak_megabytes(auto, X)
         rows.append([name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{ratio:.1f} ×", f"{limit:.2f} s", f"{memory:.0f} MB"])
     print_table(["Data", "AutoODGA", "IsolationForest", "Speed-up", "Bare product", "Memory beyond the input"], rows)
@@ -161,7 +164,7 @@ def main() -> None:
         "Dense float32, 1,000,000 × 100": dense,
         "CSR, 200,000 × 100,000": counts,
         "cover, 286,048 × 10": np.load(arguments.folder / "cover.npz")["X"],
-        "20 Newsgroups, 18,846 × 26,214": sp.load_npz(arguments.folder / "20newsgroups.npz"),
+        "20 Newsgroups, 18,846 × 26,214": sp.csr_array(sp.load_npz(arguments.folder / "20newsgroups.npz")),
     }
     print_races(sets, arguments.runs)
     print_growth(dense, counts, arguments.runs)

@@ -203,3 +203,14 @@ def test_demo():
 def test_help_and_version():
     assert "detect" in invoke().stdout
     assert run("--version").stdout.startswith("odga ")
+
+
+def test_a_report_does_not_show_the_folder_of_its_files(tmp_path):
+    files = [tmp_path / "private" / month / "orders.csv" for month in ("february", "march")]
+    for seed, file in enumerate(files):
+        file.parent.mkdir(parents=True)
+        orders(100, seed).write_csv(file)
+    run("detect", *files, "--report", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "private" not in page
+    assert "march/orders.csv" in page

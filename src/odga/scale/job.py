@@ -111,10 +111,29 @@ class Job:
             if self.report:
                 from odga.write.report import report_html
 
-                page = report_html(replace(findings, strangest=findings.strangest[:REPORTED_ROWS]))
+                shown = replace(findings, strangest=findings.strangest[:REPORTED_ROWS])
+                page = report_html(shown if isinstance(self.inputs, Table) else _without_folder(shown, self.inputs))
                 with replacing(self.report) as draft:
                     draft.write_text(page, encoding="utf-8", errors="replace")
         return findings
+
+
+def _without_folder(findings: Findings, paths: tuple[str, ...]) -> Findings:
+    """A report is forwarded, and the folder that its files share is nobody's business."""
+    shared = os.path.commonprefix(paths)  # noqa: RUF071 - the paths are wanted as they were typed
+    folder = shared[: max(shared.rfind("/"), shared.rfind(os.sep)) + 1]
+
+    def short(text: str) -> str:
+        for path in paths:
+            text = text.replace(path, path.removeprefix(folder))
+        return text
+
+    return replace(
+        findings,
+        source=short(findings.source),
+        notes=tuple(map(short, findings.notes)),
+        strangest=tuple(replace(row, identity=short(row.identity)) for row in findings.strangest),
+    )
 
 
 def _numeric_text(detector: Detector, survey: Survey) -> set[str]:
