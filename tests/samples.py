@@ -29,7 +29,7 @@ def orders(rows=600, seed=0):
     return pl.DataFrame(
         {
             "order id": [f"SECRET-{seed}-{row:06}" for row in range(rows)],
-            "day": np.datetime64("2025-01-01") + 31 * seed + rng.integers(0, 31, rows),
+            "day": np.datetime64("2025-01-01") + (31 * seed + rng.integers(0, 31, rows)).astype("m8[D]"),
             "country": country,
             "currency": np.where(country == "US", "USD", "EUR"),
             "express": rng.random(rows) < 0.3,

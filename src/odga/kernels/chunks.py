@@ -21,7 +21,8 @@ def map_chunks(work: Callable[[slice], Result], n_rows: int, chunk_rows: int, n_
     with serial_blas():
         if threads <= 1:
             return [work(chunk) for chunk in chunks]
-        with ThreadPoolExecutor(threads) as pool:
+        # With an OpenMP build of BLAS, each thread has a limit of its own.
+        with ThreadPoolExecutor(threads, initializer=_one_blas_thread) as pool:
             return list(pool.map(work, chunks))
 
 
@@ -43,12 +44,16 @@ _limit = _BlasLimit()
 _libraries = cache(ThreadpoolController)
 
 
+def _one_blas_thread() -> Any:
+    return _libraries().limit(limits=1, user_api="blas")
+
+
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread: our threads fill the cores, and its sums would depend on their number."""
     with _limit.lock:
         if not _limit.holders:
-            _limit.limiter = _libraries().limit(limits=1, user_api="blas")
+            _limit.limiter = _one_blas_thread()
         _limit.holders += 1
     try:
         yield
