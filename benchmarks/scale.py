@@ -35,7 +35,7 @@ def write_orders(folder: Path, n_rows: int) -> None:
             batch = pl.DataFrame(
                 {
                     "order_id": "ORDER-" + pl.Series(rows).cast(pl.String).str.zfill(10),
-                    "day": np.datetime64("2025-01-01") + rng.integers(0, 365, n),
+                    "day": np.datetime64("2025-01-01") + rng.integers(0, 365, n).astype("m8[D]"),
                     "country": pl.Series(["DE", "FR", "US", "JP", "BR"]).gather(rng.integers(0, 5, n)),
                     "express": rng.random(n) < 0.3,
                     "quantity": quantity,
