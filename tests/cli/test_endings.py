@@ -170,3 +170,21 @@ def test_a_terminal_gets_a_progress_bar():
         assert b"\x1b" not in process.stdout.read()
     assert b"300 of 300 rows" in shown
     assert "Reading" not in run("detect", "orders.csv").stderr
+
+
+@on_linux
+@pytest.mark.parametrize(("ending", "code"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_that_a_library_turns_into_another_error(ending, code, is_untouched, monkeypatch):
+    def disguise(*arguments):
+        try:
+            signal.raise_signal(signal.Signals[ending])
+        except BaseException:
+            raise TypeError("not a Polars data type") from None
+
+    monkeypatch.setattr(job, "gather_findings", disguise)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert invoke("detect", "orders.csv", *ALL_OUTPUTS).exit_code == code
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert is_untouched()

@@ -24,7 +24,7 @@ def clean_endings() -> Iterator[None]:
     # A stream that the shell has closed is None.
     sys.stdout, sys.stderr = (stream or Path(os.devnull).open("w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     try:
-        with _unwinding_on_termination():
+        with _unwinding_on_signals():
             yield
             sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
@@ -62,13 +62,26 @@ def _end(code: int, message: str = "") -> NoReturn:
 
 
 @contextmanager
-def _unwinding_on_termination() -> Iterator[None]:
-    """Let `kill` run the clean-up that removes half-written files."""
+def _unwinding_on_signals() -> Iterator[None]:
+    """Let Ctrl-C and `kill` run the clean-up that removes half-written files."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    received: list[BaseException] = []
+
+    def stop(number: int, _frame: object) -> NoReturn:
+        received.append(KeyboardInterrupt() if number == signal.SIGINT else SystemExit(TERMINATED))
+        raise received[-1]
+
+    heard = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, stop) for number in heard}
     try:
         yield
+    except BaseException:
+        # A library that is stopped inside a call back into Python raises an error of its own instead.
+        if received:
+            raise received[0] from None
+        raise
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
