@@ -127,7 +127,8 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize(("ending", "code"), [("pipe", 141), ("SIGINT", 130), ("SIGTERM", 143)])
 def test_a_process_that_is_stopped_while_it_writes(ending, code, is_untouched):
     with start("detect", "long.npy", *ALL_OUTPUTS, "-o", "-", preexec_fn=_hear_ctrl_c) as process:
-        process.stdout.readline()  # The rest does not fit in the pipe, so the process now waits.
+        process.stdout.readline()
+        process.stdout.readline()  # The first row. The rest does not fit in the pipe, so the process now waits.
         if ending == "pipe":
             process.stdout.close()
         else:
