@@ -75,7 +75,7 @@ def _text_writer(stream: IO[bytes], extension: str) -> Write:
         nonlocal needs_header
         if separator and needs_header:
             names = pl.DataFrame([batch.columns], orient="row")
-            stream.write(defuse_formulas(names).write_csv(separator=separator, include_header=False).encode())
+            _write_all(stream, defuse_formulas(names).write_csv(separator=separator, include_header=False).encode())
             needs_header = False
         # Python does the writing, so that a full disk or a closed pipe raises its usual error.
         for rows in batch.iter_slices(_CELLS_AT_ONCE // max(batch.width, 1) + 1):
@@ -83,9 +83,16 @@ def _text_writer(stream: IO[bytes], extension: str) -> Write:
                 text = defuse_formulas(flatten(rows)).write_csv(separator=separator, include_header=False)
             else:
                 text = flatten(rows, keep_nested=True).write_ndjson()
-            stream.write(text.encode())
+            _write_all(stream, text.encode())
 
     return write
+
+
+def _write_all(stream: IO[bytes], content: bytes) -> None:
+    """Unbuffered standard output, as with PYTHONUNBUFFERED, may take only a part and raise nothing."""
+    rest = memoryview(content)
+    while rest:
+        rest = rest[stream.write(rest) :]
 
 
 @contextmanager
