@@ -4,7 +4,7 @@ import numpy as np
 
 from odga.kernels.matrix import Array
 
-# In steps of the ruler. An exponential tail leaves about 1 row in 1,200 beyond the near fence, and a normal one none.
+# In steps of the ruler. An exponential tail leaves about 1 row in 1,200 beyond the near fence.
 NEAR_FENCE = 4.0
 _MIDDLE_FENCE = 6.0
 _FAR_FENCE = 12.0

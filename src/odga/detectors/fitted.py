@@ -16,18 +16,19 @@ from odga.explain.diagnose import Examiner
 from odga.explain.references import References
 from odga.explain.shifts import shifted_columns
 from odga.kernels.chunks import map_chunks, serial_blas
-from odga.kernels.matrix import Array, Matrix, stack, stored_per_row, tidy
+from odga.kernels.matrix import TILE_ROWS, Array, Matrix, stack, stored_per_row, tidy
 
 _CHUNK_VALUES = 2**21
-_WORD_CHUNK_ROWS = 1008
+_WORD_CHUNK_ROWS = 21 * TILE_ROWS
 _DIAGNOSIS_CHUNK_ROWS = 256
 _SHIFT_SAMPLE_ROWS = 4096
 
 
 def score_features(space: Space, scorer: Scorer, features: Matrix, n_jobs: int | None) -> Array:
-    """In chunks that stay in the processor's cache, so that memory does not grow with the rows."""
+    """In chunks of whole tiles, so that memory does not grow with the rows."""
     most = _WORD_CHUNK_ROWS if space.words else 32 * _WORD_CHUNK_ROWS
-    size = int(np.clip(_CHUNK_VALUES // max(stored_per_row(features), space.n_cells, 1) // 48 * 48, 48, most))
+    tiles = _CHUNK_VALUES // max(stored_per_row(features), space.n_cells, 1) // TILE_ROWS
+    size = int(np.clip(tiles * TILE_ROWS, TILE_ROWS, most))
     scores = map_chunks(
         lambda chunk: scorer.score(space.transform(tidy(features[chunk]))), features.shape[0], size, n_jobs
     )

@@ -12,7 +12,7 @@ Sparse: TypeAlias = Any  # scipy.sparse.csr_array, which ships without type info
 Matrix: TypeAlias = Any  # an Array or a Sparse
 
 # A multiple of every common BLAS tile height.
-_TILE_ROWS = 48
+TILE_ROWS = 48
 
 
 def dense(matrix: Matrix) -> Array:
@@ -90,12 +90,12 @@ def product(rows: Matrix, columns: Array) -> Array:
     """
     if sp.issparse(rows):
         return np.asarray(rows @ columns)
-    spare = len(rows) % _TILE_ROWS
+    spare = len(rows) % TILE_ROWS
     whole = len(rows) - spare
     result = np.empty((len(rows), columns.shape[1]), np.result_type(rows, columns))
     np.matmul(rows[:whole], columns, out=result[:whole])
     if spare:
-        tile = np.zeros((_TILE_ROWS, rows.shape[1]), rows.dtype)
+        tile = np.zeros((TILE_ROWS, rows.shape[1]), rows.dtype)
         tile[:spare] = rows[whole:]
         result[whole:] = (tile @ columns)[:spare]
     return result
