@@ -42,7 +42,7 @@ TABLE_WRITERS = {
     "t.arrow": FRAME.write_ipc,
     "t.arrows": FRAME.write_ipc_stream,
     "t.xlsx": lambda path: save_workbook(path, data=[FRAME.columns, *FRAME.rows()]),
-    "t.ods": lambda path: pd.DataFrame(FRAME.to_dicts()).to_excel(path, index=False),
+    "t.ods": lambda path: pd.DataFrame(FRAME.to_dicts()).to_excel(path, index=False, engine="odf"),
 }
 
 

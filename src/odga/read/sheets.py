@@ -96,12 +96,18 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tupl
         spellings = numbered | {title.strip().casefold(): title for title in titles}
         if (title := spellings.get(wanted.strip().casefold())) is None:
             raise InputError(f"{name} has no sheet {excerpt(wanted)}. Give --sheet one of {listed}.")
-        return book.get_sheet_by_name(title, load_merged_cells=True), ()
+        return _load_sheet(book, title), ()
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or titles
-    loaded = (book.get_sheet_by_name(title, load_merged_cells=True) for title in visible)
-    largest = max(loaded, key=lambda sheet: sheet.height * sheet.width)
+    largest = max((_load_sheet(book, title) for title in visible), key=lambda sheet: sheet.height * sheet.width)
     note = f"Read sheet {excerpt(largest.name)}, the largest of {listed}; --sheet chooses another."
     return largest, (note,) if len(titles) > 1 else ()
+
+
+def _load_sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(title, load_merged_cells=True)
+    except MergedCellsNotSupported:  # An .ods file.
+        return book.get_sheet_by_name(title, load_merged_cells=False)
 
 
 def _first_rows(rows: list[tuple[int, list[Any]]], count: int) -> list[Row]:
