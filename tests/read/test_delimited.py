@@ -69,6 +69,18 @@ def test_encodings(save, encoding, word, pack):
     assert read_table(path).data["city"].to_list() == [word, "Rome", "Bern", word]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        *[("gbk", word) for word in ("北京", "男", "金额", "苹果")],
+        *[("cp1252", word) for word in ("Köln", "Peña", "März")],
+    ],
+)
+def test_one_foreign_word_among_english_ones(save, encoding, word):
+    path = save(f"day,firm,city,price,state\n2024-01-03,ACME Trading,{word},19.99,paid in full\n", encoding=encoding)
+    assert read_table(path).data["city"].to_list() == [word]
+
+
 def test_the_first_accent_may_come_late(save):
     path = save(CLEAN + BODY * 10_000 + "1,Zürich,2\n", encoding="cp1252")
     assert read_table(path).data["city"][-1] == "Zürich"

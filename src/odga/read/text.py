@@ -108,8 +108,9 @@ def open_text(source: Source, encoding: str | None) -> Text:
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        # Tables are messier than the prose that it expects, so no reading is ruled out for that.
-        matches = from_bytes(_telling_sample(source), cp_isolation=_USUAL_ENCODINGS, threshold=10)
+        # Tables are messier than the prose that it expects, so no reading is ruled out for that. Nor does one gain
+        # by looking like a language: the English cells around a few Chinese ones would speak for cp1252.
+        matches = from_bytes(_telling_sample(source), cp_isolation=_USUAL_ENCODINGS, threshold=10, language_threshold=1)
         if not matches:
             raise not_text
         encoding = min(matches, key=lambda match: match.encoding != "utf_8").encoding  # Never valid by chance.
