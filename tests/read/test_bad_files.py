@@ -45,6 +45,8 @@ BAD_FILES = {
     "blank.csv": (" \n\n", "is empty"),
     "header.csv": ("a,b\n", "no rows"),
     "prose.txt": (PROSE, "looks like prose"),
+    "wrapped.csv": ('"a,b,c"\n"1,2,3"\n"4,5,6"\n', "each line in quotes"),
+    "printed.txt": ("when temp\n2024-01-02 10:00 1.5\n2024-01-02 11:00 2.5\n", "2 names but 3 cells"),
     "page.csv": ("<!DOCTYPE html>\n<html><body>a,b</body></html>", "web page"),
     "image.png": (b"\x89PNG\r\n\x1a\n" + random.Random(0).randbytes(3000), "neither text"),
     "zeros.csv": (bytes(3000), "neither text"),

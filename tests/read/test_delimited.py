@@ -38,6 +38,14 @@ SAVED_AS = {
     "units": HEADER + ",,(EUR)\n" + BODY,
     "one unit": HEADER + ",,$\n" + BODY,
     "a dash and a unit": HEADER + ",-,$\n" + BODY,
+    "only dashes for units": HEADER + "-,,-\n" + BODY,
+    "a survey's questions": HEADER
+    + "What is your number?,Where do you live?,What did you pay?\nQID1,QID2,QID3\n"
+    + BODY,
+    "ruled lines": "+----+----+\n" + HEADER + "+----+----+\n" + BODY + "+----+----+\n4 rows in set\n",
+    "joined files": CLEAN.replace("009", HEADER + "009"),
+    "joined files with marks": "\ufeff" + CLEAN.replace("009", "\ufeff" + HEADER + "009"),
+    "an end-of-file character": CLEAN + "\x1a",
     "empty rows": "\n" + HEADER + "\n" + BODY.replace("30\n", "30\n  \n,,\n") + "\n\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators in rows": HEADER + BODY.replace("\n", ",\n"),
@@ -122,12 +130,26 @@ def test_options_override_guesses(save):
         ("full name\nAnn Lee\nBo Li\n", ["full name"], 2),
         ("start time\n2020-01-01 10:00\n2020-01-02 11:00\n", ["start time"], 2),
         ("comment\nIt was late, and it was cold\nAll of it was fine by me\nNo more of that please\n", ["comment"], 3),
+        ("who,a,b\nAnn,ill,ill\nBo,1,2\nCy,ill,ill\nDi,3,4\nEd,5,2\nFe,4,1\n", ["who", "a", "b"], 6),
+        ("city,a,b\nOslo,ERR,ERR\nRome,1,2\nOslo,3,4\nRome,5,2\n", ["city", "a", "b"], 4),
+        ("Do you like it,Why\nI do not know yet,No\nIt is all very well,Price\n", ["Do you like it", "Why"], 2),
         ("5\n7\n6\n", ["column_1"], 3),
     ],
 )
 def test_header_and_columns(save, content, names, n_rows):
     table = read_table(save(content))
     assert (table.data.columns, table.n_rows) == (names, n_rows)
+
+
+def test_a_given_header_keeps_its_repeats(save):
+    assert read_table(save(CLEAN + CLEAN), ReadOptions(header=1)).n_rows == 9
+
+
+def test_remarks_beside_the_table_are_kept_but_not_scored(save):
+    table = read_table(save("a,b,,\n1,2,,VAT\n" + "3,4,,\n" * 9))
+    assert table.data.row(0) == ("1", "2", None, "VAT")
+    assert table.roles == {"column_3": "ignore", "column_4": "ignore"}
+    assert read_table(save("a,b,\n" + "3,4,5\n" * 9)).roles == {}
 
 
 def test_ragged_rows_lose_nothing(save):

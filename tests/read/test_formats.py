@@ -69,6 +69,14 @@ def test_sheets_as_people_lay_them_out(tmp_path):
         assert read_table(path, ReadOptions(sheet=sheet)).data.to_dicts() == [{"note": "hello"}]
 
 
+def test_a_sheet_with_a_pasted_header_and_a_side_calculation(tmp_path):
+    names = [None, "a", "b"]
+    rows = [names, [None, 1, 2, None, "VAT", 0.19], names, *[[None, 3, 4]] * 9]
+    table = read_table(save_workbook(tmp_path / "t.xlsx", Data=rows))
+    assert table.data.rows() == [(1, 2, "VAT", 0.19), *[(3, 4, None, None)] * 9]
+    assert table.roles == {"column_3": "ignore", "column_4": "ignore"}
+
+
 RECORDS = [{"id": 2**70, "n": 1.0, "mixed": 1, "at": {"x": 0.5}}, {"id": 1, "n": 2, "mixed": "a", "tags": ["é"]}]
 
 

@@ -14,6 +14,7 @@ from odga.errors import InputError
 from odga.read.table import counted, excerpt
 
 _LARGEST_EXACT_FLOAT = 2**53
+_JUDGED_ROWS = 100
 _ROW_COUNT = re.compile(r"(Skipped (?=[\d,]+ empty)|Found more cells than columns in )([\d,]+) ((?:empty )?row)s?(.*)")
 
 
@@ -83,6 +84,12 @@ def check_cell_lengths(frame: pl.DataFrame, name: str) -> None:
                 f"{name} has a cell of more than {limit:,} characters in column {excerpt(column.name)}. "
                 "Shorten it, or look for a quote that is not closed."
             )
+
+
+def margin_roles(frame: pl.DataFrame, n_named: int) -> dict[str, str]:
+    """Scattered cells to the right of the last name are remarks or side calculations, and belong to no row."""
+    margin = frame.head(_JUDGED_ROWS).get_columns()[n_named:] if n_named else []
+    return {cells.name: "ignore" for cells in margin if cells.count() < len(cells) / 5}
 
 
 def empty_row_notes(count: int) -> tuple[str, ...]:

@@ -11,9 +11,9 @@ import polars as pl
 
 from odga import limits
 from odga.errors import InputError
-from odga.read.columns import check_cell_lengths, check_width, column_names, empty_row_notes
+from odga.read.columns import check_cell_lengths, check_width, column_names, empty_row_notes, margin_roles
 from odga.read.footer import find_footer
-from odga.read.header import SAMPLE_ROWS, Row, find_header
+from odga.read.header import REPEATED_HEADER, SAMPLE_ROWS, Row, find_header, span
 from odga.read.records import SPACES, end_of_records, has_regular_quotes, split_records
 from odga.read.separator import NO_SEPARATOR, SEPARATOR_NAMES, find_separator, is_prose, parse_separator
 from odga.read.source import Source
@@ -37,8 +37,8 @@ class _Layout:
     columns: list[str]
     n_fields: int  # More than the columns, when lines end in separators.
     data_start: int  # In bytes of UTF-8.
-    has_header: bool
-    may_skip_footer: bool
+    names: list[str]  # As the header has them, up to the last one. Empty if there is none.
+    may_skip_rows: bool
     notes: tuple[str, ...]
 
 
@@ -69,24 +69,39 @@ def _find_layout(text: Text, options: ReadOptions) -> _Layout:
     check_width(max(len(row.cells) for row in rows), name)
     header = find_header(rows, options.header, name)
     body = rows[header.first_data :]
-    if is_guess and is_prose([list(row.cells) for row in rows[max(header.first_data - 1, 0) :]], separator):
-        raise InputError(f"{name} looks like prose, not a table. If it is one, give its --separator or --header.")
     if not body:
         raise InputError(f"{name} has a header but no rows. If that line is data, use --header 0.")
+    if is_guess:
+        _check_is_table([list(row.cells) for row in rows[max(header.first_data - 1, 0) :]], separator, name)
     notes = text.notes
     if separator not in (",", NO_SEPARATOR):
         notes += (f"Cells are separated by {SEPARATOR_NAMES.get(separator, repr(separator))}.",)
     n_fields = median_low(len(row.cells) for row in body)
     names = _align(list(header.names), body) if header.names else [""] * n_fields
+    if is_guess and separator == SPACES and all(len(row.cells) != len(names) for row in body):
+        raise InputError(
+            f"{name} has {len(names)} names but {n_fields} cells in a row, if spaces separate them. "
+            "Save it with commas or tabs, or give its --separator or --header."
+        )
     # A few long rows are faults; many are a sign of more columns.
-    spans = sorted(_span(row) for row in body)
+    spans = sorted(span(row.cells) for row in body)
     usual_span = spans[-1] if spans[len(spans) * 4 // 5] > len(names) and len(spans) > 5 else 0
-    named_span = _span(Row(0, names)) if header.names else n_fields
-    width = max(named_span, usual_span, min(spans[-1], len(names)), median_low(spans))
+    named_span = span(names)
+    width = max(named_span or n_fields, usual_span, min(spans[-1], len(names)), median_low(spans))
     data_start = len(sample[: starts[header.first_data]].encode())
     columns = column_names(names, width)
     n_fields, notes = max(n_fields, width), notes + header.notes
-    return _Layout(name, separator, columns, n_fields, data_start, bool(header.names), options.header is None, notes)
+    return _Layout(name, separator, columns, n_fields, data_start, names[:named_span], options.header is None, notes)
+
+
+def _check_is_table(rows: list[list[str]], separator: str, name: str) -> None:
+    if is_prose(rows, separator):
+        raise InputError(f"{name} looks like prose, not a table. If it is one, give its --separator or --header.")
+    if all(len(cells) == 1 and cells[0].count(separator) > 1 for cells in rows):
+        raise InputError(
+            f"{name} has each line in quotes as one cell, as a spreadsheet saves a CSV file that it did not split. "
+            "Use the original file, or split it with Text to Columns."
+        )
 
 
 def _sample(text: Text, n_lines: int) -> str:
@@ -121,17 +136,14 @@ def _first_rows(sample: str, separator: str, count: int) -> tuple[list[Row], lis
     return rows, starts
 
 
-def _span(row: Row) -> int:
-    """The number of cells, without blank ones at the end."""
-    return next((index for index in range(len(row.cells), 0, -1) if row.cells[index - 1].strip()), 0)
-
-
 def _align(names: list[str], body: list[Row]) -> list[str]:
     """Put names over their columns in the headers that NumPy and R write."""
     widths = {len(row.cells) for row in body}
     if names[0] == "#" and widths == {len(names) - 1}:
         return names[1:]
-    has_row_names = len({row.cells[0] for row in body}) == len(body) and any(_span(row) > len(names) for row in body)
+    has_row_names = len({row.cells[0] for row in body}) == len(body) and any(
+        span(row.cells) > len(names) for row in body
+    )
     if widths == {len(names) + 1} and has_row_names:
         return ["", *names]
     return names
@@ -146,13 +158,16 @@ def _read_block(layout: _Layout, block: Block) -> Table:
     check_cell_lengths(frame, layout.name)
     rows = _without_empty_rows(frame)
     notes = layout.notes + empty_row_notes(frame.height - rows.height)
+    if layout.may_skip_rows and (repeats := _repeats_of_header(rows, layout.names)):
+        rows, notes = rows.filter(~pl.row_index().is_in(repeats)), (*notes, REPEATED_HEADER)
     if n_long:
         notes += (f"Found more cells than columns in {counted(n_long, 'row')}; the extra ones are in the last column.",)
     if block.is_last:
-        n_footers, footer_notes = find_footer(rows, layout.may_skip_footer)
+        n_footers, footer_notes = find_footer(rows, layout.may_skip_rows)
         rows, notes = rows.head(rows.height - n_footers), notes + footer_notes
     decimal = {",": ".", ";": ","}.get(layout.separator)
-    return Table(layout.name, rows, notes=notes, decimal=decimal, has_header=layout.has_header)
+    roles = margin_roles(rows, len(layout.names))
+    return Table(layout.name, rows, roles=roles, notes=notes, decimal=decimal, has_header=bool(layout.names))
 
 
 def _check_padding(content: bytes, layout: _Layout) -> None:
@@ -189,13 +204,26 @@ def _parse_irregular(text: str, layout: _Layout) -> tuple[pl.DataFrame, int]:
     n_long = 0
     while rows := [cells for cells, _ in islice(records, _CELLS_AT_ONCE // width + 1)]:
         for cells in rows:
-            if len(cells) > width and (span := _span(Row(0, cells))) > width:
-                cells[width - 1] = layout.separator.join(cells[width - 1 : span])
+            if len(cells) > width and (length := span(cells)) > width:
+                cells[width - 1] = layout.separator.join(cells[width - 1 : length])
                 n_long += 1
             cells += [""] * (width - len(cells))
         columns = zip(layout.columns, zip(*rows, strict=False), strict=False)
         frames.append(pl.DataFrame([pl.Series(name, [c or None for c in cells], pl.String) for name, cells in columns]))
     return pl.concat(frames), n_long
+
+
+def _repeats_of_header(rows: pl.DataFrame, names: list[str]) -> list[int]:
+    """Where files were joined end to end, each perhaps with its byte-order mark."""
+    if len(names) < 2:
+        return []
+    suspects = (rows.to_series(len(names) - 1) == names[-1]).arg_true()
+    cells = rows[suspects, : len(names)].fill_null("").rows()
+    return [
+        place
+        for place, (first, *rest) in zip(suspects, cells, strict=True)
+        if rest == names[1:] and first.strip('\ufeff"') == names[0]
+    ]
 
 
 def _without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:

@@ -14,25 +14,28 @@ _JUDGED_ROWS = 20
 _JUDGED_COLUMNS = 40
 _TOTAL = re.compile(
     r"\W*((grand |sub)?totals?( g[eé]n[eé]ral| geral)?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?|average|mean"
-    r"|[合总]\s*[计計])\b\W*",
+    r"|(opening|beginning|closing|ending) balance|[合总]\s*[计計])\b\W*",
     re.IGNORECASE,
 )
-_REMARK = re.compile(r"[*#©`]|\(?\d+ (rows?|records?)\b|[^\W\d][^:]*(: |：)|(\S+\s+){5}", re.IGNORECASE)
+_STATISTIC = re.compile(r"\W*(min(imum)?|max(imum)?|median|count|st(andar)?d\.? ?(dev(iation)?)?)\W*", re.IGNORECASE)
+_REMARK = re.compile(r"[*#©`\x1a]|[-+=]{4}|\(?\d+ (rows?|records?)\b|[^\W\d][^:]*(: |：)|(\S+\s+){5}", re.IGNORECASE)
 
 
 def find_footer(frame: pl.DataFrame, may_skip: bool) -> tuple[int, tuple[str, ...]]:
     """How many rows at the end are surely not data, and notes on them. A doubtful row stays: Total is also a firm."""
     rows = [[as_text(cell).strip() for cell in row] for row in frame.tail(_MOST_ROWS + _JUDGED_ROWS).rows()]
     start = len(rows)
-    while start > max(1, len(rows) - _MOST_ROWS) and (_is_total(rows[start - 1]) or _is_lone(rows[start - 1], rows[0])):
+    while start > max(1, len(rows) - _MOST_ROWS) and _may_be_footer(rows[start - 1], rows[0]):
         start -= 1
     above, doubtful = rows[:start], rows[start:]
     body = frame.head(frame.height - len(doubtful))
     sure = (index for index, row in enumerate(doubtful) if may_skip and _is_sure(row, above, body))
     first = next(sure, len(doubtful))
+    if first < len(doubtful) and all(_is_lone(row, rows[0]) for row in doubtful):  # A heading goes with its notes.
+        first = 0
     kept, skipped = doubtful[:first], doubtful[first:]
     notes = []
-    if kept:
+    if kept and not _STATISTIC.fullmatch(_label(kept[0])):
         label = excerpt(_label(kept[0]))
         notes.append(f"The row {label} at the end looks like a total or a footer. It was kept as data.")
     if skipped:
@@ -45,6 +48,11 @@ def find_footer(frame: pl.DataFrame, may_skip: bool) -> tuple[int, tuple[str, ..
 
 def _label(row: list[str]) -> str:
     return next(filter(None, row), "")
+
+
+def _may_be_footer(row: list[str], data: list[str]) -> bool:
+    """A statistic goes only with a total above it: Max is also a name."""
+    return _is_total(row) or _is_lone(row, data) or _STATISTIC.fullmatch(_label(row)) is not None
 
 
 def _is_total(row: list[str]) -> bool:
@@ -67,8 +75,9 @@ def _is_sure(row: list[str], above: list[list[str]], body: pl.DataFrame) -> bool
         return False
     if all(map(looks_like_value, columns[place])):
         return True
-    has_blank = any(not cell and all(column) for cell, column in zip(row, columns, strict=True))
-    if has_blank and _TOTAL.fullmatch(row[place]):
+    data = [other for other in above if "total" not in _label(other).lower()]  # Subtotals have the same blanks.
+    has_blank = any(not cell and all(other[column] for other in data) for column, cell in enumerate(row))
+    if data and has_blank and _TOTAL.fullmatch(row[place]):
         return True
     return any(_adds_up(cell, column) for cell, column in zip(row[:_JUDGED_COLUMNS], body, strict=False))
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median_low
 from typing import NamedTuple
 
@@ -14,9 +14,12 @@ from odga.errors import InputError
 from odga.read.table import counted, excerpt
 
 SAMPLE_ROWS = 120
+REPEATED_HEADER = "Skipped the header where it comes again; --header LINE keeps every row."
 _MOST_TITLES = 60
+_MOST_LEGENDS = 3
 _JUDGED_COLUMNS = 40
 _DATE = re.compile(r"\d+([-/.])\d+\1\d+|\d{4}-\d\d\b")
+_RULE = re.compile(r"[-+=:\s]*")
 _COMMENT = re.compile(r"#|//|```")
 
 
@@ -62,10 +65,11 @@ def find_header(rows: Sequence[Row], line: int | None, name: str) -> Header:
     notes = _title_notes(rows, index)
     if any(looks_like_value(cell) for cell in rows[index].cells[:_JUDGED_COLUMNS]):
         notes += (f"Took line {rows[index].line} as the header; --header 0 reads it as data.",)
-    if index + 2 < len(rows) and body.is_units(rows[index + 1]):
-        note = f"Skipped line {rows[index + 1].line}, which looks like units; --header {rows[index].line} keeps it."
-        return Header(rows[index].cells, index + 2, (*notes, note))
-    return Header(rows[index].cells, index + 1, notes)
+    below = list(takewhile(body.is_legend, rows[index + 1 : -1][:_MOST_LEGENDS]))
+    if below:
+        skipped = f"{counted(len(below), 'line')} below the header ({excerpt(' '.join(below[0].cells))})"
+        notes += (f"Skipped {skipped}; --header {rows[index].line} keeps every row.",)
+    return Header(rows[index].cells, index + 1 + len(below), notes)
 
 
 class _Body:
@@ -111,11 +115,18 @@ class _Body:
                 return index
         return 0
 
-    def is_units(self, row: Row) -> bool:
+    def is_legend(self, row: Row) -> bool:
+        """Whether a row below the names is more of the header: units, a survey's questions, or a ruled line."""
         fitting, others = self._compare(row)
+        if fitting or not self.value_columns:
+            return False
+        if all(_RULE.fullmatch(cell) for cell in row.cells):
+            return True
         is_marked = all(re.fullmatch(r"[(\[].*[)\]]|[$€£¥%]", cell) for cell in others)
-        is_short = all(len(cell) <= 12 or not cell.strip("-=+") for cell in others)
-        return not fitting and is_short and len(others) >= (1 if is_marked or _filled(row) == 1 else 2)
+        # Data with words such as "absent" for all its numbers is seldom alone in that.
+        usual_words = {word for other in self.rows if other.cells != row.cells for word in self._compare(other)[1]}
+        is_data = self._recurs(row) or usual_words.issuperset(others)
+        return len(others) >= (1 if is_marked or _filled(row) == 1 else 2) and not is_data
 
     def _skip_export_details(self) -> int:
         """Lines such as "Exported,2024-05-01" can pass for names or data, but a gap parts them from the table."""
@@ -179,6 +190,11 @@ class _Body:
                 len(numbers) >= 5 or (is_years and len(numbers) >= 3) or has_words or 2 * sum(is_unlike) >= len(numbers)
             )
         return len(numbers) >= 3 and (has_words or all(is_unlike))
+
+
+def span(cells: Sequence[str]) -> int:
+    """The number of cells, without blank ones at the end."""
+    return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
 
 
 def _title_notes(rows: Sequence[Row], count: int) -> tuple[str, ...]:

@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from odga.errors import InputError
-from odga.read.columns import check_cell_lengths, check_width, column_names, typed_column
+from odga.read.columns import as_text, check_cell_lengths, check_width, column_names, typed_column
+from odga.read.header import SAMPLE_ROWS, Header, Row, find_header
 from odga.read.source import Source
 from odga.read.table import ReadOptions, Table, excerpt
 from odga.read.text import open_text
@@ -23,15 +24,23 @@ def read(source: Source, options: ReadOptions) -> Table:
     has_keys = all(isinstance(record, dict) for record in records)
     if not has_keys and not all(isinstance(record, list) for record in records):
         raise InputError(f"{source.name} is JSON but not a table. Give one object for each row.")
-    rows = [dict(_flatten(record) if has_keys else enumerate(record)) for record in records]
+    header = Header(None, 0) if has_keys else _header_of_lists(records, options.header, source.name)
+    rows = [dict(_flatten(record) if has_keys else enumerate(record)) for record in records[header.first_data :]]
     keys = list(dict.fromkeys(key for row in rows for key in row))
     check_width(len(keys), source.name)
     source.check_unpacked(8 * len(keys) * len(rows))
-    names = column_names([str(key) for key in keys] if has_keys else [], len(keys))
+    names = column_names([str(key) for key in keys] if has_keys else header.names or [], len(keys))
     columns = [typed_column(name, [row.get(key) for row in rows]) for name, key in zip(names, keys, strict=True)]
     frame = pl.DataFrame(columns)
     check_cell_lengths(frame, source.name)
-    return Table(source.name, frame, notes=text.notes + notes, decimal=".", has_header=has_keys)
+    notes = text.notes + notes + header.notes
+    return Table(source.name, frame, notes=notes, decimal=".", has_header=has_keys or bool(header.names))
+
+
+def _header_of_lists(records: list[list[Any]], line: int | None, name: str) -> Header:
+    first = records[: SAMPLE_ROWS + (line or 0)]
+    rows = [Row(number, list(map(as_text, cells)) or [""]) for number, cells in enumerate(first, 1)]
+    return find_header(rows, line, name)
 
 
 def _parse_values(text: str, name: str) -> Iterator[Any]:
@@ -46,16 +55,23 @@ def _parse_values(text: str, name: str) -> Iterator[Any]:
 
 
 def _unwrap(values: list[Any]) -> tuple[list[Any], tuple[str, ...]]:
-    """The records of a file that is one list of them, perhaps under a key, as web services answer."""
+    """The records of a file that is one list of them, perhaps under keys, as web services answer."""
     if len(values) == 1 and isinstance(values[0], list):
         return values[0], ()
     if len(values) == 1 and isinstance(values[0], dict):
-        if records := _from_columns(values[0]):
-            return records, ("Read the JSON object as a table of named columns.",)
-        lists = [(key, value) for key, value in values[0].items() if isinstance(value, list) and value]
-        if len(lists) == 1 and isinstance(lists[0][1][0], dict):
-            return lists[0][1], (f"Read the records under {excerpt(lists[0][0])}.",)
+        # Links, errors and counts come with the records, but make fewer rows.
+        readings = {"Read the JSON object as a table of named columns.": _from_columns(values[0])}
+        for key, value in _flatten(values[0]):
+            if _is_records(value):
+                readings[f"Read the records under {excerpt(key)}."] = value
+        note, records = max(readings.items(), key=lambda reading: len(reading[1]))
+        if records:
+            return records, (note,)
     return values, ()
+
+
+def _is_records(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
 
 
 def _from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
@@ -66,8 +82,8 @@ def _from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
             return [dict(zip(unique, row, strict=True)) for row in rows]
     parts = list(table.values())
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
-        is_records = len(parts) == 1 and any(isinstance(cell, dict) for cell in parts[0])
-        return [] if is_records else [dict(zip(table, row, strict=True)) for row in zip(*parts, strict=True)]
+        rows = [dict(zip(table, row, strict=True)) for row in zip(*parts, strict=True)]
+        return [] if len(parts) == 1 and _is_records(parts[0]) else rows
     if not all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
         return []
     # Either level may be the rows. They are the one that is numbered, or else the longer one.

@@ -49,6 +49,9 @@ def is_prose(rows: list[list[str]], separator: str) -> bool:
     """Whether these are sentences, with no short first line that could name a column of them."""
     if separator not in (",", NO_SEPARATOR) or any(looks_like_value(cell) for cell in rows[-1][:20]):
         return False
+    later_cells = [cell for cells in rows for cell in cells[1:]]
+    if 2 * sum(cell.startswith(" ") for cell in later_cells) < len(later_cells):  # In prose, a space follows a comma.
+        return False
     words = [max(len(cell.split()) for cell in cells) for cells in rows]
     return words[0] > 3 and median(words) > 3
 

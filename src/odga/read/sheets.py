@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -19,9 +19,9 @@ from python_calamine import (
 
 from odga import limits
 from odga.errors import InputError
-from odga.read.columns import as_text, check_width, column_names, empty_row_notes, typed_column
+from odga.read.columns import as_text, check_width, column_names, empty_row_notes, margin_roles, typed_column
 from odga.read.footer import find_footer
-from odga.read.header import SAMPLE_ROWS, Row, find_header
+from odga.read.header import REPEATED_HEADER, SAMPLE_ROWS, Row, find_header, span
 from odga.read.source import Source
 from odga.read.table import ReadOptions, Table, counted, excerpt
 
@@ -51,23 +51,27 @@ def read(source: Source, options: ReadOptions) -> Table:
     notes += header.notes + empty_row_notes(body[-1][0] - body[0][0] + 1 - len(body))
     notes += _fill_merged(sheet, dict(body))
     names, records = header.names or [""] * sheet.width, [cells for _, cells in body]
+    repeat = [name or None for name in names]
+    if options.header is None and span(names) > 1 and repeat in records:
+        records, notes = [cells for cells in records if cells != repeat], (*notes, REPEATED_HEADER)
     frame = _frame(names, records)
     n_footers, footer_notes = find_footer(frame, may_skip=options.header is None)
     if n_footers:  # Their words have turned columns of numbers or dates into text.
         frame = _frame(names, records[:-n_footers])
     notes += footer_notes
+    roles = margin_roles(frame, bisect_left(_used_columns(names, records), span(names)))
     # Numbers in a mixed column are written out with a point, but what the user typed as text may have either mark.
-    return Table(source.name, frame, notes=notes, has_header=header.names is not None)
+    return Table(source.name, frame, roles=roles, notes=notes, has_header=header.names is not None)
+
+
+def _used_columns(names: Sequence[str], records: list[list[Any]]) -> list[int]:
+    return [place for place, name in enumerate(names) if name.strip() or any(row[place] is not None for row in records)]
 
 
 def _frame(names: Sequence[str], records: list[list[Any]]) -> pl.DataFrame:
-    columns = [
-        (name, values)
-        for name, values in zip(names, zip(*records, strict=True), strict=True)
-        if name.strip() or any(value is not None for value in values)
-    ]
-    unique_names = column_names([name for name, _ in columns], len(columns))
-    return pl.DataFrame([typed_column(name, values) for name, (_, values) in zip(unique_names, columns, strict=True)])
+    places = _used_columns(names, records)
+    columns = zip(column_names([names[place] for place in places], len(places)), places, strict=True)
+    return pl.DataFrame([typed_column(name, [row[place] for row in records]) for name, place in columns])
 
 
 def _fill_merged(sheet: CalamineSheet, rows: dict[int, list[Any]]) -> tuple[str, ...]:
