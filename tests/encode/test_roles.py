@@ -51,6 +51,7 @@ CASES = {
     "yes and no": ("x", pick("Yes", "NO", " y", ""), "boolean"),
     "days": ("x", DAYS, "date"),
     "compact days": ("x", [int(f"{day:%Y%m%d}") for day in DAYS], "date"),
+    "spreadsheet moments": ("timestamp", np.linspace(45_000, 45_400, N), "date"),
     "unix time": ("created_at", rng.integers(1.6e9, 1.7e9, N), "date"),
     "spreadsheet days": ("Order date", np.arange(N) + 45_000, "date"),
     "sentences": ("x", [" ".join(rng.choice(list("abcdefgh"), 6)) for _ in range(N)], "text"),

@@ -35,18 +35,20 @@ _MONTHS = {
     for name in names.split()
     for length in range(3, len(name) + 1)
 }
-_FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|at)\b")
+_FILLER = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|at)\b| -$|[(\[].*[)\]]$"
+)
 _ZONE = r"(?: ?(?:z|utc|[a-z]{2,3}t))?(?: ?(?P<sign>[-+])(?P<zone_h>\d\d?):?(?P<zone_m>\d\d)?)?"
 _TIME_IN_DATE = rf"[t ]{TIME}{_ZONE}"
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?(?:[-/.月월] ?(\d\d?) ?[日号일.]?|[月월])|(\d{4})[-/](\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _COMPACT = re.compile(r"((?:1[89]|2[01])\d\d)(\d\d)(\d\d)(?:\.0)?")
-_COMPACT_TIME = r"^(\d{8})t(\d\d)(\d\d)(\d\d)"
+# A day, hours, minutes and seconds: with no marks, or with those of Oracle, SAS, web logs and file names.
+_ODD_MOMENTS = (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(\D|$)", r"^(\d\S{4,9}?\d)[t _:](\d\d?)[:.-](\d\d)[:.-](\d\d)(\D|$)")
 
 # A bare number in a date column: the range that is plausible, the number for 1970, and the units in a day.
 SPREADSHEET_DAYS = (10_000, 80_000, 25_569, 1)
-UNIX_SECONDS = (1e8, 5e9, 0, 86_400)
-UNIX_MILLISECONDS = (1e11, 5e12, 0, 86_400_000)
+UNIX_TIMES = tuple((1e8 * ticks, 5e9 * ticks, 0, 86_400 * ticks) for ticks in (1, 10**3, 10**6, 10**9))
 
 
 def is_date(text: str) -> bool:
@@ -87,7 +89,9 @@ def show_date(days: float) -> str:
 
 def _parse_spelled(text: pl.Series, order: str | None) -> pl.Series:
     """Microseconds since 1970. Times are read in bulk; the days, which are few, one by one."""
-    folded = fold_all(text).str.replace(_COMPACT_TIME, "${1}t${2}:${3}:${4}")
+    folded = fold_all(text)
+    for pattern in _ODD_MOMENTS:
+        folded = folded.str.replace(pattern, "${1}t${2}:${3}:${4}${5}")
     day = folded.str.replace(_TIME_IN_DATE, " ").str.strip_chars(" ,")
     numbers = {part: _day_number(part, order) for part in day.unique() if len(part) <= _LONGEST}
     parts = folded.str.extract_groups(_TIME_IN_DATE).struct.unnest()
@@ -99,15 +103,17 @@ def _parse_spelled(text: pl.Series, order: str | None) -> pl.Series:
     zone = (field("zone_h") * 3600 + field("zone_m") * 60) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     moment = pl.col("day") * _MICROSECONDS_A_DAY + ((seconds_of_time() - zone) * 1e6).round()
     counts = [
-        pl.when(pl.col("number").is_between(low, high)).then((pl.col("number") - zero) * (_MICROSECONDS_A_DAY // units))
-        for low, high, zero, units in (SPREADSHEET_DAYS, UNIX_SECONDS, UNIX_MILLISECONDS)
+        pl.when(pl.col("number").is_between(low, high)).then((pl.col("number") - zero) * (_MICROSECONDS_A_DAY / units))
+        for low, high, zero, units in (SPREADSHEET_DAYS, *UNIX_TIMES)
     ]
     value = pl.coalesce(pl.when(field("h") <= 24).then(moment), *counts, pl.when("missing").then(float("nan")))
     return parts.select(value).to_series()
 
 
 def _day_part(folded: str) -> str:
-    return re.sub(_TIME_IN_DATE, " ", re.sub(_COMPACT_TIME, r"\1t\2:\3:\4", folded), count=1).strip(" ,")
+    for pattern in _ODD_MOMENTS:
+        folded = re.sub(pattern, r"\1t\2:\3:\4\5", folded)
+    return re.sub(_TIME_IN_DATE, " ", folded, count=1).strip(" ,")
 
 
 @lru_cache(maxsize=50_000)

@@ -24,7 +24,8 @@ def _dressed(digits: str) -> str:
     """The pattern of the digits with their sign, brackets, exponent, currency or percent sign."""
     unit = rf"(?: ?(?:{_CURRENCY}|[%‰]))?"
     amount = rf"(?:{_CURRENCY} ?)?(?:{digits}){_EXPONENT}?{unit}"
-    signed = rf"{_SIGN} ?{amount}|{amount}(?:{_MINUS}| ?[cd]r)?|{_CURRENCY} ?{_SIGN} ?(?:{digits})"
+    # Exporters put an apostrophe before a minus, lest a spreadsheet take it for a formula.
+    signed = rf"(?:{_SIGN}|'-) ?{amount}|{amount}(?:{_MINUS}| ?[cd]r)?|{_CURRENCY} ?{_SIGN} ?(?:{digits})"
     return rf"^(?:{signed}|(?:{_CURRENCY} ?)?\( ?{amount} ?\){unit})$"
 
 

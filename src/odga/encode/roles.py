@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from odga.cells import Spelling
 from odga.cells.booleans import NO, YES
 from odga.cells.clocks import is_clock, is_iso_duration
-from odga.cells.dates import SPREADSHEET_DAYS, UNIX_MILLISECONDS, UNIX_SECONDS, date_order_of, is_date, parse_dates
+from odga.cells.dates import SPREADSHEET_DAYS, UNIX_TIMES, date_order_of, is_date, parse_dates
 from odga.cells.text import fold
 from odga.encode.columns import KINDS, Column
 from odga.encode.identifiers import ADDRESS_OR_UUID, FEWEST_CELLS, Named, are_keys, are_party_numbers, are_rounded
@@ -104,7 +104,7 @@ def _role_of_numbers(cells: Survey) -> str:
 
 def _are_counted_dates(cells: Survey) -> bool:
     # A "time" of 45,000 is more likely milliseconds than a spreadsheet's day.
-    counts = [UNIX_SECONDS, UNIX_MILLISECONDS] + [SPREADSHEET_DAYS] * bool(re.search("(?i)dat|日期", cells.name))
+    counts = [*UNIX_TIMES] + [SPREADSHEET_DAYS] * bool(re.search("(?i)dat|stamp|日期", cells.name))
     return any(np.mean((cells.finite >= low) & (cells.finite <= high)) >= 0.9 for low, high, _, _ in counts)
 
 
