@@ -1,7 +1,9 @@
 import gzip
 import io
+import os
 import pickle
 import random
+import struct
 import zipfile
 
 import numpy as np
@@ -136,3 +138,25 @@ def test_damage_ends_in_a_table_or_one_line(save, name, data):
     except InputError as error:
         is_fine = name in str(error) and str(error).isprintable()
     assert is_fine
+
+
+def test_an_arrow_file_that_claims_exabytes_does_not_end_the_process(save, capfd):
+    text = "x" * 1234
+    content = written(pl.DataFrame({"a": [text]}).write_ipc).replace(
+        struct.pack("<q", len(text)), struct.pack("<q", 2**60)
+    )
+    with pytest.raises(InputError, match="damaged"):
+        read_table(save(content, "t.arrow"))
+    assert capfd.readouterr().err == ""
+
+
+def test_a_panic_leaves_no_trace(save, capfd, monkeypatch):
+    def panic(*_, **__):
+        os.write(2, b"thread 'executor' panicked")
+        raise pl.exceptions.PanicException("assertion failed")
+
+    monkeypatch.setattr(pl, "scan_parquet", panic)
+    with pytest.raises(InputError, match="damaged"):
+        read_table(save(b"PAR1\x15", "t.parquet"))
+    os.write(2, b"heard again")
+    assert capfd.readouterr().err == "heard again"
