@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -61,3 +62,7 @@ def test_the_histogram_counts_every_row_on_its_side_of_the_threshold(scores, thr
 def test_an_absurd_score_leaves_room_for_the_ordinary_ones():
     edges, _ = score_histogram(np.array([-1, 3, 1e7]), 4.0)
     assert np.mean(edges < 4) > 1 / 3
+
+
+def test_a_viewer_that_strips_frames_still_shows_the_answer(sales_report):
+    assert re.sub(r"<[^>]*>", "", sales_report._repr_html_()).startswith("4 of ")
