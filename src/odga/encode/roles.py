@@ -12,11 +12,11 @@ from odga.cells.booleans import NO, YES
 from odga.cells.clocks import is_clock, is_iso_duration
 from odga.cells.dates import SPREADSHEET_DAYS, UNIX_TIMES, date_order_of, is_date, parse_dates
 from odga.cells.text import fold
+from odga.encode.column_cells import ColumnCells, with_unit
 from odga.encode.columns import KINDS, Column
 from odga.encode.identifiers import ADDRESS_OR_UUID, FEWEST_CELLS, Named, are_keys, are_party_numbers, are_rounded
 from odga.encode.marks import decimal_marks, refuse_ambiguous, with_ambiguous_cells
 from odga.encode.series import read_numbers
-from odga.encode.survey import Survey, with_unit
 from odga.encode.words import UNSPACED, vocabulary
 from odga.errors import InputError
 
@@ -38,14 +38,14 @@ def choose_roles(
     marks = [spelling.decimal or mark or spelling.decimal_hint for mark in shown]
     doubtful = with_ambiguous_cells([column for column, mark in zip(columns, marks, strict=True) if mark is None])
     for position, numbers, strays in read_numbers(columns, [(mark or ".", "") for mark in marks]):
-        cells = with_unit(Survey(columns[position], marks[position] or ".", numbers, strays))
+        cells = with_unit(ColumnCells(columns[position], marks[position] or ".", numbers, strays))
         _, column = chosen[cells.name] = _choose(cells, given.get(cells.name), spelling)
         if cells.name in doubtful and column and column.role == "number" and not column.clock:
             refuse_ambiguous(cells.series, cells.numbers)
     return {name: chosen[name] for name in frame.columns}
 
 
-def _choose(cells: Survey, given: str | None, spelling: Spelling) -> tuple[str, Column | None]:
+def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[str, Column | None]:
     role = given if given in KINDS else _guess(cells)
     if given == "constant" and role in UNSCORED:
         role = "category"
@@ -64,7 +64,7 @@ def _choose(cells: Survey, given: str | None, spelling: Spelling) -> tuple[str, 
     return given, column
 
 
-def _guess(cells: Survey) -> str:
+def _guess(cells: ColumnCells) -> str:
     if cells.present == 0:
         return "empty"
     if _are_most(cells.present - cells.strays, cells.present, cells.finite):
@@ -87,7 +87,7 @@ def _are_most(readable: int, present: int, values: NDArray[np.float64]) -> bool:
     return len(np.unique(values)) > min(20, max(FEWEST_CELLS, 0.7 * readable))
 
 
-def _role_of_numbers(cells: Survey) -> str:
+def _role_of_numbers(cells: ColumnCells) -> str:
     finite = cells.finite
     if len(finite) == 0 or cells.unit:
         return "number"
@@ -102,13 +102,13 @@ def _role_of_numbers(cells: Survey) -> str:
     return "identifier" if are_keys(finite, cells.named) else "number"
 
 
-def _are_counted_dates(cells: Survey) -> bool:
+def _are_counted_dates(cells: ColumnCells) -> bool:
     # A "time" of 45,000 is more likely milliseconds than a spreadsheet's day.
     counts = [*UNIX_TIMES] + [SPREADSHEET_DAYS] * bool(re.search("(?i)dat|stamp|日期", cells.name))
     return any(np.mean((cells.finite >= low) & (cells.finite <= high)) >= 0.9 for low, high, _, _ in counts)
 
 
-def _are_compact_dates(cells: Survey) -> bool:
+def _are_compact_dates(cells: ColumnCells) -> bool:
     """Whether the numbers are dates like 20240102, which few eight-digit numbers are by chance."""
     if np.count_nonzero(cells.finite > 18_000_000) < 0.95 * len(cells.finite):
         return False
@@ -116,14 +116,14 @@ def _are_compact_dates(cells: Survey) -> bool:
     return any(map(is_date, cells.probe)) and sum(dates) >= 0.95 * len(cells.finite)
 
 
-def _are_clocks(cells: Survey) -> bool:
+def _are_clocks(cells: ColumnCells) -> bool:
     first = cells.series[int(np.isfinite(cells.numbers).argmax())] if cells.series.dtype == pl.String else None
     if first is None:
         return cells.series.dtype in (pl.Time, pl.Duration)
     return is_clock(fold(first)) or is_iso_duration(fold(first))
 
 
-def _are_codes(cells: Survey) -> bool:
+def _are_codes(cells: ColumnCells) -> bool:
     """Digits of one length that are padded with zeros, or too many for an amount."""
     low, high = cells.finite.min(), cells.finite.max()
     if low < 0 or high < 10 or cells.named in (Named.AMOUNT, Named.SERIAL):
@@ -139,7 +139,7 @@ def _are_codes(cells: Survey) -> bool:
     return lowest.isdecimal() and lowest.startswith("0") and len(lowest) == len(highest) >= 3
 
 
-def _are_booleans(cells: Survey) -> bool:
+def _are_booleans(cells: ColumnCells) -> bool:
     words = cells.levels.keys() & (YES | NO)
     others = [count for key, (_, count) in cells.levels.items() if key not in words]
     # Letters of both pairs, as in "f" and "n", are codes for something else.
@@ -148,7 +148,7 @@ def _are_booleans(cells: Survey) -> bool:
     return not others or (len(words) > 1 and max(others) == 1 and len(others) <= max(1, 0.05 * cells.present))
 
 
-def _role_of_labels(cells: Survey) -> str:
+def _role_of_labels(cells: ColumnCells) -> str:
     levels, named = cells.levels, cells.named
     distinct = len(levels) / cells.present
     if named in (Named.SERIAL, Named.KEY, Named.PERSONAL) or all(map(ADDRESS_OR_UUID.fullmatch, levels)):
@@ -166,7 +166,7 @@ def _mean_words(cells: Iterable[str]) -> float:
     )
 
 
-def _learn(cells: Survey, role: str, spelling: Spelling) -> Column:
+def _learn(cells: ColumnCells, role: str, spelling: Spelling) -> Column:
     if role == "number":
         clock = len(cells.finite) > 0 and _are_clocks(cells)
         return Column(cells.name, role, decimal=cells.decimal, unit=cells.unit, clock=clock)
@@ -179,11 +179,11 @@ def _learn(cells: Survey, role: str, spelling: Spelling) -> Column:
     return Column(cells.name, role, tuple(cell for _, (cell, count) in sorted(cells.levels.items()) if count >= 2))
 
 
-def _commonest(cells: Survey, words: frozenset[str], default: str) -> str:
+def _commonest(cells: ColumnCells, words: frozenset[str], default: str) -> str:
     return next((cell for key, (cell, _) in cells.levels.items() if key in words), default)
 
 
-def _is_constant(cells: Survey, column: Column) -> bool:
+def _is_constant(cells: ColumnCells, column: Column) -> bool:
     if cells.present < len(cells.numbers):
         return False
     if column.role == "number":

@@ -38,7 +38,7 @@ class Output(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Survey:
+class InputSurvey:
     """`sample` has the columns that cover every batch, and the name and the notes of the whole input."""
 
     sample: Table
@@ -47,7 +47,7 @@ class Survey:
     files: tuple[tuple[str, int], ...] = ()  # each one's name and first row
 
     @classmethod
-    def of(cls, table: Table) -> "Survey":
+    def of(cls, table: Table) -> "InputSurvey":
         return cls(table, np.arange(table.n_rows), table.n_rows)
 
     @property

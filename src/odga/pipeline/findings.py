@@ -12,7 +12,7 @@ from odga.detectors.inputs import rows_to_score
 from odga.encode.series import as_text
 from odga.explain.describer import shortened
 from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batches, HeldBatches, Output, Progress, Survey, no_progress
+from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Output, Progress, no_progress
 from odga.pipeline.passes import Review, ranks_of, review_all, score_all
 from odga.pipeline.tables import join, take
 from odga.read import Table
@@ -28,7 +28,7 @@ def findings_of(detector: Detector, X: Any, *, source: str = "the table", top: i
     table = Table(source, rows_to_score(X, detector._model.encoder, type(detector).__name__))
     if not table.n_rows:
         raise ValueError("X has no rows.")
-    batches, survey = HeldBatches(table, detector.n_jobs), Survey.of(table)
+    batches, survey = HeldBatches(table, detector.n_jobs), InputSurvey.of(table)
     findings = gather_findings(detector, batches, survey, score_all(detector, batches, survey), top, for_report=True)
     return replace(findings, shifts=tuple(detector.shifts(table.data)))
 
@@ -36,7 +36,7 @@ def findings_of(detector: Detector, X: Any, *, source: str = "the table", top: i
 def gather_findings(
     detector: Detector,
     batches: Batches,
-    survey: Survey,
+    survey: InputSurvey,
     scores: Array,
     top: int,
     for_report: bool,
@@ -69,7 +69,7 @@ def gather_findings(
     )
 
 
-def _identities(detector: Detector, review: Review, survey: Survey) -> list[str]:
+def _identities(detector: Detector, review: Review, survey: InputSurvey) -> list[str]:
     """What lets a reader find each row again: its identifier cells, and its place in one of several files."""
     frame, clauses = review.strangest.data, [list[str]() for _ in review.rows]
     if isinstance(frame, pl.DataFrame):
@@ -84,7 +84,7 @@ def _identities(detector: Detector, review: Review, survey: Survey) -> list[str]
     return [", ".join(said) for said in clauses]
 
 
-def _row_map(detector: Detector, review: Review, survey: Survey, scores: Array) -> RowMap:
+def _row_map(detector: Detector, review: Review, survey: InputSurvey, scores: Array) -> RowMap:
     n = len(survey.sampled)
     drawn = np.sort(np.random.default_rng(0).choice(n, min(n, _MAPPED_ROWS), replace=False))
     drawn = drawn[~np.isin(survey.sampled[drawn], review.rows)]

@@ -13,12 +13,12 @@ from odga.cells.text import fold
 from odga.detectors.base import Detector
 from odga.encode.marks import decimal_marks
 from odga.errors import InputError
-from odga.pipeline.batches import Survey
+from odga.pipeline.batches import InputSurvey
 from odga.pipeline.tables import conformed, padded
 from odga.read.table import Table, excerpt
 
 
-def fit_to(detector: Detector, survey: Survey) -> Detector:
+def fit_to(detector: Detector, survey: InputSurvey) -> Detector:
     """Fit on the sample. A given share of outliers waits for the scores of all rows."""
     table = survey.sample
     rows, roles = table.data, table.roles | _without_side_fields(detector.roles or {}, table)
@@ -30,7 +30,7 @@ def fit_to(detector: Detector, survey: Survey) -> Detector:
     return detector.with_encoder(names=table.feature_names) if table.feature_names else detector
 
 
-def adapt_to(detector: Detector, survey: Survey, spelling: Spelling) -> tuple[Detector, Survey]:
+def adapt_to(detector: Detector, survey: InputSurvey, spelling: Spelling) -> tuple[Detector, InputSurvey]:
     """Bring a saved model and new input together: by column names, by spelling, and by width."""
     table, encoder = survey.sample, detector.fitted_.encoder
     rows, width = table.data, table.data.shape[1]
@@ -81,7 +81,7 @@ def _as_named_columns(table: Table, roles: Mapping[str, str]) -> tuple[pl.DataFr
     return pl.DataFrame(table.data, list(chosen), orient="row"), chosen
 
 
-def _check_decimal_marks(detector: Detector, survey: Survey) -> None:
+def _check_decimal_marks(detector: Detector, survey: InputSurvey) -> None:
     """A column has one decimal mark, so a file that uses the other would be misread."""
     schema = detector.fitted_.encoder.schema
     if len(survey.files) < 2 or not schema or not isinstance(survey.sample.data, pl.DataFrame):

@@ -13,7 +13,7 @@ import polars as pl
 from odga.detectors.base import Detector
 from odga.errors import InputError
 from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batch, Batches, Output, Progress, Survey, no_progress
+from odga.pipeline.batches import Batch, Batches, InputSurvey, Output, Progress, no_progress
 from odga.pipeline.tables import conformed, join, take
 from odga.read import Table
 
@@ -29,7 +29,7 @@ class Review(NamedTuple):
     patterns: Counter[str]
 
 
-def score_all(detector: Detector, batches: Batches, survey: Survey, progress: Progress = no_progress) -> Array:
+def score_all(detector: Detector, batches: Batches, survey: InputSurvey, progress: Progress = no_progress) -> Array:
     scores, done = np.empty(survey.n_rows), 0
     for part in batches.map(_Worker.of(detector, batches, survey).score):
         if done + len(part) > len(scores):
@@ -53,7 +53,7 @@ def ranks_of(scores: Array) -> Array:
 def review_all(
     detector: Detector,
     batches: Batches,
-    survey: Survey,
+    survey: InputSurvey,
     scores: Array,
     ranks: Array,
     n_strangest: int,
@@ -81,7 +81,7 @@ class _Worker:
     template: Table
 
     @classmethod
-    def of(cls, detector: Detector, batches: Batches, survey: Survey) -> "_Worker":
+    def of(cls, detector: Detector, batches: Batches, survey: InputSurvey) -> "_Worker":
         template = take(survey.sample, np.empty(0, np.int64))
         return cls(copy(detector).set_params(n_jobs=batches.n_jobs), template)
 

@@ -16,7 +16,7 @@ from odga.detectors.base import Detector
 from odga.detectors.catalogue import load
 from odga.errors import InputError
 from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batches, HeldBatches, Progress, Survey, no_progress
+from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.findings import REPORTED_ROWS, gather_findings
 from odga.pipeline.fitting import adapt_to, fit_to
 from odga.pipeline.passes import score_all
@@ -77,9 +77,9 @@ class Job:
                 raise InputError(f"{option} and {other} both name {path}. Give each its own file.")
 
     @contextmanager
-    def _surveyed(self, seed: int) -> Iterator[tuple[Batches, Survey]]:
+    def _surveyed(self, seed: int) -> Iterator[tuple[Batches, InputSurvey]]:
         if isinstance(self.inputs, Table):
-            yield HeldBatches(self.inputs), Survey.of(self.inputs)
+            yield HeldBatches(self.inputs), InputSurvey.of(self.inputs)
             return
         for path in self.inputs:
             locate(path)  # A wrong name at the end of a long list is found now.
@@ -96,7 +96,7 @@ class Job:
             yield batches, survey_of(batches, seed, self.progress)
 
     def _finish(
-        self, detector: Detector, batches: Batches, survey: Survey, scores: Array, shifts: tuple[str, ...]
+        self, detector: Detector, batches: Batches, survey: InputSurvey, scores: Array, shifts: tuple[str, ...]
     ) -> Findings:
         top = max(self.top, REPORTED_ROWS) if self.report else self.top
         with all_or_none():
@@ -136,7 +136,7 @@ def _without_folder(findings: Findings, paths: tuple[str, ...]) -> Findings:
     )
 
 
-def _numeric_text(detector: Detector, survey: Survey) -> set[str]:
+def _numeric_text(detector: Detector, survey: InputSurvey) -> set[str]:
     """The columns that are text only because their file has no types, and where 1.234 is not a thousand."""
     frame, schema = survey.sample.data, detector.fitted_.encoder.schema
     if not isinstance(frame, pl.DataFrame) or set(frame.dtypes) != {pl.String}:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batch, Batches, Progress, Survey, no_progress
+from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
 from odga.pipeline.tables import join, row_bytes, take
 from odga.read import Table
 from odga.read.columns import merged_notes
@@ -56,7 +56,7 @@ class _Sieve:
         return seen, catch.at(np.flatnonzero(lots <= self.cutoff))
 
 
-def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> Survey:
+def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> InputSurvey:
     sieve, passed, catches, held_bytes = _Sieve(seed), [], [], 0
     for seen, catch in batches.map(sieve):
         passed.append(seen)
@@ -88,7 +88,7 @@ def _winners(pool: _Catch) -> _Catch:
     return pool.at(np.sort(order[: max(affordable, _FEWEST_SAMPLE_ROWS)]))
 
 
-def _survey(catch: _Catch, files: list[list[_Seen]]) -> Survey:
+def _survey(catch: _Catch, files: list[list[_Seen]]) -> InputSurvey:
     names = [file[0].name for file in files]
     noted_in: dict[str, list[str]] = {}
     for file in files:
@@ -97,7 +97,9 @@ def _survey(catch: _Catch, files: list[list[_Seen]]) -> Survey:
     notes = tuple(note if where == names else f"{_listed(where)}: {note}" for note, where in noted_in.items())
     last = files[-1][-1]
     sample = replace(catch.table, name=_listed(names), notes=notes)
-    return Survey(sample, catch.rows, last.start + last.n_rows, tuple((file[0].name, file[0].start) for file in files))
+    return InputSurvey(
+        sample, catch.rows, last.start + last.n_rows, tuple((file[0].name, file[0].start) for file in files)
+    )
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -20,7 +20,7 @@ _MULTIPLIERS = frozenset({"k", "m", "mn", "mio", "b", "bn", "万", "亿"})  # 45
 
 
 @dataclass
-class Survey:
+class ColumnCells:
     """A column with what is known of it. Most columns of numbers are settled without a look at their text."""
 
     series: pl.Series
@@ -67,7 +67,7 @@ class Survey:
         return levels
 
 
-def with_unit(cells: Survey) -> Survey:
+def with_unit(cells: ColumnCells) -> ColumnCells:
     """The cells read again, if they are numbers of which many have one and the same unit."""
     if cells.strays <= 0.1 * cells.present or not any(unit_of(fold(cell)) for cell in cells.probe):
         return cells
@@ -79,7 +79,7 @@ def with_unit(cells: Survey) -> Survey:
     return replace(cells, numbers=numbers, strays=strays, unit=unit)
 
 
-def _is_optional(unit: str, count: int, cells: Survey) -> bool:
+def _is_optional(unit: str, count: int, cells: ColumnCells) -> bool:
     """Whether the cells without the unit are bare numbers. On a value or two, as in "5more", a suffix is no unit."""
     values = {cell for cell in cells.levels if unit_of(cell) == unit}
     return count >= 0.9 * cells.strays and len(values) >= _FEWEST_VALUES and unit not in _MULTIPLIERS
