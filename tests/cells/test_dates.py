@@ -43,8 +43,12 @@ def test_months_and_counted_days():
     assert shown(["2024-03", "Mar 2024", "2024年3月", "45352", *unix_times]) == ["2024-03-01"] * 8
 
 
+def test_periods_begin_on_their_first_day():
+    assert shown(["04/2024", "4-2024", "Apr-24", "2024-Q2", "2024Q2", "Q2 2024"]) == ["2024-04-01"] * 6
+
+
 def test_missing_and_unreadable_cells():
-    unreadable = ["soon", "2024-02-30", "1.2.3", "May", "13/13/2024"]
+    unreadable = ["soon", "2024-02-30", "1.2.3", "May", "24-May", "13/2024", "13/13/2024"]
     blank, null, *rest = parse_dates(pl.Series(["n/a", None, *unreadable]))
     assert math.isnan(blank)
     assert math.isnan(null)

@@ -101,3 +101,10 @@ def test_whatever_looks_like_a_number_is_read(cells, decimal):
     for cell, number in zip(cells, parse_numbers(pl.Series(cells, dtype=pl.String), decimal), strict=True):
         if is_number(cell) and cell.isascii() and cell.isprintable():
             assert number is not None
+
+
+@pytest.mark.parametrize(("unit", "cells"), [("g", ["12.5 g", "-3g"]), ("fr.", ["Fr. 12.50", "(Fr. 3.00)"])])
+def test_a_unit_is_dropped_only_beside_a_number(unit, cells):
+    *numbers, blank = parse_numbers(pl.Series([*cells, "missing"]), unit=unit)
+    assert numbers == [12.5, -3]
+    assert math.isnan(blank)

@@ -42,6 +42,8 @@ _ZONE = r"(?: ?(?:z|utc|[a-z]{2,3}t))?(?: ?(?P<sign>[-+])(?P<zone_h>\d\d?):?(?P<
 _TIME_IN_DATE = rf"[t ]{TIME}{_ZONE}"
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?(?:[-/.月월] ?(\d\d?) ?[日号일.]?|[月월])|(\d{4})[-/](\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_MONTH_FIRST = re.compile(r"(\d\d?)[-/]((?:19|20)\d\d)")
+_QUARTER = re.compile(r"(\d{4})[-/ ]?q([1-4])|q([1-4])[-/ ](\d{4})")
 _COMPACT = re.compile(r"((?:1[89]|2[01])\d\d)(\d\d)(\d\d)(?:\.0)?")
 # A day, hours, minutes and seconds: with no marks, or with those of Oracle, SAS, web logs and file names.
 _ODD_MOMENTS = (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(\D|$)", r"^(\d\S{4,9}?\d)[t _:](\d\d?)[:.-](\d\d)[:.-](\d\d)(\D|$)")
@@ -137,10 +139,15 @@ def _readings(text: str, order: str | None) -> list[tuple[str, str | int, str | 
         first, mark, second, year = match.groups()
         day_first = order == "dmy" if order else mark != "/"
         return [(year, second, first), (year, first, second)][:: 1 if day_first else -1]
+    if match := _MONTH_FIRST.fullmatch(text):
+        return [(match[2], match[1], 1)]
+    if match := _QUARTER.fullmatch(text):
+        return [(match[1] or match[4], 3 * int(match[2] or match[3]) - 2, 1)]
     words, numbers = re.findall(r"[^\d\s,./'-]+", text), re.findall(r"\d+", text)
     if len(words) != 1 or words[0] not in _MONTHS:
         return []
-    if len(numbers) == 1 and len(numbers[0]) == 4:
+    # Excel shows a month as May-24, and a day as 24-May.
+    if len(numbers) == 1 and (len(numbers[0]) == 4 or re.fullmatch(r"\D+-\d\d", text)):
         return [(numbers[0], _MONTHS[words[0]], 1)]
     if len(numbers) == 2:
         day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers

@@ -46,7 +46,9 @@ def _proof_of(decimal: str) -> str:
 _NUMBER = {mark: _dressed(_digits_with(mark)) for mark in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
 _LONGEST = 400  # the largest float, written out
-_UNIT = re.compile(rf"{_SIGN}?[$€£¥]?{_DIGITS} ?((?:°|[^\W\d_])(?:[^\W\d_]|/){{0,7}}[23]?)")
+# Before whole numbers, letters make a code and not an amount.
+_UNIT_FIRST = re.compile(r"[-(]?([^\d\s.,+(-]{1,3}\.?) ?-?\d[\d.,'’ ]*(?<=\d)[.,]\d{2,3}\)?")
+_UNIT = re.compile(rf"{_SIGN}?[$€£¥]?{_DIGITS} ?((?:[°%]|[^\W\d_])(?:[^\W\d_]|/){{0,7}}[23]?)")
 
 # For cells known to be numbers: the ones that can be read in two ways, and, those apart, the ones that show the mark.
 AMBIGUOUS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
@@ -59,8 +61,10 @@ def is_number(text: str) -> bool:
 
 
 def unit_of(folded: str) -> str:
-    """The "kg" of "12 kg"; empty for any other kind of text."""
-    match = _UNIT.fullmatch(folded) if len(folded) <= _LONGEST else None
+    """The "kg" of "12 kg", or the "rm" of "rm 12.50"; empty for a bare number and any other kind of text."""
+    if len(folded) > _LONGEST or is_number(folded):
+        return ""
+    match = _UNIT.fullmatch(folded) or _UNIT_FIRST.fullmatch(folded)
     return match[1] if match else ""
 
 
@@ -98,7 +102,9 @@ def _parse_dressed(folded: pl.Series, decimal: str, unit: str) -> pl.Series:
         .then(read_with(other))
         .otherwise(cell.str.replace("∞", "inf", literal=True).cast(pl.Float64, strict=False))
     )
-    # The dot of "Rs.5" is no decimal mark.
-    bare = folded.str.strip_suffix(unit).str.strip_chars().str.replace(r"(kr|rs)\.", "$1")
+    written = pl.escape_regex(unit)
+    with_unit = rf"^([-(]?){written} ?(-?\d)|([\d.,]) ?{written}$"
+    bare = folded.str.replace(with_unit, "${1}${2}${3}") if unit else folded
+    bare = bare.str.replace(r"(kr|rs)\.", "$1")  # The dot of "Rs.5" is no decimal mark.
     numbers = pl.DataFrame({"cell": bare}).lazy().select(value).collect().to_series()
     return numbers.fill_null(parse_clocks(folded)) if numbers.has_nulls() else numbers

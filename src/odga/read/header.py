@@ -10,6 +10,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from odga.cells import is_missing, looks_like_value
+from odga.cells.numbers import is_number
 from odga.errors import InputError
 from odga.read.table import counted, excerpt
 
@@ -18,7 +19,6 @@ REPEATED_HEADER = "Skipped the header where it comes again; --header LINE keeps 
 _MOST_TITLES = 60
 _MOST_LEGENDS = 3
 _JUDGED_COLUMNS = 40
-_DATE = re.compile(r"\d+([-/.])\d+\1\d+|\d{4}-\d\d\b")
 _RULE = re.compile(r"[-+=:\s]*")
 _COMMENT = re.compile(r"#|//|```")
 
@@ -217,7 +217,7 @@ def _kind(cell: str) -> _Kind:
         return _Kind.MISSING
     if len(cell) > 64 or not looks_like_value(cell):
         return _Kind.WORD
-    return _Kind.DATE if _DATE.match(cell) else _Kind.NUMBER
+    return _Kind.NUMBER if is_number(cell) else _Kind.DATE
 
 
 def _shape(cell: str) -> str:
