@@ -90,6 +90,12 @@ def test_reading_options_are_passed_on():
     assert scored("detect", "odd.txt", *options).row(50)[:2] == ("99,0", "да")
 
 
+def test_earlier_results_do_not_change_the_scores():
+    run("detect", "orders.csv", "-o", "first.csv")
+    run("detect", "first.csv", "-o", "second.csv")
+    assert scored("detect", "second.csv")[RESULTS].equals(scored("detect", "orders.csv")[RESULTS])
+
+
 def test_standard_input():
     assert scored("detect", "-", input=Path("orders.csv").read_bytes()).equals(scored("detect", "orders.csv"))
 
@@ -214,3 +220,9 @@ def test_a_report_does_not_show_the_folder_of_its_files(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "private" not in page
     assert "march/orders.csv" in page
+
+
+def test_a_comparison_does_not_show_the_folder_of_its_file(tmp_path):
+    orders(60).with_columns(bad=pl.int_range(60) < 3).write_csv("labelled.csv")
+    run("compare", tmp_path / "labelled.csv", "--label", "bad", "--outlier", "true", "--seeds", 1, "--report", "c.html")
+    assert "Methods compared on labelled.csv" in Path("c.html").read_text(encoding="utf-8")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -77,8 +79,9 @@ def compare(
         with table_writer(output) as write:
             write(comparison.trials)
     if report:
+        page = comparison_page(replace(comparison, name=Path(comparison.name).name))  # Forwarded without its folder.
         with replacing(report) as draft:
-            draft.write_text(comparison_page(comparison), encoding="utf-8")
+            draft.write_text(page, encoding="utf-8")
     show(*_summary(comparison), stderr=output in ("-", "/dev/stdout"))
 
 

@@ -14,6 +14,7 @@ from odga.detectors.base import Detector
 from odga.encode.marks import decimal_marks
 from odga.errors import InputError
 from odga.pipeline.batches import InputSurvey
+from odga.pipeline.passes import KEPT_SUFFIX, RESULT_COLUMNS
 from odga.pipeline.tables import conformed, padded
 from odga.read.table import Table, excerpt
 
@@ -21,7 +22,8 @@ from odga.read.table import Table, excerpt
 def fit_to(detector: Detector, survey: InputSurvey) -> Detector:
     """Fit on the sample. A given share of outliers waits for the scores of all rows."""
     table = survey.sample
-    rows, roles = table.data, table.roles | _without_side_fields(detector.roles or {}, table)
+    rows = table.data
+    roles = table.roles | _earlier_results(table) | _without_side_fields(detector.roles or {}, table)
     if roles and not isinstance(rows, pl.DataFrame):
         rows, roles = _as_named_columns(table, roles)
     with _naming(table):
@@ -55,6 +57,17 @@ def adapt_to(detector: Detector, survey: InputSurvey, spelling: Spelling) -> tup
 
 def _in_columns(table: Table, names: tuple[str, ...]) -> Table:
     return replace(table, data=padded(np.empty((0, 0)), len(names)), feature_names=names)
+
+
+def _earlier_results(table: Table) -> dict[str, str]:
+    """People mend rows in the output and run it again. Its old verdicts must not decide the new ones."""
+    columns = set(table.data.columns) if isinstance(table.data, pl.DataFrame) else set()
+    roles: dict[str, str] = {}
+    results = list(RESULT_COLUMNS)
+    while columns.issuperset(results):
+        roles.update(dict.fromkeys(results, "ignore"))
+        results = [name + KEPT_SUFFIX for name in results]
+    return roles
 
 
 def _without_side_fields(roles: Mapping[str, str], table: Table) -> dict[str, str]:

@@ -18,6 +18,7 @@ from odga.pipeline.tables import conformed, join, take
 from odga.read import Table
 
 RESULT_COLUMNS = ("outlier_score", "outlier_rank", "is_outlier", "reason")
+KEPT_SUFFIX = "_input"  # for an input column that has one of those names
 _DIAGNOSES_AT_ONCE = 8192
 
 
@@ -116,7 +117,7 @@ def _own_columns(table: Table, start: int) -> pl.DataFrame:
     for name in RESULT_COLUMNS:
         free = name
         while free in frame:
-            free += "_input"
+            free += KEPT_SUFFIX
         frame = frame if free == name else frame.rename({name: free})
     return frame
 
