@@ -58,7 +58,10 @@ def test_bad_arguments(arguments, said):
     assert said in refusal(*arguments.split())
 
 
-@pytest.mark.parametrize("content", [b"", b"a,b\n", b"<html><body>\n<p>Hi</p>\n", bytes(range(256)) * 9, b"PAR1\x15x"])
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"a,b\n", b"<html><body>\n<p>Hi</p>\n", bytes(range(256)) * 9, b"PAR1\x15x", b"\x1f\x8b\x08", b"PK\3\4"],
+)
 def test_files_that_hold_no_table(content):
     Path("bad.csv").write_bytes(content)
     assert refusal("detect", "bad.csv").startswith("odga: bad.csv ")

@@ -1,5 +1,6 @@
 import gzip
 import io
+import lzma
 import os
 import pickle
 import random
@@ -40,6 +41,7 @@ def workbook(**cells):
 def document(buffer):
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("word/document.xml", "<p/>")
+        archive.writestr("word/styles.xml", "<p/>")
 
 
 BAD_FILES = {
@@ -109,7 +111,8 @@ def test_unpacked_size_is_limited_unless_read_in_batches(save, monkeypatch):
     packed = save(gzip.compress(b"a,b\n" + b"1,2\n" * 2000), "t.csv.gz")
     parquet = save(written(pl.DataFrame({"a": [0] * 2000}).write_parquet), "t.parquet")
     archive = save(written(lambda file: np.savez_compressed(file, X=np.zeros(2000))), "t.npz")
-    for path in (packed, parquet, archive, save(workbook(A1=1), "t.xlsx")):
+    tighter = save(lzma.compress(b"a,b\n" + b"1,2\n" * 2000), "t.csv.xz")
+    for path in (packed, tighter, parquet, archive, save(workbook(A1=1), "t.xlsx")):
         with pytest.raises(InputError, match="unpacks to more"):
             read_table(path)
     for path in (packed, parquet):

@@ -2,6 +2,7 @@ import datetime as dt
 import gzip
 import json
 import pickle
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -51,6 +52,22 @@ def test_typed_formats_keep_types_under_any_name(tmp_path, name):
     TABLE_WRITERS[name](tmp_path / name)
     assert_frame_equal(read_table(tmp_path / name).data, FRAME)
     assert_frame_equal(read_table((tmp_path / name).rename(tmp_path / "misnamed.csv")).data, FRAME)
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zip"])
+def test_compressed_text(tmp_path, ending):
+    path = tmp_path / f"t.csv.{ending}"
+    pd.DataFrame({"n": range(300), "city": "Köln"}).to_csv(path, index=False, encoding="cp1252")
+    rows = pl.concat(batch.data for batch in read_batches(path, batch_bytes=700))
+    assert rows.rows() == [(str(n), "Köln") for n in range(300)]
+
+
+def test_a_zip_archive_as_macos_makes_it(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.mkdir("data")
+        archive.writestr("data/t.svm", "1\n0 2:5\n")
+        archive.writestr("__MACOSX/data/._t.svm", b"\0\5")
+    assert read_table(tmp_path / "t.zip").data.toarray().tolist() == [[0, 0, 0], [0, 0, 5]]
 
 
 def test_sheets_as_people_lay_them_out(tmp_path):

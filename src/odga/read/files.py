@@ -31,6 +31,11 @@ class Part:
             return self._load()
 
 
+def check_readable(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> None:
+    """Refuse a file that cannot be opened, without reading its rows."""
+    _identify(path, options)
+
+
 def read_table(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Table:
     """Read a whole file, or standard input for "-". Any fault in it raises `InputError`."""
     (table,) = _read(path, options, None)
@@ -51,7 +56,7 @@ def read_batches(
 def split(path: str | Path, options: ReadOptions = _NO_OPTIONS, batch_bytes: int = BATCH_BYTES) -> list[Part]:
     """Divide a file into picklable parts that hold the rows of `read_table`, in order.
 
-    A file that cannot be entered in the middle, such as a gzipped one, is one part.
+    A file that cannot be entered in the middle, such as a compressed one, is one part.
     """
     source, options, title = _identify(path, options)
     if source.is_piped:  # No other machine sees it, so the rows travel with the part.
@@ -90,8 +95,8 @@ def _identify(path: str | Path, options: ReadOptions) -> tuple[Source, ReadOptio
     with _explaining(str(path), "a table"):
         source = locate(path)
         name = find_format(source, options)
-    if source.is_gzipped and not FORMATS[name].is_text:
-        raise InputError(f"{source.name} is gzipped, which only text formats may be. Unpack it first.")
+    if source.is_packed and not FORMATS[name].is_text:
+        raise InputError(f"{source.name} is compressed, which only text formats may be. Unpack it first.")
     return source, replace(options, format=name), FORMATS[name].title
 
 
@@ -99,7 +104,7 @@ def _pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> It
     reader = import_module(f"odga.read.{FORMATS[str(options.format)].module}")
     has_batches = hasattr(reader, "pieces")
     if batch_bytes is None or not has_batches:
-        source.check_gzip_size()
+        source.check_packed_size()
     if has_batches:
         yield from reader.pieces(source, options, batch_bytes)
     else:

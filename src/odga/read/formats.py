@@ -5,7 +5,7 @@ import zipfile
 from typing import NamedTuple
 
 from odga.errors import InputError
-from odga.read.source import Source
+from odga.read.source import ZIP_START, Source
 from odga.read.table import ReadOptions
 
 
@@ -52,7 +52,7 @@ def find_format(source: Source, options: ReadOptions) -> str:
             raise InputError(f"--format {options.format} is unknown. Choose from {', '.join(FORMATS)}.")
         return name
     head = source.head(2**16)
-    if head.startswith(b"PK\x03\x04"):
+    if head.startswith(ZIP_START):
         return _zipped_format(source)
     for name, known in FORMATS.items():
         if head.startswith(known.magic):
@@ -65,7 +65,7 @@ def find_format(source: Source, options: ReadOptions) -> str:
 
 
 def _zipped_format(source: Source) -> str:
-    if source.is_gzipped:
+    if source.is_packed:
         return "xlsx"
     with zipfile.ZipFile(source.path) as archive:
         members = archive.namelist()
@@ -73,4 +73,4 @@ def _zipped_format(source: Source) -> str:
         return "xlsx"
     if all(member.endswith(".npy") for member in members):
         return "npz"
-    raise InputError(f"{source.name} is a zip archive or a document, not a table. Unpack it, or save it as CSV.")
+    raise InputError(f"{source.name} is a document or several files, not a table. Unpack it, or save it as CSV.")

@@ -1,33 +1,46 @@
-"""The bytes behind a file name: plain, gzipped or piped."""
+"""The bytes behind a file name: plain, compressed or piped."""
 
 import atexit
-import gzip
+import re
 import shutil
 import sys
 import tempfile
 import zipfile
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import IO, cast
 
 from odga import limits
 from odga.errors import InputError
 
-_BEST_GZIP_RATIO = 1032
+ZIP_START = b"PK\x03\x04"
+# The first bytes of each, by its module. Python may be built without one, so they are imported on use.
+_COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "lzma": rb"\xfd7zXZ\x00"}
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file that can be read any number of times."""
+    """A file that can be read any number of times. `member` is the one file in it, if it is a zip archive."""
 
     name: str
     path: Path
-    is_gzipped: bool
     is_piped: bool
+    compression: str | None
+    member: str | None
 
     def open(self) -> IO[bytes]:
-        return cast(IO[bytes], gzip.open(self.path)) if self.is_gzipped else self.path.open("rb")
+        if self.member:
+            with zipfile.ZipFile(self.path) as archive:  # The member stays open without it.
+                return archive.open(self.member)
+        if self.compression:
+            return cast(IO[bytes], import_module(self.compression).open(self.path))
+        return self.path.open("rb")
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self.compression or self.member)
 
     def head(self, n_bytes: int) -> bytes:
         with self.open() as stream:
@@ -39,7 +52,7 @@ class Source:
 
     @property
     def extension(self) -> str:
-        return Path(self.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+        return Path(re.sub(r"\.(gz|bz2|xz)$", "", (self.member or self.name).lower())).suffix.removeprefix(".")
 
     def check_unpacked(self, n_bytes: float) -> None:
         if n_bytes > limits.MAX_UNPACKED_BYTES:
@@ -48,9 +61,9 @@ class Source:
                 "that is read whole. Split it, or save it as CSV, Parquet or LIBSVM, which are read in batches."
             )
 
-    def check_gzip_size(self) -> None:
+    def check_packed_size(self) -> None:
         """Measure by unpacking and discarding, since gzip's own size field wraps at 4 GiB."""
-        if self.is_gzipped and self.n_bytes * _BEST_GZIP_RATIO > limits.MAX_UNPACKED_BYTES:
+        if self.is_packed:
             with self.open() as stream:
                 while stream.read(2**20):
                     self.check_unpacked(stream.tell())
@@ -73,10 +86,20 @@ def locate(path: str | Path) -> Source:
     elif not file.is_file():
         raise InputError(f"{name} is a {'folder' if file.is_dir() else 'device'}. Name the files to read.")
     with file.open("rb") as stream:
-        source = Source(name, file.absolute(), is_gzipped=stream.read(2) == b"\x1f\x8b", is_piped=is_piped)
+        head = stream.read(10)
+    compression = next((module for module, start in _COMPRESSIONS.items() if re.match(start, head)), None)
+    member = _only_member(file) if head.startswith(ZIP_START) else None
+    source = Source(name, file.absolute(), is_piped, compression, member)
     if not source.head(1):
         raise InputError(f"{name} is empty.")
     return source
+
+
+def _only_member(path: Path) -> str | None:
+    """Folders and the hidden files that macOS adds do not count. An archive of one array is an .npz file."""
+    with zipfile.ZipFile(path) as archive:
+        members = [member for member in archive.namelist() if not re.search(r"/$|(^|/)\.[^/]*$", member)]
+    return members[0] if len(members) == 1 and not members[0].endswith(".npy") else None
 
 
 @cache

@@ -48,7 +48,7 @@ class Text:
     @property
     def can_seek(self) -> bool:
         """Whether records can be found in the bytes on disk."""
-        return not self.source.is_gzipped and not self.encoding.startswith(("utf-16", "utf-32", "utf-7", "iso2022"))
+        return not self.source.is_packed and not self.encoding.startswith(("utf-16", "utf-32", "utf-7", "iso2022"))
 
     def read(self, n_characters: int = -1) -> str:
         with self._open() as stream:

@@ -20,8 +20,7 @@ from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, n
 from odga.pipeline.findings import REPORTED_ROWS, gather_findings
 from odga.pipeline.fitting import adapt_to, fit_to
 from odga.pipeline.passes import score_all
-from odga.read import BATCH_BYTES, ReadOptions, Table
-from odga.read.source import locate
+from odga.read import BATCH_BYTES, ReadOptions, Table, check_readable
 from odga.scale.files import FileBatches
 from odga.scale.sample import survey_of
 from odga.write.findings import Findings
@@ -82,7 +81,7 @@ class Job:
             yield HeldBatches(self.inputs), InputSurvey.of(self.inputs)
             return
         for path in self.inputs:
-            locate(path)  # A wrong name at the end of a long list is found now.
+            check_readable(path, self.reading)  # A wrong name at the end of a long list is found now.
         if self.scheduler is None:
             files = FileBatches(self.inputs, self.reading, BATCH_BYTES)
             survey = survey_of(files, seed, self.progress)
