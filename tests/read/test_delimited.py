@@ -219,3 +219,26 @@ def test_guessing_ends_in_a_table_or_a_clear_error(save, rows, separator):
         outcome = error
     # A cause other than the encoding would be a fault in our own parsing.
     assert outcome in range(1, len(rows) + 1) or isinstance(outcome.__cause__, UnicodeError | None)
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+def test_comments_among_the_rows(save, separator):
+    rows = [("#1", "2", "3"), ("#N/A", "5", "6")] * 5
+    lines = ["a b c", *map(" ".join, rows)]
+    lines = [line.replace(" ", separator) for line in lines]
+    path = save("\n".join([*lines[:4], "# run 2", "#", *lines[4:]]))
+    table = read_table(path)
+    assert table.data.rows() == rows
+    assert "Skipped lines of comments" in table.notes[-1]
+    assert read_table(path, ReadOptions(header=1, separator=separator)).n_rows == 12
+
+
+def test_a_row_may_start_like_a_comment(save):
+    assert read_table(save("what,then,now\nsales,1,2\n# of staff,3,4\ncosts,5,6\n")).n_rows == 3
+
+
+@pytest.mark.parametrize("guard", ['="{}"', '"=""{}"""'])
+def test_cells_that_an_export_guards_from_spreadsheets(save, guard):
+    rows = [("007", "1.5"), ("008", "2.5"), ("009", "")]
+    text = "".join(",".join(map(guard.format, row)) + "\n" for row in rows)
+    assert read_table(save(f"id,price\n{text}")).data.fill_null("").rows() == rows

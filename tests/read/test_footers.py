@@ -66,3 +66,24 @@ def test_a_sheet_with_merged_cells_and_a_total_reads_as_the_plain_table(tmp_path
     table = read_table(tmp_path / "sales.xlsx")
     assert table.data.equals(expected)
     assert "Filled 2 merged cells with the value above." in table.notes
+
+
+GROUPED = [("North", "a", 3), ("North", "b", 4), ("South", "Total", 9), ("South", "c", 2), ("West", "a", 5)]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_subtotals_are_skipped_unless_the_header_is_given(tmp_path, name):
+    rows = [*GROUPED[:2], ("North Total", None, 7), *GROUPED[2:4], ("South Total", None, 11), GROUPED[4]]
+    rows += [("West Total", None, 5), ("Grand Total", None, 23)]
+    frame = pl.DataFrame(rows, ["region", "firm", "units"], orient="row")
+    (frame.write_csv if name == "t.csv" else frame.write_excel)(tmp_path / name)
+    table = read_table(tmp_path / name)
+    assert table.data.cast({"units": int}).rows() == GROUPED
+    assert table.notes == ("Skipped rows of subtotals and their total; --header LINE keeps every row.",)
+    assert read_table(tmp_path / name, ReadOptions(header=1)).n_rows == len(rows)
+
+
+@pytest.mark.parametrize("total", ["Total,,8", "Total,all,7"], ids=["no sum", "no blank"])
+def test_rows_that_only_resemble_subtotals_stay(save, total):
+    group = f"Eni,a,3\nBP,b,4\n{total}\n"
+    assert read_table(save(f"firm,kind,units\n{group * 3}Eni,a,\n")).n_rows == 10

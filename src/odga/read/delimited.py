@@ -12,7 +12,7 @@ import polars as pl
 from odga import limits
 from odga.errors import InputError
 from odga.read.columns import check_cell_lengths, check_width, column_names, empty_row_notes, margin_roles
-from odga.read.footer import find_footer
+from odga.read.footer import SKIPPED_SUBTOTALS, find_footer, find_subtotals
 from odga.read.header import REPEATED_HEADER, SAMPLE_ROWS, Row, find_header, span
 from odga.read.records import SPACES, end_of_records, has_regular_quotes, split_records
 from odga.read.separator import NO_SEPARATOR, SEPARATOR_NAMES, find_separator, is_prose, parse_separator
@@ -22,6 +22,9 @@ from odga.read.text import Block, Text, open_text
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _LONE_CR = re.compile(rb"\r(?!\n)")
+_COMMENT = re.compile(r"#+(?:\s|$)")
+_COMMENT_LINE = re.compile(rb"\n#+\s")
+_SKIPPED_COMMENTS = "Skipped lines of comments among the rows; --header LINE keeps every row."
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][\w:]*(?:\s[^<>]*)?>\s*(?:<|\n))|%PDF-|\{\\rtf", re.IGNORECASE)
 _CELLS_AT_ONCE = 500_000
@@ -152,16 +155,17 @@ def _align(names: list[str], body: list[Row]) -> list[str]:
 def _read_block(layout: _Layout, block: Block) -> Table:
     content = block.utf8()[layout.data_start if block.is_first else 0 :]
     _check_padding(content, layout)
-    frame, n_long = _parse_regular(content, layout), 0
+    frame, notes = _parse_regular(content, layout), layout.notes
     if frame is None:
-        frame, n_long = _parse_irregular(content.decode(), layout)
+        frame, more_notes = _parse_irregular(content.decode(), layout)
+        notes += more_notes
     check_cell_lengths(frame, layout.name)
     rows = _without_empty_rows(frame)
-    notes = layout.notes + empty_row_notes(frame.height - rows.height)
+    notes += empty_row_notes(frame.height - rows.height)
     if layout.may_skip_rows and (repeats := _repeats_of_header(rows, layout.names)):
         rows, notes = rows.filter(~pl.row_index().is_in(repeats)), (*notes, REPEATED_HEADER)
-    if n_long:
-        notes += (f"Found more cells than columns in {counted(n_long, 'row')}; the extra ones are in the last column.",)
+    if layout.may_skip_rows and (subtotals := find_subtotals(rows)):
+        rows, notes = rows.filter(~pl.row_index().is_in(subtotals)), (*notes, SKIPPED_SUBTOTALS)
     if block.is_last:
         n_footers, footer_notes = find_footer(rows, layout.may_skip_rows)
         rows, notes = rows.head(rows.height - n_footers), notes + footer_notes
@@ -183,6 +187,8 @@ def _parse_regular(content: bytes, layout: _Layout) -> pl.DataFrame | None:
     has_lone_cr = b"\r" in content and _LONE_CR.search(content)
     if separator == SPACES or has_lone_cr or not has_regular_quotes(content, separator):
         return None
+    if b'"=""' in content or (b"#" in content and _COMMENT_LINE.search(b"\n" + content)):
+        return None
     # Polars takes the width, and even a compression format, from the first bytes, so it gets a line of ours.
     fields = [f'"{position}"' for position in range(layout.n_fields)]
     content = separator.join(fields).encode() + b"\n" + content
@@ -196,21 +202,31 @@ def _parse_regular(content: bytes, layout: _Layout) -> pl.DataFrame | None:
     return pl.DataFrame(dict(zip(layout.columns, columns, strict=False)))
 
 
-def _parse_irregular(text: str, layout: _Layout) -> tuple[pl.DataFrame, int]:
-    """Parse any text. Also counts the rows that have too many cells."""
+def _parse_irregular(text: str, layout: _Layout) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """Parse any text, with notes on the lines that do not have their usual number of cells."""
     width = len(layout.columns)
     records = split_records(text, layout.separator)
-    frames = [pl.DataFrame(schema=dict.fromkeys(layout.columns, pl.String))]
-    n_long = 0
-    while rows := [cells for cells, _ in islice(records, _CELLS_AT_ONCE // width + 1)]:
+    schema = dict.fromkeys(layout.columns, pl.String)
+    frames = [pl.DataFrame(schema=schema)]
+    n_long = n_comments = 0
+    while lines := [cells for cells, _ in islice(records, _CELLS_AT_ONCE // width + 1)]:
+        rows = [cells for cells in lines if not _is_comment(cells, layout)]
+        n_comments += len(lines) - len(rows)
         for cells in rows:
             if len(cells) > width and (length := span(cells)) > width:
                 cells[width - 1] = layout.separator.join(cells[width - 1 : length])
                 n_long += 1
             cells += [""] * (width - len(cells))
         columns = zip(layout.columns, zip(*rows, strict=False), strict=False)
-        frames.append(pl.DataFrame([pl.Series(name, [c or None for c in cells], pl.String) for name, cells in columns]))
-    return pl.concat(frames), n_long
+        frames.append(pl.DataFrame({name: [c or None for c in cells] for name, cells in columns} or None, schema))
+    long_rows = f"Found more cells than columns in {counted(n_long, 'row')}; the extra ones are in the last column."
+    return pl.concat(frames), (long_rows,) * bool(n_long) + (_SKIPPED_COMMENTS,) * bool(n_comments)
+
+
+def _is_comment(cells: list[str], layout: _Layout) -> bool:
+    """With as many cells as the others, "# of staff" starts a row. Where spaces separate, a count says nothing."""
+    is_odd = len(cells) != layout.n_fields or layout.separator == SPACES
+    return layout.may_skip_rows and is_odd and any(map(_COMMENT.match, cells[:1]))
 
 
 def _repeats_of_header(rows: pl.DataFrame, names: list[str]) -> list[int]:

@@ -1,6 +1,7 @@
-"""Totals and footnotes below a table."""
+"""Totals and footnotes below a table, and subtotals within it."""
 
 import re
+from itertools import pairwise
 
 import polars as pl
 
@@ -9,7 +10,10 @@ from odga.cells.numbers import parse_numbers
 from odga.read.columns import as_text
 from odga.read.table import counted, excerpt
 
+SKIPPED_SUBTOTALS = "Skipped rows of subtotals and their total; --header LINE keeps every row."
 _MOST_ROWS = 8
+_LABEL_COLUMNS = 3
+_JUDGED_SUBTOTALS = 10
 _JUDGED_ROWS = 20
 _JUDGED_COLUMNS = 40
 _TOTAL = re.compile(
@@ -17,6 +21,7 @@ _TOTAL = re.compile(
     r"|(opening|beginning|closing|ending) balance|[合总]\s*[计計])\b\W*",
     re.IGNORECASE,
 )
+_SUBTOTAL = r"(?i)total|summe|ergebnis|[小合总]\s*[计計]|汇总"
 _STATISTIC = re.compile(r"\W*(min(imum)?|max(imum)?|median|count|st(andar)?d\.? ?(dev(iation)?)?)\W*", re.IGNORECASE)
 _REMARK = re.compile(r"[*#©`\x1a]|[-+=]{4}|\(?\d+ (rows?|records?)\b|[^\W\d][^:]*(: |：)|(\S+\s+){5}", re.IGNORECASE)
 
@@ -44,6 +49,22 @@ def find_footer(frame: pl.DataFrame, may_skip: bool) -> tuple[int, tuple[str, ..
             "--header LINE keeps every row."
         )
     return len(skipped), tuple(notes)
+
+
+def find_subtotals(frame: pl.DataFrame) -> list[int]:
+    """The rows that are labelled as totals and leave a full column blank, if several add up the rows before them."""
+    labels = [column for column in frame.get_columns()[:_LABEL_COLUMNS] if column.dtype == pl.String]
+    if not labels or not any(column.has_nulls() for column in frame.iter_columns()):
+        return []
+    is_labelled = pl.select(pl.any_horizontal(label.str.contains(_SUBTOTAL) for label in labels)).to_series()
+    is_labelled = is_labelled.fill_null(False)
+    if is_labelled.sum() < 2:
+        return []
+    blanks = [column.is_null() for column in frame.iter_columns() if not column.filter(~is_labelled).has_nulls()]
+    places = (is_labelled & pl.select(pl.any_horizontal(False, *blanks)).to_series()).arg_true().to_list()
+    groups = list(pairwise([-1, *places[:_JUDGED_SUBTOTALS]]))
+    sums = sum(_holds_sum(list(map(as_text, frame.row(end))), frame[before + 1 : end]) for before, end in groups)
+    return places if sums >= max(2, len(groups) / 2) else []
 
 
 def _label(row: list[str]) -> str:
@@ -79,6 +100,10 @@ def _is_sure(row: list[str], above: list[list[str]], body: pl.DataFrame) -> bool
     has_blank = any(not cell and all(other[column] for other in data) for column, cell in enumerate(row))
     if data and has_blank and _TOTAL.fullmatch(row[place]):
         return True
+    return _holds_sum(row, body)
+
+
+def _holds_sum(row: list[str], body: pl.DataFrame) -> bool:
     return any(_adds_up(cell, column) for cell, column in zip(row[:_JUDGED_COLUMNS], body, strict=False))
 
 

@@ -14,6 +14,7 @@ from odga.read.text import end_of_lines
 
 SPACES = " "  # As a separator, stands for any run of spaces and tabs.
 _QUOTED = r'"([^"]*+(?:""[^"]*+)*)"'
+_GUARDED = re.compile(r'="([^"]*)"')  # Exporters write ="007" so that a spreadsheet keeps the zeros.
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
@@ -33,7 +34,8 @@ def split_records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
         cells = []
         for match in cell.finditer(text, position):
             quoted, plain, line_end = match.groups()
-            cells.append(plain if quoted is None else quoted.replace('""', '"'))
+            content = plain if quoted is None else quoted.replace('""', '"')
+            cells.append(guarded[1] if (guarded := _GUARDED.fullmatch(content)) else content)
             if line_end is not None:
                 position = match.end()
                 break

@@ -20,7 +20,7 @@ from python_calamine import (
 from odga import limits
 from odga.errors import InputError
 from odga.read.columns import as_text, check_width, column_names, empty_row_notes, margin_roles, typed_column
-from odga.read.footer import find_footer
+from odga.read.footer import SKIPPED_SUBTOTALS, find_footer, find_subtotals
 from odga.read.header import REPEATED_HEADER, SAMPLE_ROWS, Row, find_header, span
 from odga.read.source import Source
 from odga.read.table import ReadOptions, Table, counted, excerpt
@@ -55,6 +55,9 @@ def read(source: Source, options: ReadOptions) -> Table:
     if options.header is None and span(names) > 1 and repeat in records:
         records, notes = [cells for cells in records if cells != repeat], (*notes, REPEATED_HEADER)
     frame = _frame(names, records)
+    if options.header is None and (subtotals := set(find_subtotals(frame))):
+        records = [cells for place, cells in enumerate(records) if place not in subtotals]
+        frame, notes = _frame(names, records), (*notes, SKIPPED_SUBTOTALS)
     n_footers, footer_notes = find_footer(frame, may_skip=options.header is None)
     if n_footers:  # Their words have turned columns of numbers or dates into text.
         frame = _frame(names, records[:-n_footers])
