@@ -93,3 +93,13 @@ table = pd.DataFrame({"a": ["x", None], "b": pd.array([2**60 + 1, None]), "c": p
 assert as_frame(table).rows() == [("x", 2**60 + 1, "u"), (None, None, None)]
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_an_arrow_table_with_an_offset_for_its_zone():
+    frame = pd.DataFrame({"at": pd.to_datetime(["1970-01-02T05:30+05:30", "1970-01-03T05:30+05:30"])})
+    assert_array_equal(encoded(pa.table(frame))[1], [[1], [2]])
+
+
+def test_a_databases_infinity_is_an_unreadable_date():
+    days = pl.DataFrame({"until": pl.Series([1, 2, 3, 2**31 - 1]).cast(pl.Date)})
+    assert_array_equal(encoded(days)[1].ravel(), [1, 2, 3, np.inf])

@@ -62,6 +62,12 @@ def test_compressed_text(tmp_path, ending):
     assert rows.rows() == [(str(n), "Köln") for n in range(300)]
 
 
+@pytest.mark.parametrize("writer", ["to_parquet", "to_feather"])
+def test_a_time_zone_that_is_an_offset(tmp_path, writer):
+    getattr(pd.DataFrame({"at": pd.to_datetime(["2024-01-31T10:00+05:30"])}), writer)(tmp_path / "t")
+    assert read_table(tmp_path / "t").data.item() == dt.datetime(2024, 1, 31, 4, 30, tzinfo=dt.UTC)
+
+
 def test_a_zip_archive_as_macos_makes_it(tmp_path):
     with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
         archive.mkdir("data")

@@ -70,6 +70,30 @@ def test_unusual_types_are_written(tmp_path, extension):
     assert read_table(write_all(tmp_path / f"out.{extension}", frame), ReadOptions(header=1)).data.shape == frame.shape
 
 
+def test_times_and_short_floats_keep_their_look(tmp_path):
+    values = (dt.datetime(2024, 1, 31, 9), dt.time(9, 30), dt.timedelta(days=70, hours=8), 0.1)
+    frame = pl.DataFrame([values], ["at", "time", "took", "share"], orient="row").cast({"share": pl.Float32})
+    assert write_all(tmp_path / "out.csv", frame).read_text().endswith("\n2024-01-31 09:00:00,09:30:00,P70DT8H,0.1\n")
+    assert list(openpyxl.load_workbook(write_all(tmp_path / "out.xlsx", frame)).active.values)[1] == values
+
+
+@pytest.mark.parametrize("extension", ["csv", "jsonl", "xlsx"])
+def test_moments_that_python_lacks(tmp_path, extension):
+    last = 253_402_300_799 * 10**6
+    frame = pl.DataFrame(
+        {
+            "day": pl.Series([0, 3_000_000, 2**31 - 1]).cast(pl.Date),
+            "until": pl.Series([0, last, 2**63 - 1]).cast(pl.Datetime("us", "Asia/Tokyo")),
+        }
+    )
+    rows = read_table(write_all(tmp_path / f"out.{extension}", frame), ReadOptions(header=1)).data
+    assert [tuple(cell.lstrip("'") for cell in row) for row in rows.rows()] == [
+        ("1970-01-01", "1970-01-01T09:00:00+09:00"),
+        ("+10183-09-21", "+10000-01-01T08:59:59+09:00"),
+        ("infinity", "infinity"),
+    ]
+
+
 @pytest.mark.parametrize("extension", EXTENSIONS)
 def test_an_interrupted_output_leaves_nothing(tmp_path, extension):
     def interrupt():

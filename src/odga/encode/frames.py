@@ -21,7 +21,12 @@ def as_frame(X: object) -> pl.DataFrame | None:
         columns = [_from_pandas(column, pandas) for _, column in table.items()]
         return pl.DataFrame(dict(zip(_distinct_names(table.columns), columns, strict=True)))
     if (pyarrow := sys.modules.get("pyarrow")) and isinstance(X, pyarrow.Table | pyarrow.RecordBatch):
-        return pl.DataFrame(table.rename_columns(_distinct_names(table.column_names)))
+        # Polars refuses a zone such as +05:30, and moments are scored in UTC anyway.
+        columns = [
+            cells.cast(pyarrow.timestamp(cells.type.unit, "UTC")) if getattr(cells.type, "tz", None) else cells
+            for cells in table.columns
+        ]
+        return pl.DataFrame(pyarrow.table(columns, _distinct_names(table.column_names)))
     return None
 
 

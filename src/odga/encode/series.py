@@ -35,10 +35,13 @@ def as_text(column: pl.Series) -> pl.Series:
         return column.dt.to_string("iso")
     if dtype.is_float():
         return column.cast(pl.String).str.strip_suffix(".0")
+    # Databases store "infinity" as the largest integer, which Polars cannot spell.
+    if dtype == pl.Date:
+        return column.to_physical().clip(-(2**26), 2**26).cast(pl.Date).cast(pl.String)
     if dtype == pl.Datetime:
         in_utc = column.dt.epoch("us").clip(-(2**62), 2**62).cast(pl.Datetime("us"))
         return in_utc.cast(pl.String)
-    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Categorical, pl.Enum, pl.Null):
+    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Categorical, pl.Enum, pl.Null):
         return column.cast(pl.String)
     return pl.Series(column.name, [None if cell is None else text_of(cell) for cell in column.to_list()], pl.String)
 

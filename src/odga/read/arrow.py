@@ -10,12 +10,14 @@ from odga.read.columns import check_cell_lengths, check_width, column_names
 from odga.read.panics import without_traces
 from odga.read.source import Source
 from odga.read.table import ReadOptions, Table
+from odga.read.zones import accept_offsets, offsets_as_utc
 
 _TRIAL = "import sys, polars; polars.scan_ipc(sys.argv[1], glob=False, hive_partitioning=False).collect()"
 
 
 @without_traces()
 def read(source: Source, options: ReadOptions) -> Table:
+    accept_offsets()
     with source.open() as stream:
         if source.head(6) == b"ARROW1":
             scan = pl.scan_ipc(source.path, glob=False, hive_partitioning=False)
@@ -27,7 +29,7 @@ def read(source: Source, options: ReadOptions) -> Table:
     check_width(frame.width, source.name)
     frame.columns = column_names(frame.columns, frame.width)
     check_cell_lengths(frame, source.name)
-    return Table(source.name, frame, decimal=".")
+    return Table(source.name, offsets_as_utc(frame), decimal=".")
 
 
 @cache

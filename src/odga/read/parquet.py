@@ -9,6 +9,7 @@ from odga.read.columns import check_cell_lengths, check_width, column_names
 from odga.read.panics import without_traces
 from odga.read.source import Source
 from odga.read.table import Piece, ReadOptions, Table
+from odga.read.zones import accept_offsets, offsets_as_utc
 
 _PROBES = 3
 _PROBE_ROWS = 100
@@ -39,6 +40,7 @@ def _measure(source: Source) -> tuple[int, float]:
 
 
 def _scan(source: Source) -> pl.LazyFrame:
+    accept_offsets()
     return pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
 
 
@@ -47,4 +49,4 @@ def _read_rows(source: Source, start: int, stop: int) -> Table:
     frame = _scan(source).slice(start, stop - start).collect()
     frame.columns = column_names(frame.columns, frame.width)
     check_cell_lengths(frame, source.name)
-    return Table(source.name, frame, decimal=".")
+    return Table(source.name, offsets_as_utc(frame), decimal=".")

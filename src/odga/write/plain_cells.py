@@ -8,14 +8,17 @@ import polars as pl
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 # A signed amount, or the dashes that mark a missing value. Neither can call a function or refer to a cell.
 _HARMLESS = r"^ *(?:[+\-] ?\p{Sc}? ?[.,]?\d[\d.,'’\p{Zs}]*(?:[eE][+\-]?\d+)? ?[%‰\p{Sc}]?|-+|\+) *$"
+# In seconds from 1970: the years 1 to 9999, which Python has, and about all that Polars can spell.
+_PYTHON_MOMENTS = (-62_135_596_800, 253_402_300_799)
+_FURTHEST_MOMENT = 2**42
 
 
 def flatten(frame: pl.DataFrame, keep_nested: bool = False) -> pl.DataFrame:
-    """Turn categories, bytes, durations and nested values into text."""
+    """Turn categories, bytes, durations, nested values, and moments with a zone or an absurd year into text."""
     changed = [
         _as_text(column)
         for column in frame.get_columns()
-        if not _is_plain(column.dtype) and not (keep_nested and _is_plain_inside(column.dtype))
+        if _has_odd_moments(column) or not (_is_plain_inside if keep_nested else _is_plain)(column.dtype)
     ]
     return frame.with_columns(changed) if changed else frame
 
@@ -37,7 +40,25 @@ def _is_plain_inside(dtype: Any) -> bool:
     return _is_plain_inside(dtype.inner) if isinstance(dtype, pl.List | pl.Array) else _is_plain(dtype)
 
 
+def _has_odd_moments(column: pl.Series) -> bool:
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return False
+    return bool(getattr(column.dtype, "time_zone", None)) or not column.dt.epoch("s").is_between(*_PYTHON_MOMENTS).all()
+
+
+def _moments_as_text(column: pl.Series) -> pl.Series:
+    """Databases store "infinity" as the largest integer."""
+    zone = "%:z" if getattr(column.dtype, "time_zone", None) else ""
+    seconds = column.dt.epoch("s")
+    is_late, is_early = seconds > _FURTHEST_MOMENT, seconds < -_FURTHEST_MOMENT
+    finite = column.clone().scatter((is_late | is_early).arg_true(), None)
+    text = finite.dt.to_string("%F" if column.dtype == pl.Date else f"%FT%T%.f{zone}")
+    return text.scatter(is_late.arg_true(), "infinity").scatter(is_early.arg_true(), "-infinity")
+
+
 def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.Date, pl.Datetime):
+        return _moments_as_text(column)
     if column.dtype in (pl.Categorical, pl.Enum):
         return column.cast(pl.String)
     if column.dtype == pl.Duration:

@@ -80,7 +80,10 @@ def _text_writer(stream: IO[bytes], extension: str) -> Write:
         # Python does the writing, so that a full disk or a closed pipe raises its usual error.
         for rows in batch.iter_slices(_CELLS_AT_ONCE // max(batch.width, 1) + 1):
             if separator:
-                text = defuse_formulas(flatten(rows)).write_csv(separator=separator, include_header=False)
+                # Spreadsheets take Polars' own forms, with a T and six or nine zeros, for text.
+                text = defuse_formulas(flatten(rows)).write_csv(
+                    separator=separator, include_header=False, datetime_format="%F %T%.f", time_format="%T%.f"
+                )
             else:
                 text = flatten(rows, keep_nested=True).write_ndjson()
             _write_all(stream, text.encode())

@@ -22,6 +22,12 @@ EXCEL_COLUMNS = 16_384
 EXCEL_CELL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
 _FIRST_TRUE_DATE = (1900, 3)  # Excel has no earlier years, and believes in 29 February 1900.
+_DATE_PATTERNS = {
+    dt.date: "yyyy-mm-dd",
+    dt.datetime: "yyyy-mm-dd hh:mm:ss",
+    dt.time: "hh:mm:ss",
+    dt.timedelta: "[h]:mm:ss",
+}
 _PLAIN_NUMBER = re.compile(r"(?!-[0.]+$)-?(0|[1-9][0-9]*)(?:\.([0-9]+))?")
 
 
@@ -48,8 +54,7 @@ class _Sheet:
         self.name, self.numeric = name, numeric
         self.height = self.width = 0
         self.bold = book.add_format({"bold": True})
-        patterns = {dt.date: "yyyy-mm-dd", dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.time: "hh:mm:ss"}
-        self.date_formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
+        self.date_formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _DATE_PATTERNS.items()}
         self.fixed_point = cache(lambda places: book.add_format({"num_format": f"{0:.{places}f}"}))
 
     def append(self, batch: pl.DataFrame) -> None:
@@ -63,7 +68,11 @@ class _Sheet:
                 self._write_text(column, title, self.bold)
             self.height, self.width = 1, batch.width
         writers = [self._write_spelled if title in self.numeric else self._write for title in batch.columns]
-        for row in flatten(batch).iter_rows():
+        # Through text, a float32 0.1 stays 0.1.
+        cells = flatten(batch).with_columns(
+            pl.col(pl.Float32).cast(pl.String).cast(pl.Float64), *batch.select(pl.col(pl.Duration))
+        )
+        for row in cells.iter_rows():
             for column, value in enumerate(row):
                 if value is not None:
                     writers[column](column, value)
@@ -113,5 +122,5 @@ def _is_excel_number(value: object) -> bool:
 
 def _is_excel_date(value: object) -> bool:
     if isinstance(value, dt.date):
-        return (value.year, value.month) >= _FIRST_TRUE_DATE and getattr(value, "tzinfo", None) is None
-    return isinstance(value, dt.time)
+        return (value.year, value.month) >= _FIRST_TRUE_DATE
+    return isinstance(value, dt.time) or (isinstance(value, dt.timedelta) and value.days >= 0)
