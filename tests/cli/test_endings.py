@@ -103,6 +103,20 @@ def test_a_fault_in_the_last_output_leaves_all_files_as_they_were(fault, code, i
     assert is_untouched()
 
 
+@on_linux
+def test_a_comparisons_outputs_appear_together(is_untouched):
+    arguments = ("compare", "orders.csv", "--label", "total", "--outlier", 9000, "--seeds", 1, "--max-rows", 30)
+    assert "both name" in refusal(*arguments, "-o", "out.csv", "--report", "./out.csv")
+    assert "Cannot write /dev/full" in refusal(*arguments, "-o", "out.csv", "--report", "/dev/full")
+    assert is_untouched()
+
+
+@on_linux
+def test_the_file_behind_standard_input_is_an_input():
+    with Path("orders.csv").open("rb") as file, start("detect", "-", "-o", "orders.csv", stdin=file) as process:
+        assert b"it is the input" in process.communicate()[1]
+
+
 def test_users_text_cannot_act_on_the_terminal():
     evil = "\x1b[2J[red]:smile:\x9b\u202e\x07"
     name = f"{evil}.csv"
@@ -127,9 +141,9 @@ def test_help_imports_nothing_heavy():
 
 
 @on_linux
-@pytest.mark.parametrize(("ending", "code"), [("pipe", 141), ("SIGINT", 130), ("SIGTERM", 143)])
+@pytest.mark.parametrize(("ending", "code"), [("pipe", 141), ("SIGINT", 130), ("SIGHUP", 129)])
 def test_a_process_that_is_stopped_while_it_writes(ending, code, is_untouched):
-    with start("detect", "long.npy", *ALL_OUTPUTS, "-o", "-", preexec_fn=_hear_ctrl_c) as process:
+    with start("detect", "long.npy", *ALL_OUTPUTS, "-o", "-", preexec_fn=_hear_signals) as process:
         process.stdout.readline()
         process.stdout.readline()  # The first row. The rest does not fit in the pipe, so the process now waits.
         if ending == "pipe":
@@ -142,9 +156,10 @@ def test_a_process_that_is_stopped_while_it_writes(ending, code, is_untouched):
     assert is_untouched()
 
 
-def _hear_ctrl_c():
-    """A test run in the background passes on that Ctrl-C is to be ignored."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _hear_signals():
+    """A test run in the background passes on that these are to be ignored."""
+    for number in signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @on_linux

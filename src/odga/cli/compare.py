@@ -55,33 +55,29 @@ def compare(
 
     The label of a LIBSVM file is called "label", and that of an .npz or .mat file has its array's name, such as "y".
     """
-    from odga.atomic import check_writable, replacing
+    from odga.atomic import all_or_none, replacing
     from odga.cells import Spelling
     from odga.compare import Task, compare_methods
     from odga.read import read_table
     from odga.write.comparison import comparison_page
-    from odga.write.tables import check_format, table_writer
+    from odga.write.outputs import check_outputs
+    from odga.write.tables import table_writer
 
-    if report == "-" or (report and report == output):
-        raise click.BadParameter("the page needs a file of its own.", param_hint="--report")
-    if output:
-        check_format(output)
-    for path in filter(None, (output, report)):
-        check_writable(path, [file])
-
+    check_outputs({"-o": output, "--report": report}, [file])
     table = read_table(file, reading)
     show(*map(inert, table.notes), stderr=True)
     task = Task.of(table, label, outlier + more_outliers, roles, Spelling(decimal, date_order)).sampled(max_rows)
     with console(stderr=True).status("Comparing") as status:
         comparison = compare_methods(task, seeds, top, on_trial=status.update)
 
-    if output:
-        with table_writer(output) as write:
-            write(comparison.trials)
-    if report:
-        page = comparison_page(replace(comparison, name=Path(comparison.name).name))  # Forwarded without its folder.
-        with replacing(report) as draft:
-            draft.write_text(page, encoding="utf-8")
+    with all_or_none():
+        if output:
+            with table_writer(output) as write:
+                write(comparison.trials)
+        if report:
+            named = replace(comparison, name=Path(comparison.name).name)  # Forwarded without its folder.
+            with replacing(report) as draft:
+                draft.write_text(comparison_page(named), encoding="utf-8", errors="replace")
     show(*_summary(comparison), stderr=output in ("-", "/dev/stdout"))
 
 

@@ -15,14 +15,16 @@ from odga.cli.terminal import inert
 from odga.errors import InputError
 
 BAD_INPUT = 2
-# As a shell reports them: 128 plus the signal's number.
-INTERRUPTED, CLOSED_PIPE, TERMINATED = 130, 141, 143
+_SIGNALLED = 128  # A shell adds the signal's number to this.
+INTERRUPTED, CLOSED_PIPE = 130, 141
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
 def clean_endings() -> Iterator[None]:
     # A stream that the shell has closed is None.
-    sys.stdout, sys.stderr = (stream or Path(os.devnull).open("w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
+    streams = sys.stdin, sys.stdout, sys.stderr
+    sys.stdin, sys.stdout, sys.stderr = (stream or Path(os.devnull).open("r+") for stream in streams)  # noqa: SIM115
     try:
         with _unwinding_on_signals():
             yield
@@ -63,17 +65,17 @@ def _end(code: int, message: str = "") -> NoReturn:
 
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """Let Ctrl-C and `kill` run the clean-up that removes half-written files."""
+    """Let Ctrl-C, `kill` and a closed terminal run the clean-up that removes half-written files."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
     received: list[BaseException] = []
 
     def stop(number: int, _frame: object) -> NoReturn:
-        received.append(KeyboardInterrupt() if number == signal.SIGINT else SystemExit(TERMINATED))
+        received.append(KeyboardInterrupt() if number == signal.SIGINT else SystemExit(_SIGNALLED + number))
         raise received[-1]
 
-    heard = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+    heard = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     before = {number: signal.signal(number, stop) for number in heard}
     try:
         yield

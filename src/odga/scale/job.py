@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from itertools import combinations
-from pathlib import Path
 
 import polars as pl
 
-from odga.atomic import all_or_none, check_writable, replacing
+from odga.atomic import all_or_none, replacing
 from odga.cells import Spelling
 from odga.detectors.base import Detector
 from odga.detectors.catalogue import load
@@ -24,7 +22,7 @@ from odga.read import BATCH_BYTES, ReadOptions, Table, check_readable
 from odga.scale.files import FileBatches
 from odga.scale.sample import survey_of
 from odga.write.findings import Findings
-from odga.write.tables import check_format
+from odga.write.outputs import check_outputs
 
 
 @dataclass(frozen=True)
@@ -64,16 +62,7 @@ class Job:
 
     def _check_outputs(self, *models: str) -> None:
         outputs = {"-o": self.output, "--report": self.report, "--save": self.save}
-        given = {option: path for option, path in outputs.items() if path is not None}
-        for option, path in given.items():
-            if not path or (path == "-" and option != "-o"):
-                raise InputError(f"{option} needs the name of a file.")
-            check_writable(path, [*models, *(() if isinstance(self.inputs, Table) else self.inputs)])
-        if self.output:
-            check_format(self.output)
-        for (option, path), (other, other_path) in combinations(given.items(), 2):
-            if os.path.realpath(path) == os.path.realpath(other_path) and not Path(path).is_char_device():
-                raise InputError(f"{option} and {other} both name {path}. Give each its own file.")
+        check_outputs(outputs, [*models, *(() if isinstance(self.inputs, Table) else self.inputs)])
 
     @contextmanager
     def _surveyed(self, seed: int) -> Iterator[tuple[Batches, InputSurvey]]:
