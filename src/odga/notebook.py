@@ -1,12 +1,14 @@
 """The report for users of the library: shown in a notebook, or saved."""
 
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from os import PathLike, fspath
 from typing import Any
 
 from odga.atomic import replacing
 from odga.detectors.base import Detector
+from odga.detectors.fork import fork_safe
 from odga.pipeline import findings_of
 from odga.write.findings import Findings, headline
 from odga.write.report import report_html
@@ -38,4 +40,4 @@ class Report:
 
 def report(model: Detector, X: Any, title: str = "the table") -> Report:
     """What a fitted `model` finds in `X`, as the page that `odga detect --report` writes. `title` names the data."""
-    return Report(findings_of(model, X, source=title))
+    return Report(fork_safe(partial(findings_of, model, source=title), X))

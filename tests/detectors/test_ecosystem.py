@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info
 
-from odga import AutoODGA
+from odga import AutoODGA, report
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
@@ -61,6 +61,7 @@ def test_several_threads_agree_and_leave_blas_as_it_was(detector):
 
 
 def work_in_child(models, X):
+    assert "<iframe" in report(models[0], X)._repr_html_()
     return [
         (model.score_samples(X), clone(model).fit(X).score_samples(X), len(model.explain(X[:2], 1))) for model in models
     ]

@@ -122,3 +122,26 @@ def test_single_precision_survives_a_large_offset(detector):
     X = (gaussian(2000) + 1e5).astype(np.float32)
     exact = X.astype(np.float64) - 1e5
     assert_allclose(detector().fit(X).score_samples(X), detector().fit(exact).score_samples(exact), atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [float, pd.SparseDtype(float, 0)], ids=["dense", "sparse"])
+def test_columns_are_found_by_name(dtype):
+    frame = pd.DataFrame(gaussian(100, 3), columns=["price", "size", "age"]).astype(dtype)
+    model = AutoODGA().fit(frame)
+    assert_array_equal(model.score_samples(frame.iloc[:, ::-1].rename(columns=str.upper)), model.score_samples(frame))
+    with pytest.raises(odga.InputError, match=r'no column "price", which the model needs. Did you mean "Price EUR"\?'):
+        model.predict(frame.rename(columns={"price": "Price EUR"}))
+
+
+@pytest.mark.parametrize("X", [gaussian(50), word_counts(50), orders(50)], ids=["dense", "sparse", "table"])
+def test_no_rows_give_no_results(detector, X):
+    model, none = detector().fit(X), X[:0]
+    assert [len(work(none)) for work in (model.predict, model.reasons, model.explain, model.groups)] == [0] * 4
+
+
+@pytest.mark.parametrize(
+    ("X", "said"), [(np.ones(5), "Expected 2D"), (np.array([[1, "red"]], object), "Pass a table"), ([[]], "0 feature")]
+)
+def test_a_bad_array_is_an_input_error(X, said):
+    with pytest.raises(odga.InputError, match=said):
+        AutoODGA().fit(X)

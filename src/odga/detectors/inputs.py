@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from odga.detectors.dask_collections import is_dask
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.frames import as_frame
+from odga.encode.names import places_of
 from odga.errors import InputError
 from odga.kernels.matrix import dense
 from odga.limits import MAX_TABLE_COLUMNS
@@ -42,7 +43,7 @@ def rows_to_score(X: Any, encoder: Encoder, detector: str) -> Rows:
         return frame
     if frame is not None:
         X = _numbers(frame[:, _places(frame.columns, encoder.names)])
-    rows = _matrix(X)
+    rows = _matrix(X, fewest_rows=0)  # As in `reasons(X[is_flagged])`, when none is.
     if rows.shape[1] != encoder.n_columns:
         raise InputError(
             f"X has {rows.shape[1]} features, but {detector} is expecting {encoder.n_columns} features as input."
@@ -52,10 +53,14 @@ def rows_to_score(X: Any, encoder: Encoder, detector: str) -> Rows:
     return pl.DataFrame(dense(rows), list(encoder.schema.roles), orient="row")
 
 
-def _matrix(X: Any) -> Rows:
+def _matrix(X: Any, fewest_rows: int = 1) -> Rows:
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(np.float64), np.nan)
-    rows = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name="X")
+    try:
+        rows = check_array(X, "csr", ensure_all_finite=False, ensure_min_samples=fewest_rows, input_name="X")
+    except ValueError as error:
+        hint = ". Pass a table, which may hold text." if "string" in str(error) else ""
+        raise InputError(f"{error}{hint}") from None
     if sp.issparse(rows):
         return sp.csr_array(rows)
     if rows.dtype.kind not in "biuf":
@@ -71,13 +76,7 @@ def _is_sparse_frame(X: Any) -> bool:
 
 
 def _places(given: list[str], needed: tuple[str, ...] | None) -> list[int]:
-    if needed is None:
-        return list(range(len(given)))
-    places = {name: place for place, name in enumerate(given)}
-    for name in needed:
-        if name not in places:
-            raise InputError(f'The table has no column "{name}", which the model needs.')
-    return [places[name] for name in needed]
+    return list(range(len(given))) if needed is None else places_of(needed, given)
 
 
 def _numbers(frame: pl.DataFrame) -> Rows:

@@ -1,8 +1,7 @@
 """A table's columns and their roles, and the unscaled features that they give."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
 
@@ -17,6 +16,7 @@ from odga.cells.text import fold
 from odga.encode.columns import KINDS, Column
 from odga.encode.layout import Layout
 from odga.encode.marks import decimal_marks
+from odga.encode.names import by_loose_name, did_you_mean, places_of
 from odga.encode.roles import ROLES, UNSCORED, choose_roles
 from odga.encode.series import as_text, read_numbers
 from odga.errors import InputError
@@ -114,19 +114,8 @@ class Schema:
 
     def cells_in(self, frame: pl.DataFrame) -> list[pl.Series]:
         """The frame's cells for each scored column."""
-        series = {column.name: column for column in frame.get_columns()}
-        # A column that is another's by its exact name cannot stand in.
-        roles = self.roles
-        spare = [name for name in series if name not in roles]
-        loose = _by_loose_name(spare)
-        cells = []
-        for column in self.columns:
-            name = column.name if column.name in series else loose.get(fold(column.name))
-            if name is None:
-                hint = _did_you_mean(column.name, spare)
-                raise InputError(f'The table has no column "{column.name}", which the model needs.{hint}')
-            cells.append(series[name])
-        return cells
+        series = frame.get_columns()
+        return [series[place] for place in places_of([c.name for c in self.columns], frame.columns, self.roles)]
 
 
 def _is_sound(column: Column) -> bool:
@@ -149,25 +138,14 @@ def _join_sparse(blocks: Sequence[Any]) -> csr_array:
 
 def _checked_roles(roles: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
     """The user's roles under the table's own spelling of the names."""
-    known = _by_loose_name(names) | {name: name for name in names}
+    known = by_loose_name(names) | {name: name for name in names}
     checked = {}
     for label, role in roles.items():
         name = known.get(str(label), known.get(fold(str(label))))
         if name is None:
-            raise InputError(f'The table has no column "{label}".{_did_you_mean(str(label), names)}')
+            raise InputError(f'The table has no column "{label}".{did_you_mean(str(label), names)}')
         if role not in ROLES:
-            hint = _did_you_mean(str(role), ROLES)
+            hint = did_you_mean(str(role), ROLES)
             raise InputError(f'"{role}" is no role for column "{name}". The roles are {", ".join(ROLES)}.{hint}')
         checked[name] = role
     return checked
-
-
-def _by_loose_name(names: Iterable[str]) -> dict[str, str]:
-    # Sorted, so that the order of the columns does not choose between "Age" and "AGE".
-    return {fold(name): name for name in sorted(names)}
-
-
-def _did_you_mean(wanted: str, names: Iterable[str]) -> str:
-    loose, wanted = _by_loose_name(names), fold(wanted)
-    close = get_close_matches(wanted, loose, n=1) or [name for name in loose if len(wanted) > 2 and wanted in name]
-    return f' Did you mean "{loose[close[0]]}"?' if close else ""

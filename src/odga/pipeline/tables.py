@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
-from odga.cells.text import fold
+from odga.encode.names import MODEL_NEEDS_IT, places_of
 from odga.errors import InputError
 from odga.kernels.matrix import Array, Matrix, stack
-from odga.read.table import Table, excerpt
+from odga.read.table import Table
 from odga.write.plain_cells import flatten
 
 _ONE_TABLE = "Files that are given together must have the same columns."
@@ -81,17 +81,8 @@ def _names(table: Table) -> Sequence[str]:
     return table.data.columns if isinstance(table.data, pl.DataFrame) else table.feature_names or ()
 
 
-def _places(table: Table, wanted: Sequence[str], why: str = "which the model needs.") -> list[int]:
-    exact = {name: place for place, name in enumerate(_names(table))}
-    taken = set(wanted)
-    loose = {fold(name): place for name, place in exact.items() if name not in taken}
-    places = []
-    for name in wanted:
-        place = exact[name] if name in exact else loose.pop(fold(name), None)
-        if place is None:
-            raise InputError(f"{table.name} has no column {excerpt(name)}, {why}")
-        places.append(place)
-    return places
+def _places(table: Table, wanted: Sequence[str], why: str = MODEL_NEEDS_IT) -> list[int]:
+    return places_of(wanted, _names(table), table=table.name, why=why)
 
 
 def _check_same_columns(first: Table, other: Table) -> None:
