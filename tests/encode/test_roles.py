@@ -70,6 +70,11 @@ CASES = {
     "account numbers": ("Account No.", pick(4000, 4010, 6200), "category"),
     "employee numbers": ("Employee", rng.integers(100_000, 999_999, N), "identifier"),
     "count of the word customer": ("customer", rng.integers(4, size=N), "number"),
+    "unix time to the second": ("created", np.sort(rng.integers(1.6e9, 1.7e9, N)) * 1000, "date"),
+    "count of things updated": ("rows updated", rng.integers(20_000, 70_000, N), "number"),
+    "serial with gaps": ("seq", rng.integers(1, 200, N).cumsum(), "identifier"),
+    "voucher numbers": ("Belegnr", rng.integers(1, 200, N).cumsum(), "identifier"),
+    "document numbers": ("docno", rng.integers(1, 200, N).cumsum(), "identifier"),
     "count of customers": ("Customers", rng.integers(100, 300, N), "number"),
 }
 

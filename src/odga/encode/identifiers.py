@@ -23,12 +23,13 @@ class Named(Enum):
 # Tried in order on the name's words, in lower case and joined by spaces.
 _NAME_PATTERNS = {
     Named.SERIAL: r"^(#|№|no|nr|s no|sl no|sr no|idx|index( level 0)?|unnamed 0|row|serial|编号)$"
-    r"|^(row|serial|record) ?(no|nr|num|number|id|index)$|序号$|行号$",
+    r"|^seq$|^(row|serial|record|seq|sequence) ?(no|nr|num|number|id|index)$|序号$|行号$",
     Named.KEY: r"\b(id|key|uuid|guid|sku|isbn|iban|ssn|zip|zipcode|postcode|plz|code|phone|telephone|hash)$|^id\b"
     r"|^(user|customer|order|product|item|patient|session)id$|(编号|编码|代码|号码|单号|学号|工号|账号|证号|邮编|电话)$",
-    Named.NUMBERED: r"(\b(no|nr|num|number|ref)|#|nummer|号)$",
+    Named.NUMBERED: r"(\b(no|num|number|ref)|#|nr|nummer|号)$",
     Named.PERSONAL: r"\b((first|last|sur|user|full|file|nick)?name|e?mail|address|url|path)$|(姓名|名称|邮箱|地址)$",
-    Named.MOMENT: r"\b(date|datum|datetime|timestamp|epoch)\b|\b(at|ts)$|^time$|日期|时间戳",
+    Named.MOMENT: r"\b(date|datum|datetime|timestamp|epoch)\b|\b(at|ts|stamp)$|^(last )?(created|updated|modified)$"
+    r"|^((start|end|event|unix|create|update) )?time$|日期|时间戳",
     Named.AMOUNT: r"\b(price|cost|amount|salary|salaries|wage|pay|income|revenue|sale|profit|balance|total|value|count"
     r"|quantity|qty|size|byte|weight|height|length|area|volume|distance|duration|age|score|population|gdp|cap)s?\b"
     r"|[价额量费龄]|工资|收入",
@@ -37,7 +38,8 @@ _NAME_PATTERNS = {
 _NAME_RULES = [(named, re.compile(pattern)) for named, pattern in _NAME_PATTERNS.items()]
 _PARTY = re.compile(
     r"(customer|client|employee|emp|staff|member|user|patient|student|respondent|participant|vendor|supplier|account"
-    r"|acct|order|invoice|ticket|transaction|policy|store|branch)( (no|nr|num|number|#))?"
+    r"|acct|order|invoice|ticket|transaction|policy|store|branch|doc|document|receipt|voucher|booking)"
+    r"( ?(no|nr|num|number|#))?"
     r"|(kunden|personal|konto|artikel|auftrags|rechnungs) ?(nr|nummer)"
 )
 ADDRESS_OR_UUID = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?")
