@@ -1,5 +1,6 @@
 """A real scheduler and two worker processes, on loopback."""
 
+import logging
 import os
 import socket
 from pathlib import Path
@@ -16,11 +17,16 @@ from odga.scale import cluster, job
 pytestmark = pytest.mark.usefixtures("large_input")
 
 
-def local_cluster(n_workers):
+def local_cluster(n_workers, **options):
     # The scheduler serves HTTP even without a dashboard, and on every interface unless it is told otherwise.
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     return LocalCluster(
-        n_workers=n_workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=scheduler
+        n_workers=n_workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs=scheduler,
+        **options,
     )
 
 
@@ -96,3 +102,17 @@ def test_a_scheduler_without_workers(monkeypatch):
 def test_a_missing_extra(client, monkeypatch):
     monkeypatch.setattr(job, "find_spec", lambda name: None)
     assert ".[distributed]" in refusal("detect", "orders.csv", "--scheduler", client.scheduler.address)
+
+
+def test_a_scheduler_that_dies(monkeypatch, caplog):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+    running, fit = local_cluster(1, processes=False, protocol="tcp"), job.fit_to
+
+    def die_and_fit(*arguments):
+        running.close()
+        logging.getLogger("tornado.application").error("As when the client gives up reconnecting.")
+        return fit(*arguments)
+
+    monkeypatch.setattr(job, "fit_to", die_and_fit)
+    assert "Lost the Dask scheduler" in refusal("detect", "orders.csv", "--scheduler", running.scheduler_address)
+    assert not [record for record in caplog.records if record.levelno >= logging.ERROR]

@@ -86,7 +86,10 @@ class _ClusterBatches(Batches):
                 yield running.popleft().result()
         except KilledWorker as error:
             raise InputError("One part of the input ended several workers in turn. Give them more memory.") from error
-        except (CancelledError, CommClosedError) as error:
+        except Exception as error:
+            # Between two passes, the loss shows as a timeout or as a closed client.
+            if self.client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
             raise InputError(f"Lost the Dask scheduler at {self.address}. Run again once it is back.") from error
 
 
@@ -122,16 +125,15 @@ def _check_workers(client: Any, address: str) -> None:
 
 @contextmanager
 def _quiet_dask() -> Iterator[None]:
-    """Dask logs tracebacks of faults that it mends, or that come back as one line."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    """Dask, Tornado and asyncio log tracebacks of faults that are mended, or that come back as one line."""
+    level = logging.root.manager.disable
+    logging.disable()
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             yield
     finally:
-        logger.setLevel(level)
+        logging.disable(level)
 
 
 def _count(part: Part) -> int:
