@@ -70,6 +70,11 @@ def test_unusual_types_are_written(tmp_path, extension):
     assert read_table(write_all(tmp_path / f"out.{extension}", frame), ReadOptions(header=1)).data.shape == frame.shape
 
 
+def test_bytes_are_written_as_text_where_they_are_text(tmp_path):
+    frame = pl.DataFrame({"city": ["Köln".encode(), b"=A1"], "key": [b"ab", b"\xff"], "flags": [b"\0", b"\1"]})
+    assert write_all(tmp_path / "out.csv", frame).read_text("utf-8") == "city,key,flags\nKöln,6162,00\n'=A1,ff,01\n"
+
+
 def test_times_and_short_floats_keep_their_look(tmp_path):
     values = (dt.datetime(2024, 1, 31, 9), dt.time(9, 30), dt.timedelta(days=70, hours=8), 0.1)
     frame = pl.DataFrame([values], ["at", "time", "took", "share"], orient="row").cast({"share": pl.Float32})

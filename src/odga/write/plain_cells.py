@@ -1,6 +1,7 @@
 """Cells in a form that text files and spreadsheets can hold safely."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -61,6 +62,10 @@ def _as_text(column: pl.Series) -> pl.Series:
         return _moments_as_text(column)
     if column.dtype in (pl.Categorical, pl.Enum):
         return column.cast(pl.String)
+    if column.dtype == pl.Binary:  # Parquet's JSON, and the strings of older writers, arrive as bytes.
+        with suppress(pl.exceptions.ComputeError):
+            if not (text := column.cast(pl.String)).str.contains(r"[\x00-\x08\x0e-\x1f]").any():
+                return text
     if column.dtype == pl.Duration:
         return column.dt.to_string("iso")
     return pl.Series(column.name, [None if value is None else _spell(value) for value in column.to_list()], pl.String)
