@@ -31,6 +31,11 @@ def test_a_pandas_frame_gets_a_pandas_table():
     assert isinstance(AutoODGA().fit(frame).explain(frame[:2]), pd.DataFrame)
 
 
+def test_repeated_column_names_are_explained():
+    frame = pd.DataFrame(gaussian(100, 2), columns=["a", "a"])
+    assert set(AutoODGA().fit(frame).explain(frame)["column"]) == {"a", "a_2"}
+
+
 def test_a_misfit_is_held_against_the_closest_child():
     X = correlated() * 10 + 50
     X[0] = 60, 60, 40, 60, 60, 60

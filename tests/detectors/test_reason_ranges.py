@@ -26,3 +26,23 @@ def test_a_usual_date_where_similar_rows_have_none():
 def test_the_small_end_of_a_wide_range_is_not_rounded_away():
     prices = np.append(np.tile([6.5, 120.5, 349.5, 1500.5], 50), 1e6)[:, None]
     assert AutoODGA().fit(prices).reasons(prices[-1:])[0] == "column 0 is 1000000; similar rows have 6.5 to 1500"
+
+
+def test_no_reason_holds_a_value_against_itself():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({"shop": rng.choice(list("abcdefgh"), 400), "rebate": rng.choice([0, 0.05, 0.1], 400)})
+    reasons = AutoODGA().fit(table).reasons(table)
+    assert not [reason for reason in reasons if re.search(r"is (\S+); similar rows (most often )?have \1$", reason)]
+    assert any(reason.startswith("no single cell stands out; together, these count most: ") for reason in reasons)
+
+
+def test_yes_or_no_is_not_a_range():
+    table = pl.DataFrame({"age": np.random.default_rng(0).normal(40, 5, 400), "member": ["yes", "no"] * 200})
+    (reason,) = AutoODGA().fit(table).reasons(table[:1].with_columns(member=pl.lit("maybe")))
+    assert re.fullmatch('member is "maybe"; similar rows have (yes|no)', reason)
+
+
+def test_the_end_of_a_rounded_range_is_not_held_against_it():
+    X = np.random.default_rng(0).normal(0, 0.9, (400, 6)).clip(-1, 1)
+    X[np.abs(X) == 1] *= np.random.default_rng(1).choice([1, 0.999], np.sum(np.abs(X) == 1), p=[0.1, 0.9])
+    assert not [reason for reason in AutoODGA().fit(X).reasons(X) if re.search(r" -?1; [a-z ]+ -1 to 1", reason)]

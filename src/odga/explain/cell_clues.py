@@ -42,9 +42,11 @@ def cell_clue(describer: Describer, scale: CellScale, witness: Witness, feature:
     ends = [_show_estimate(column, end, high - low) for end in (low, high)]
     similar = ends[0] if ends[0] == ends[1] else f"{ends[0]} to {ends[1]}"
     shown, pattern, telling = _judged(column, value, low, high, witness)
-    if len(places) and scale.is_indicator[places[0]] and math.isfinite(value) and math.isfinite(expected):
+    telling = telling and shown not in ends  # Rounding may have hidden the difference.
+    if len(places) and scale.is_indicator[places[0]] and math.isfinite(expected):
         similar = column.show(expected)
-        pattern, telling = f"is {shown}, unlike similar rows", _is_unusual(witness, places[:1])
+        if math.isfinite(value):
+            pattern, telling = f"is {shown}, unlike similar rows", _is_unusual(witness, places[:1])
     if math.isnan(value):
         telling = not len(places) or np.isnan(witness.similar[:, places[0]]).mean() < _USUAL_SHARE
     usual = "have none" if math.isnan(expected) else f"have {similar}"
@@ -145,7 +147,7 @@ def _category_clue(
         share=share,
         pattern=f"{name} has a rare value" if is_rare and not is_missing else f"{name} is {value}, unlike similar rows",
         clause=f"{name} is {value}{', which is rare' if is_rare else ''}; similar rows {usual}",
-        telling=is_rare or _is_unusual(witness, places),
+        telling=is_rare or (_is_unusual(witness, places) and not witness.cells[places[shares.argmax()]]),
     )
 
 

@@ -47,7 +47,7 @@ class Diagnosis:
 
     @property
     def main_clues(self) -> list[Clue]:
-        telling = [clue for clue in self.clues if clue.telling] or list(self.clues[:1])
+        telling = [clue for clue in self.clues if clue.telling]
         return [clue for clue in telling if clue.share >= _LEAST_RELATIVE_SHARE * telling[0].share][:_MOST_CLAUSES]
 
     @property
@@ -55,11 +55,14 @@ class Diagnosis:
         clauses: dict[str, list[Clue]] = {}
         for clue in self.main_clues:
             clauses.setdefault(clue.clause.removeprefix(f"{clue.name} is "), []).append(clue)
+        if not clauses and self.clues:
+            cells = ", ".join(f"{clue.name} is {clue.value}" for clue in self.clues[:_MOST_CLAUSES])
+            return f"{self.pattern}; together, these count most: {cells}"
         return ". ".join(map(_sentence, clauses.values())) or self.pattern
 
     @property
     def pattern(self) -> str:
-        return self.main_clues[0].pattern if self.clues else "no cell stands out, but rows like it are rare"
+        return self.main_clues[0].pattern if self.main_clues else "no single cell stands out"
 
 
 def _sentence(clues: list[Clue]) -> str:

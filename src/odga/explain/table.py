@@ -5,7 +5,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-import polars as pl
+from narwhals.stable.v2.dependencies import is_pandas_dataframe, is_pyarrow_table
 
 from odga.encode.encoder import Encoder
 from odga.explain.clues import Diagnosis
@@ -24,6 +24,5 @@ def explanation_table(diagnoses: Sequence[Diagnosis], top: int, encoder: Encoder
         "expected": [expected for _, expected in values],
         "share": np.array([clue.share for clue in clues]),
     }
-    given = nw.from_native(like, eager_only=True, pass_through=True) if hasattr(like, "columns") else None
-    backend = nw.get_native_namespace(given) if isinstance(given, nw.DataFrame) else pl
+    backend: Any = "pandas" if is_pandas_dataframe(like) else "pyarrow" if is_pyarrow_table(like) else "polars"
     return nw.from_dict(columns, backend=backend).to_native()
