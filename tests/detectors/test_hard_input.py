@@ -26,6 +26,7 @@ SMALL_OR_FLAT = {
     "only dates": orders(50).select("day"),
     "only a category": orders(50).select("country"),
     "only text": orders(50).select("note"),
+    "no word twice": pl.DataFrame({"note": [f"a{row} b{row} c{row} d{row}" for row in range(50)]}),
 }
 
 

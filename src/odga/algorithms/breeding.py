@@ -26,7 +26,7 @@ def mutate(children: Matrix, genome: Genome, rate: float | None, rng: np.random.
     """Redraw each gene with probability `rate`. None is the paper's 1/L: one gene a child, on average."""
     n_genes = children.shape[0] * len(genome)
     # Drawing the hits, and not a number for every gene, keeps the cost with the non-zeros.
-    hits = rng.choice(n_genes, rng.binomial(n_genes, 1 / len(genome) if rate is None else rate), replace=False)
+    hits = rng.choice(n_genes, rng.binomial(n_genes, 1 / max(len(genome), 1) if rate is None else rate), replace=False)
     if not len(hits):
         return children
     mutants, genes = np.divmod(hits, len(genome))

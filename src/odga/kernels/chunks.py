@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import effective_n_jobs
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
@@ -17,7 +17,8 @@ Result = TypeVar("Result")
 def map_chunks(work: Callable[[slice], Result], n_rows: int, chunk_rows: int, n_jobs: int | None) -> list[Result]:
     """`work` on each chunk, in order. The chunks are the same for any number of threads."""
     chunks = [slice(start, min(start + chunk_rows, n_rows)) for start in range(0, n_rows, chunk_rows)]
-    threads = min(len(chunks), effective_n_jobs(n_jobs))
+    wanted = n_jobs or 1
+    threads = min(len(chunks), wanted if wanted > 0 else cpu_count() + 1 + wanted)
     with serial_blas():
         if threads <= 1:
             return [work(chunk) for chunk in chunks]
