@@ -41,6 +41,24 @@ def orders(rows=600, seed=0):
     )
 
 
+def sales(seed=0, rows=2000):
+    """Twelve products, each with its own price, and a total that follows from the other cells."""
+    rng = np.random.default_rng(seed)
+    product = rng.integers(12, size=rows)
+    price = np.geomspace(3, 400, 12)[product] * rng.uniform(0.95, 1.05, rows)
+    quantity, discount = rng.geometric(0.3, rows), rng.choice([0, 0.05, 0.1], rows, p=[0.7, 0.2, 0.1])
+    return pl.DataFrame(
+        {
+            "product": [f"p{kind}" for kind in product],
+            "region": rng.choice(list("NESW"), rows),
+            "price": price,
+            "quantity": quantity,
+            "discount": discount,
+            "total": price * quantity * (1 - discount),
+        }
+    )
+
+
 def with_cell(table, row, column, value):
     cells = table[column].to_list()
     cells[row] = value

@@ -73,7 +73,8 @@ def test_equal_scores_are_ranked_in_input_order():
 
 @pytest.mark.parametrize(("given", "flagged"), [("auto", 1), ("0", 0), ("0.1", 30), ("5%", 15)])
 def test_contamination(given, flagged):
-    assert scored("detect", "orders.csv", "--contamination", given)["is_outlier"].sum() == flagged
+    # Rows with the same note would tie.
+    assert scored("detect", "orders.csv", "--ignore", "note", "--contamination", given)["is_outlier"].sum() == flagged
 
 
 def test_ignored_columns_and_given_roles():

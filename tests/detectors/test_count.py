@@ -1,9 +1,10 @@
 """How many rows are flagged."""
 
 import numpy as np
+import polars as pl
 import pytest
 import scipy.sparse as sp
-from samples import gaussian, word_counts
+from samples import gaussian, sales, word_counts
 
 from odga import AutoODGA
 from odga.algorithms.threshold import automatic_threshold, share_threshold, threshold_of_table
@@ -67,6 +68,42 @@ def test_outliers_are_found_beside_a_small_wide_population():
     assert flagged(X).tolist() == list(range(10))
 
 
+@pytest.mark.parametrize("columns", [2, 20])
+def test_a_small_group_beside_a_single_population_is_flagged(columns):
+    X = gaussian(1000, columns)
+    X[:50] += 8
+    assert flagged(X).tolist() == list(range(50))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ring_of_outliers_is_counted(seed):
+    rng = np.random.default_rng(seed)
+    X, angles = gaussian(1000, 2, seed), rng.uniform(0, 2 * np.pi, 50)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    X[:50] = rng.uniform(6, 9, (50, 1)) * ring
+    assert 45 <= len(flagged(X)) <= 55
+
+
+@pytest.mark.parametrize("columns", [0, 2])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_minority_of_one_in_twenty_is_no_outlier(columns, seed):
+    rng = np.random.default_rng(seed)
+    table = pl.DataFrame(
+        {
+            "member": rng.random(1000) < 0.045,
+            "plan": rng.choice(["basic", "plus", "trial"], 1000, p=[0.6, 0.355, 0.045]),
+            **{f"x{column}": rng.normal(size=1000) for column in range(columns)},
+        }
+    )
+    assert len(flagged(table)) <= 5
+
+
+@pytest.mark.parametrize("columns", [("product", "price", "region"), ("product", "price", "quantity", "total")])
+@pytest.mark.parametrize("seed", [3, 7, 11])
+def test_no_product_of_a_price_list_is_flagged_as_a_whole(columns, seed):
+    assert len(flagged(sales(seed).select(columns))) <= 10
+
+
 def test_rows_with_one_fault_are_no_population():
     X = gaussian(1000, 6)
     X[:40, 2] += 15
@@ -100,12 +137,23 @@ def test_the_threshold_lies_after_the_first_gap():
 
 
 def test_a_tail_without_a_gap_is_cut_where_it_is_thin():
-    scores = np.append(np.linspace(-1, 3, 9800), np.geomspace(3, 10, 200))
+    scores = np.linspace(1e-4, 1, 10_000) ** -0.5 / 2
     assert (scores > automatic_threshold(scores)).sum() == 30
 
 
+def test_a_heap_of_scores_is_flagged_whole_though_a_few_lie_in_the_valley():
+    scores = np.concatenate([np.linspace(-1, 2.2, 950), [2.6, 3.0, 3.4, 3.8], np.linspace(4.2, 8, 50)])
+    assert 48 <= (scores > automatic_threshold(scores)).sum() <= 52
+
+
+def test_a_far_heap_does_not_draw_the_tail_with_it():
+    tail = np.linspace(1e-3, 1, 1000) ** -0.4 / 2
+    assert automatic_threshold(np.append(tail, np.linspace(30, 40, 50))) == automatic_threshold(tail)
+
+
 def test_errors_of_every_size_do_not_pass_for_a_tail():
-    assert automatic_threshold(np.append(np.linspace(-1, 3, 5000), np.geomspace(3, 300, 100))) == 4
+    scores = np.append(np.linspace(-1, 3, 5000), np.geomspace(3, 300, 100))
+    assert 80 <= (scores > automatic_threshold(scores)).sum() <= 100
 
 
 def test_a_small_table_flags_one_row_that_stands_clear():

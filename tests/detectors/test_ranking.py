@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
-from samples import correlated, gaussian, orders, with_cell, word_counts
+from samples import correlated, gaussian, orders, sales, with_cell, word_counts
 
 from odga import AutoODGA
 
@@ -27,6 +27,27 @@ def test_a_product_of_skewed_columns_is_learnt():
     X[:, 2] = X[:, 0] * X[:, 1]
     X[0] = 2, 2, 0.25
     assert 0 in top(X, 5)
+
+
+@pytest.mark.parametrize(("column", "factor"), [(2, 3), (1, -1), (0, 0.1)])
+def test_a_product_of_even_columns_is_learnt(column, factor):
+    rng = np.random.default_rng(0)
+    price, quantity = rng.uniform(5, 100, 1000), rng.integers(1, 11, 1000)
+    X = np.column_stack([price, quantity, price * quantity])
+    X[0] = 30, 2, 60
+    X[0, column] *= factor
+    assert np.flatnonzero(AutoODGA().fit_predict(X) == -1).tolist() == [0]
+
+
+def test_the_price_of_another_product_ranks_high():
+    table = sales()
+    row = table["product"].index_of("p8")
+    assert row in top(with_cell(table, row, "product", "p2"), 5)
+
+
+def test_two_values_in_an_empty_column_count_by_their_rarity():
+    X = np.column_stack([gaussian(150, 1), [0.19, 12345] + [np.nan] * 148])
+    assert AutoODGA().fit(X).outlier_score(X).max() < 10
 
 
 def test_an_absurd_cell_hides_no_other_outlier():

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import correlated, gaussian, word_counts
 from scipy.spatial.distance import cdist
 
-from odga.algorithms import families, spans
+from odga.algorithms import families, grain, spans
+from odga.algorithms.genome import plain_attributes
 from odga.algorithms.islands import Placed
 from odga.algorithms.memory import Memory, random_probes
 from odga.algorithms.neighbourhoods import Neighbourhoods
@@ -52,9 +53,11 @@ def test_a_crowd_stands_for_the_mean_squared_distance_to_its_rows():
 
 def test_family_residuals_are_those_of_regressing_each_cell_on_the_others(monkeypatch):
     monkeypatch.setattr(families, "_MISFIT_SHARE", 0)
-    monkeypatch.setattr(families, "least_variances", lambda cells, share: np.zeros(cells.shape[1]))
+    monkeypatch.setattr(grain, "_RIDGE", 0)
+    monkeypatch.setattr(grain, "_SCARCE_RIDGE", 0)
     X, new = correlated(300), correlated(20, seed=1)
-    model, held_out = families.Families.fit(on_one_island(X), np.ones(300, bool), 0, np.random.default_rng(0))
+    everyone, rng = np.ones(300, bool), np.random.default_rng(0)
+    model, held_out = families.Families.fit(on_one_island(X), everyone, plain_attributes(X), 0, rng)
 
     def misfits(parents, rows):
         residuals = []

@@ -8,14 +8,15 @@ from odga.algorithms.families import Families
 from odga.algorithms.grain import least_steps
 from odga.algorithms.islands import Placed, island_reliefs
 from odga.algorithms.memory import Memory, copy_counts, random_probes
+from odga.algorithms.minorities import spared_rows
 from odga.algorithms.neighbourhoods import Neighbourhoods
 from odga.algorithms.points import MOST_NARROW_CELLS, Attributes, Blame, Points
 from odga.algorithms.recipe import Recipe
 from odga.algorithms.ruler import Ruler, SecondOpinion
 from odga.algorithms.selection import Survey
 from odga.algorithms.spans import Spans
-from odga.algorithms.straighten import Straightener, halfway
-from odga.algorithms.threshold import end_of_ordinary
+from odga.algorithms.straighten import Straightener
+from odga.algorithms.threshold import END_OF_ORDINARY
 from odga.kernels.matrix import Array, squared_norms
 
 _LEAST_ISLAND_STEP = 0.35  # standard deviations
@@ -32,60 +33,55 @@ class CellModel:
     blends: Families | Spans
     blend_reliefs: Array  # by island
     memory: Memory
-    # An outlying island is no crowd of outliers, but it is odd: its rows rise part of the way to the ceiling,
-    # where the ordinary scores end.
+    # An outlying island is no crowd of outliers, but it is odd: its rows rise part of the way to the end of the
+    # ordinary scores.
     lifts: Array
-    ceiling: float
     rulers: tuple[Ruler | SecondOpinion | None, ...]  # neighbour view, interpolation view; None if switched off
 
     @classmethod
     def fit(cls, points: Points, attributes: Attributes, recipe: Recipe, rng: np.random.Generator) -> "CellModel":
         """`points` come in random order."""
         cells, (n, d) = points.cells, points.cells.shape
-        narrow, measured = d <= min(MOST_NARROW_CELLS, n / 2), ~attributes.is_indicator[:d]
+        attributes = attributes[:d]
+        narrow, measured = d <= min(MOST_NARROW_CELLS, n / 2), ~attributes.is_indicator
         varies = cells.any(axis=0)
-        measured_share = float((measured & varies).sum() / max(len(np.unique(attributes.attribute[:d][varies])), 1))
+        measured_share = float((measured & varies).sum() / max(len(np.unique(attributes.attribute[varies])), 1))
         probes = random_probes(d, rng)
         distinct = copy_counts(_marked(points), probes) > 0
-        survey = Survey.of(cells, distinct, measured & narrow, measured_share)
+        survey = Survey.of(cells, distinct, measured & narrow, attributes.zeros, measured_share)
         rows = Placed(survey.straightener(cells), points.gaps, survey.islands)
 
-        core = survey.unfitness <= 1 - recipe.selection
-        neighbourhoods, far = Neighbourhoods.fit(halfway(cells, rows.cells), rows.islands, core, measured_share)
-        parents = survey.unfitness <= 1 - recipe.selection * _BLEND_SELECTION
+        spared = spared_rows(cells, ~measured & narrow, survey.unfitness)
+        core = spared | (survey.unfitness <= 1 - recipe.selection)
+        bent = survey.straightener.halfway(cells, rows.cells)
+        neighbourhoods, far = Neighbourhoods.fit(bent, rows.islands, core, measured_share)
+        parents = spared | (survey.unfitness <= 1 - recipe.selection * _BLEND_SELECTION)
         blends, misfits = (
-            Families.fit(rows, parents, measured_share, rng) if narrow else Spans.fit(rows, parents & distinct)
+            Families.fit(rows, parents, attributes, measured_share, rng)
+            if narrow
+            else Spans.fit(rows, parents & distinct)
         )
         reliefs = island_reliefs(misfits, rows.islands)
         distances = np.column_stack([far, misfits / reliefs[rows.islands]])
         memory = Memory.of(_marked(points)[distinct], distances[distinct], probes)
         memory.recall(_marked(points), np.sqrt(squared_norms(cells)), distances)
 
-        # In a table the neighbours lead. In wide data all rows are about equally far apart, and the blends do.
-        handicaps = (None, _HANDICAP * measured_share) if narrow else (_HANDICAP, None)
+        # In a table the neighbours lead. In wide data either view may be blind, so they count alike.
+        handicaps = (None, _HANDICAP * measured_share if narrow else None)
         views = _with_surprises(distances, points)
-        least_step, least_misfit_step = least_steps(cells, rows.islands, survey.unfitness)
+        least_step, least_misfit_step = least_steps(cells, rows.islands, survey.unfitness, measured_share)
         rulers = recipe.rulers(views, (least_step, least_misfit_step if narrow else least_step), handicaps)
-        model = cls(survey.straightener, neighbourhoods, blends, reliefs, memory, np.zeros(len(reliefs)), 0.0, rulers)
-        return model._with_lifts(points, survey) if len(reliefs) > 1 else model
-
-    def _with_lifts(self, points: Points, survey: Survey) -> "CellModel":
-        rows, _, views = self._views(points)
-        mainland, islands = np.bincount(rows.islands).argmax(), np.arange(len(self.lifts))
-        ceiling = end_of_ordinary(np.maximum(*views), rows.islands != mainland)
-        steps = Ruler.fit(survey.remoteness, _LEAST_ISLAND_STEP)(survey.remoteness)
-        typical = np.array([np.median(steps[survey.islands == island]) for island in islands])
-        return replace(self, lifts=(typical / ceiling).clip(0, _MOST_LIFT) * (islands != mainland), ceiling=ceiling)
+        return cls(survey.straightener, neighbourhoods, blends, reliefs, memory, _lifts(survey), rulers)
 
     def score(self, points: Points) -> Array:
         rows, _, views = self._views(points)
         scores = np.maximum(*views)
-        return np.asarray(scores + self.lifts[rows.islands] * np.maximum(self.ceiling - scores, 0))
+        return np.asarray(scores + self.lifts[rows.islands] * np.maximum(END_OF_ORDINARY - scores, 0))
 
     def blame(self, points: Points) -> list[Blame]:
         """Each row is explained by the view that gave its score."""
         rows, crowds, (far, misfit) = self._views(points)
-        offsets = halfway(points.cells, rows.cells) - self.neighbourhoods.centres[crowds]
+        offsets = self.straightener.halfway(points.cells, rows.cells) - self.neighbourhoods.centres[crowds]
         if points.gaps is not None:
             offsets[points.gaps] = 0
         blames = [Blame(cells=shares) for shares in np.square(offsets, dtype=np.float64)]
@@ -98,13 +94,21 @@ class CellModel:
     def _views(self, points: Points) -> tuple[Placed, Array, list[Array]]:
         """The straightened rows, the closest crowd of each, and the scores in each view."""
         straight = self.straightener(points.cells)
-        bent = halfway(points.cells, straight)
+        bent = self.straightener.halfway(points.cells, straight)
         norms = squared_norms(bent)
         crowds, far = self.neighbourhoods.closest(bent, norms)
         rows = Placed(straight, points.gaps, self.neighbourhoods.islands[crowds])
         distances = np.column_stack([far, self.blends.misfits(rows) / self.blend_reliefs[rows.islands]])
         self.memory.recall(_marked(points), np.sqrt(norms), distances)
         return rows, crowds, Recipe.measure(_with_surprises(distances, points), self.rulers)
+
+
+def _lifts(survey: Survey) -> Array:
+    steps = Ruler.fit(survey.remoteness, _LEAST_ISLAND_STEP)(survey.remoteness)
+    populations = np.bincount(survey.islands)
+    typical = np.array([np.median(steps[survey.islands == island]) for island in range(len(populations))])
+    typical[populations.argmax()] = 0
+    return np.asarray((typical / END_OF_ORDINARY).clip(0, _MOST_LIFT))
 
 
 def _marked(points: Points) -> Array:

@@ -10,20 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from odga.algorithms.grain import least_variances
+from odga.algorithms.grain import Ridges
 from odga.algorithms.islands import Placed
-from odga.algorithms.kmeans import kmeans, random_rows
-from odga.algorithms.points import Blame
+from odga.algorithms.kinship import find_families
+from odga.algorithms.minorities import spared_rows
+from odga.algorithms.points import Attributes, Blame
 from odga.kernels.matrix import Array, product, squared_norms
 
 _MOST_FAMILIES = 12
-_FAMILY_ROWS, _FAMILY_ROWS_PER_CELL = 60, 2
 _POOLED_ROWS_PER_CELL = 1.0
 _MISFIT_SHARE = 0.05
 _DOUBT = 1.25  # times the 90th percentile
 _STRANGER = 1.5  # a family that is not the nearest must fit this much better, or the loosest would excuse every row
 _FILLING_SWEEPS = 4
 _MOST_REPAIRS = 8
+_EXCEPTION_SHARE, _FEWEST_EXCEPTIONS = 0.03, 3  # of a family's rows
+_HABIT_RESIDUAL = 3.5
 
 
 class Membership(NamedTuple):
@@ -40,20 +42,23 @@ class Families:
 
     @classmethod
     def fit(
-        cls, rows: Placed, selected: Array, measured_share: float, rng: np.random.Generator
+        cls, rows: Placed, selected: Array, attributes: Attributes, measured_share: float, rng: np.random.Generator
     ) -> tuple["Families", Array]:
         """The model, and each row's misfit with the row itself left out. Rows come in random order."""
         # Indicators, or a single column, have no curves for more families to follow.
         most = round(_MOST_FAMILIES * measured_share) if np.count_nonzero(rows.cells.any(axis=0)) > 1 else 1
-        labels, homes = _find_families(rows, selected, max(1, most), rng)
-        ridge = least_variances(rows.cells, measured_share)
-        model, membership = cls._learn(rows.cells, labels, homes, ridge)
+        labels, homes = find_families(rows, selected, max(1, most), rng)
+        ridges = Ridges.of(rows.cells, attributes.is_level, measured_share)
+        model, membership = cls._learn(rows.cells, labels, homes, ridges)
         misfits = model._best_fit(rows, membership)[1]
         # A second selection: parents whose cells do not fit together would loosen their family.
+        spared = spared_rows(rows.cells, attributes.is_indicator, misfits)
         for family in range(len(homes)):
-            members = np.flatnonzero(labels == family)
-            labels[members[misfits[members] > np.quantile(misfits[members], 1 - _MISFIT_SHARE, method="higher")]] = -1
-        model, membership = cls._learn(model._filled(rows, labels), labels, homes, ridge)
+            members = labels == family
+            worst = misfits > np.quantile(misfits[members], 1 - _MISFIT_SHARE, method="higher")
+            labels[members & worst & ~spared] = -1
+        model, membership = cls._learn(model._filled(rows, labels), labels, homes, ridges)
+        model = model._with_habits(rows, attributes.is_indicator)
         model = replace(model, doubt=_DOUBT * float(np.quantile(model._best_fit(rows, membership)[1], 0.9)))
         return model, model._best_fit(rows, membership)[1]
 
@@ -80,18 +85,33 @@ class Families:
         return blames
 
     @classmethod
-    def _learn(cls, cells: Array, labels: Array, homes: Array, ridge: Array) -> tuple["Families", Membership]:
+    def _learn(cls, cells: Array, labels: Array, homes: Array, ridges: Ridges) -> tuple["Families", Membership]:
         members = [cells[labels == family].astype(np.float64) for family in range(len(homes))]
         centres = np.array([rows.mean(axis=0) for rows in members])
         scatters = np.array([(rows - c).T @ (rows - c) for rows, c in zip(members, centres, strict=True)])
         sizes = np.array([len(rows) for rows in members])
         # A small family borrows from the others on its island.
-        borrowed = _POOLED_ROWS_PER_CELL * len(ridge)
+        borrowed = _POOLED_ROWS_PER_CELL * cells.shape[1]
         share = borrowed / np.bincount(homes, sizes)[homes]
         mixture = (np.eye(len(homes)) + share[:, None] * (homes[:, None] == homes)) / (sizes + borrowed)[:, None]
-        precisions = np.linalg.inv(np.tensordot(mixture, scatters, 1) + np.diag(ridge))
-        maps = precisions / np.sqrt(np.diagonal(precisions, axis1=1, axis2=2))[:, None, :]
+        covariances = np.tensordot(mixture, scatters, 1)
+        maps = _residual_maps(covariances + np.diag(ridges.strict))
+        if ridges.is_level.any():
+            maps = np.where(ridges.is_level, _residual_maps(covariances + np.diag(ridges.lenient)), maps)
         return cls(centres.astype(np.float32), maps.astype(np.float32)), Membership(labels, np.diag(mixture))
+
+    def _with_habits(self, rows: Placed, is_indicator: Array) -> "Families":
+        """Selection may remove every row of a minority. But what many rows do is a habit, and breaks no rule."""
+        if not is_indicator.any():
+            return self
+        families, maps = self._best_fit(rows)[0], self.residual_maps.copy()
+        for family in np.unique(families):
+            members = np.flatnonzero(families == family)
+            residuals = np.sort(np.abs(self._deviations(rows, members, family) @ maps[family][:, is_indicator]), axis=0)
+            exceptions = max(_FEWEST_EXCEPTIONS, int(_EXCEPTION_SHARE * len(members)))
+            habitual = residuals[max(len(members) - 1 - exceptions, 0)]
+            maps[family][:, is_indicator] /= np.maximum(habitual / _HABIT_RESIDUAL, 1)
+        return replace(self, residual_maps=maps)
 
     def _best_fit(self, rows: Placed, own: Membership | None = None) -> tuple[Array, Array]:
         """Each row's family and misfit. A row that fits its nearest family badly tries all the others."""
@@ -147,16 +167,6 @@ class Families:
         return filled
 
 
-def _find_families(rows: Placed, selected: Array, most: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Each parent's family (-1 for other rows), and each family's island."""
-    labels, homes = np.full(len(selected), -1), list[int]()
-    rows_each = max(_FAMILY_ROWS, _FAMILY_ROWS_PER_CELL * rows.cells.shape[1], selected.sum() // most)
-    for island in range(rows.islands.max() + 1):
-        parents = np.flatnonzero(selected & (rows.islands == island))
-        cells = rows.cells[parents]
-        clustering = kmeans(cells, random_rows(cells, max(1, len(cells) // rows_each), rng), max_iter=10)
-        # A tiny cluster may be a group of outliers, which must not get a family of its own.
-        large = clustering.sizes >= 0.3 * clustering.sizes.mean()
-        labels[parents] = np.where(large, len(homes) + np.cumsum(large) - 1, -1)[clustering.labels]
-        homes += [island] * int(large.sum())
-    return labels, np.array(homes)
+def _residual_maps(covariances: Array) -> Array:
+    precisions = np.linalg.inv(covariances)
+    return np.asarray(precisions / np.sqrt(np.diagonal(precisions, axis1=1, axis2=2))[:, None, :])

@@ -9,8 +9,9 @@ from odga.kernels.matrix import Array, sparse_entries, squared_norms
 
 _ISLAND_SHARE = 0.02
 _ISLAND_ROWS = 20
-_NEIGHBOURS = 15
+_NEIGHBOURS = 10
 _LEAST_CLOSURE = 0.7
+_LEAST_COVER = 0.85
 _SMALL_SHARE, _LARGE_SHARE = 0.08, 0.2
 _NARROW_STRAIT, _WIDE_STRAIT = 2.0, 2.5
 _HALO = 0.7
@@ -60,9 +61,14 @@ def find_islands(cells: Array, scouts: Array, distances: Array) -> Array:
         group = cells[scouts[parts == part]]
         if not islands or _is_island(group, population, len(cells), list(islands.values())):
             islands[part] = group
+    # Columns of few values make the rows crumble into a lattice. Its larger crumbs are no populations.
+    if np.isin(parts, list(islands)).mean() < _LEAST_COVER:
+        return np.zeros(len(cells), np.int64)
     if len(islands) < len(candidates):
         labels = settle(np.array(list(islands)))
-    return np.unique(labels, return_inverse=True)[1]
+    _, labels, populations = np.unique(labels, return_inverse=True, return_counts=True)
+    # Among several populations, a small one is one more. Beside a single one, it is a group of outliers.
+    return labels if populations.max() <= (1 - _SMALL_SHARE) * len(cells) else np.zeros_like(labels)
 
 
 def island_reliefs(distances: Array, islands: Array) -> Array:

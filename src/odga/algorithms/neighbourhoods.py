@@ -11,7 +11,7 @@ from odga.kernels.matrix import Array, product, squared_distances, squared_norms
 
 _NEIGHBOURHOODS = 128
 _NEIGHBOUR_SHARE = 0.2
-_INDICATOR_NEIGHBOUR_SHARE = 0.01
+_INDICATOR_NEIGHBOUR_SHARE = 0.03
 _MOST_PARENTS = 2048
 _REACH_STEPS = 2.5
 

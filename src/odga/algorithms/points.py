@@ -20,6 +20,12 @@ class Attributes:
     attribute: Array
     is_indicator: Array  # it takes only 0 and one other value
     is_level: Array  # an indicator, of which at most one per attribute is not 0
+    zeros: Array  # where the user's 0 lies
+
+    def __getitem__(self, columns: slice) -> "Attributes":
+        return Attributes(
+            self.attribute[columns], self.is_indicator[columns], self.is_level[columns], self.zeros[columns]
+        )
 
 
 @dataclass(frozen=True)

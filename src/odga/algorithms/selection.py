@@ -6,7 +6,7 @@ import numpy as np
 
 from odga.algorithms.islands import find_islands
 from odga.algorithms.neighbourhoods import neighbour_count
-from odga.algorithms.straighten import Straightener, halfway
+from odga.algorithms.straighten import Straightener
 from odga.kernels.matrix import Array, squared_distances
 
 _SCOUTS = 768
@@ -20,17 +20,17 @@ class Survey:
     remoteness: Array  # each row's distance to its neighbours, wherever they live
 
     @classmethod
-    def of(cls, cells: Array, distinct: Array, bendable: Array, measured_share: float) -> "Survey":
+    def of(cls, cells: Array, distinct: Array, bendable: Array, zeros: Array, measured_share: float) -> "Survey":
         """Rows come in random order. Only the `bendable` columns may be straightened."""
         scouts = np.flatnonzero(distinct)[:_SCOUTS]
         distances = squared_distances(cells, cells[scouts])
         islands = find_islands(cells, scouts, distances)
         # Over several islands, a column would look skewed only because they differ.
-        straightener = Straightener.fit(cells[islands == np.bincount(islands).argmax()], bendable)
+        straightener = Straightener.fit(cells[islands == np.bincount(islands).argmax()], bendable, zeros)
         # Copies count from here on: a common row is a fit one.
         crowd = np.arange(min(len(cells), _SCOUTS))
-        if len(straightener.columns) or not np.array_equal(crowd, scouts):
-            bent = halfway(cells, straightener(cells))
+        if straightener.is_skewed.any() or not np.array_equal(crowd, scouts):
+            bent = straightener.halfway(cells, straightener(cells))
             distances = squared_distances(bent, bent[crowd])
 
         def mean_nearest(squared: Array) -> Array:

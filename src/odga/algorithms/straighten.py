@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
+from odga.algorithms.products import product_columns
 from odga.kernels.matrix import Array
 
 _REACH = 2.3  # standard deviations: the shape is judged from the 1st to the 99th percentile
@@ -12,6 +13,7 @@ _KNEES = (0.3, 0.1, 0.03, 0.01, 0.003)
 _LEAST_MISFIT = 0.02
 _LEAST_GAIN = 0.35
 _FEWEST_ROWS = 50
+_PRODUCT_KNEE = 0.05  # of a small value in the column: above that, the curve is a true logarithm
 
 
 @dataclass(frozen=True)
@@ -23,29 +25,28 @@ class Straightener:
     knees: Array
     centres: Array
     spreads: Array
+    is_skewed: Array  # by cell
 
     @classmethod
-    def fit(cls, cells: Array, measured: Array) -> "Straightener":
-        """Bend each `measured` column whose quantiles then lie much closer to those of a normal distribution."""
-        columns = np.flatnonzero(measured & (len(cells) >= _FEWEST_ROWS))
-        normal = np.linspace(-_REACH, _REACH, 41)
-        ordered = np.sort(cells[:, columns].T, axis=1).astype(np.float64)
-        shape = ordered[:, np.rint(ndtr(normal) * (len(cells) - 1)).astype(int)]
-        edge = len(cells) // 200
-        steps = np.diff(shape, axis=1)
-        # A knee below the step of a column of counts would only blow up the step from 0 to 1.
-        finest = np.where(steps > 0, steps, np.inf).min(axis=1).clip(max=1)
-        ends = (ordered[:, edge], shape[:, len(normal) // 2], ordered[:, -1 - edge])
-        origins = np.repeat(ends, len(_KNEES), axis=0)
-        knees = np.tile(np.maximum(np.outer(_KNEES, np.ptp(shape, axis=1)), finest), (len(ends), 1))
-        misfits = _misfit(np.arcsinh((shape - origins[..., None]) / knees[..., None]), normal)
-        as_it_is = _misfit(shape, normal)
-        bent = np.flatnonzero((as_it_is > _LEAST_MISFIT) & (misfits.min(axis=0) < _LEAST_GAIN * as_it_is))
-        best = misfits.argmin(axis=0)[bent]
-        origin, knee = origins[best, bent], knees[best, bent]
-        curved = np.arcsinh((ordered[bent] - origin[:, None]) / knee[:, None])
-        parameters = origin, knee, curved[:, len(cells) // 2], curved.std(axis=1)
-        return cls(columns[bent], *(values.astype(np.float32) for values in parameters))
+    def fit(cls, cells: Array, measured: Array, zeros: Array) -> "Straightener":
+        """Bend the `measured` columns that are skewed or take part in a product. `zeros` is where each has its 0."""
+        origins, knees = _curves_against_skew(cells, measured & (len(cells) >= _FEWEST_ROWS))
+        is_skewed = knees > 0
+        unskewed = cls._of(cells, origins, knees, is_skewed)
+        sizes = cells - zeros
+        factors = product_columns(unskewed(cells), sizes, measured)
+        for column in factors:
+            positive = sizes[sizes[:, column] > 0, column]
+            origins[column], knees[column] = zeros[column], _PRODUCT_KNEE * np.quantile(positive, 0.01)
+        return cls._of(cells, origins, knees, is_skewed) if len(factors) else unskewed
+
+    @classmethod
+    def _of(cls, cells: Array, origins: Array, knees: Array, is_skewed: Array) -> "Straightener":
+        columns = np.flatnonzero(knees)
+        curved = np.arcsinh((cells[:, columns] - origins[columns]) / knees[columns])
+        parameters = origins[columns], knees[columns], np.median(curved, axis=0), curved.std(axis=0)
+        origins, knees, centres, spreads = (values.astype(np.float32) for values in parameters)
+        return cls(columns, origins, knees, centres, spreads, is_skewed)
 
     def __call__(self, cells: Array) -> Array:
         if not len(self.columns):
@@ -58,6 +59,10 @@ class Straightener:
         straight[:, self.columns] = (curved - self.centres) / self.spreads
         return straight
 
+    def halfway(self, cells: Array, straight: Array) -> Array:
+        """Between a skewed column and its logarithm: a long tail still counts, but does not drown the others."""
+        return cells + (straight - cells) * (self.is_skewed * np.float32(0.5)) if self.is_skewed.any() else cells
+
     def undo(self, straight: Array) -> Array:
         cells = straight.astype(np.float64)
         curved = (cells[:, self.columns] * self.spreads + self.centres).clip(-50, 50)
@@ -65,12 +70,27 @@ class Straightener:
         return cells
 
 
+def _curves_against_skew(cells: Array, measured: Array) -> tuple[Array, Array]:
+    """Each column's origin and knee, if its quantiles then lie much closer to a normal distribution's; or else 0."""
+    normal = np.linspace(-_REACH, _REACH, 41)
+    ordered = np.sort(cells[:, measured].T, axis=1).astype(np.float64)
+    shape = ordered[:, np.rint(ndtr(normal) * (len(cells) - 1)).astype(int)]
+    edge = len(cells) // 200
+    steps = np.diff(shape, axis=1)
+    # A knee below the step of a column of counts would only blow up the step from 0 to 1.
+    finest = np.where(steps > 0, steps, np.inf).min(axis=1).clip(max=1)
+    ends = (ordered[:, edge], shape[:, len(normal) // 2], ordered[:, -1 - edge])
+    origins = np.repeat(ends, len(_KNEES), axis=0)
+    knees = np.tile(np.maximum(np.outer(_KNEES, np.ptp(shape, axis=1)), finest), (len(ends), 1))
+    misfits = _misfit(np.arcsinh((shape - origins[..., None]) / knees[..., None]), normal)
+    as_it_is = _misfit(shape, normal)
+    bent = np.flatnonzero((as_it_is > _LEAST_MISFIT) & (misfits.min(axis=0) < _LEAST_GAIN * as_it_is))
+    best, curves = misfits.argmin(axis=0)[bent], np.zeros((2, len(measured)))
+    curves[:, np.flatnonzero(measured)[bent]] = origins[best, bent], knees[best, bent]
+    return curves[0], curves[1]
+
+
 def _misfit(shapes: Array, normal: Array) -> Array:
     """The share of each shape's variance that a straight line against `normal` leaves over."""
     centred = shapes - shapes.mean(axis=-1, keepdims=True)
     return np.asarray(1 - (centred @ normal) ** 2 / (np.square(centred).sum(axis=-1) * (normal @ normal) + 1e-300))
-
-
-def halfway(cells: Array, straight: Array) -> Array:
-    """Between a column as it is and its logarithm: a long tail still counts, but does not drown the other columns."""
-    return cells if straight is cells else (cells + straight) * np.float32(0.5)

@@ -1,6 +1,7 @@
 """Where the outliers begin. A row is flagged if its score is above the threshold."""
 
 import numpy as np
+from scipy.special import rel_entr
 
 from odga.kernels.matrix import Array
 
@@ -11,8 +12,10 @@ _FAR_FENCE = 12.0
 _CROWDED_FENCE = 50.0
 _THIN_SHARE = 0.003
 _GAP_RATIO = 1.25
-_FAR_RATIO = 3.0
-_STRAY_SHARE = 0.3
+END_OF_ORDINARY = NEAR_FENCE / _GAP_RATIO  # the automatic threshold is never lower
+_MARKS = np.geomspace(2, 200, 80)  # where a valley may begin or end
+_HEAVIEST_TAIL = 2.0  # the share of rows beyond a score falls at least with this power of it, as in log-normal data
+_LEAST_EVIDENCE = 7.0  # odds of about a thousand to one
 _CROWD_SHARE = 0.03
 _SMALL_TABLE_ROWS = range(200, 501)  # in fewer, one row would be more than the 0.5% that clean data may lose
 _RUNNERS_UP = 10
@@ -21,26 +24,36 @@ _LONE_GAP = 1.9
 
 
 def automatic_threshold(scores: Array) -> float:
+    """Heaps of high scores are outliers. Once they are set aside, what remains is the data's own tail."""
+    foot = np.inf
+    while (lower := _foot_of_heap(scores)) < foot:
+        foot, scores = lower, scores[scores <= lower]
+    return min(foot, _end_of_tail(scores))
+
+
+def _foot_of_heap(scores: Array) -> float:
+    """The top of the clearest valley: a stretch with far fewer scores than any natural tail would put there."""
+    above = len(scores) - np.searchsorted(np.sort(scores), _MARKS, "right")
+    low, high = np.triu_indices(len(_MARKS), 1)
+    inside, beyond = above[low] - above[high], np.minimum(above[high], np.sum(scores > NEAR_FENCE))
+    expected = (inside + beyond) * (_MARKS[low] / _MARKS[high]) ** _HEAVIEST_TAIL
+    # The log-likelihood ratio of the binomial distribution.
+    evidence = rel_entr(beyond, expected) + rel_entr(inside, inside + beyond - expected)
+    evidence[(beyond <= expected) | (_MARKS[high] < END_OF_ORDINARY)] = 0
+    return float(_MARKS[high[evidence.argmax()]]) if evidence.max() > _LEAST_EVIDENCE else np.inf
+
+
+def _end_of_tail(scores: Array) -> float:
     """The first point, from the near fence on, with a clear gap in the scores below it.
 
-    Scores that run on without a gap are the data's own tail. It is cut where it has grown thin, between the middle
-    fence and the far one. A tail so crowded that it must be a part of the population may reach further.
+    A tail that runs on without a gap is cut where it has grown thin, between the middle fence and the far one.
+    One so crowded that it must be a part of the population may reach further.
     """
-    high = np.sort(scores[scores > NEAR_FENCE / _GAP_RATIO])
-    starts = np.append(NEAR_FENCE / _GAP_RATIO, high)
-    first, last, far = (np.searchsorted(high, starts * ratio, "right") for ratio in (1, _GAP_RATIO, _FAR_RATIO))
-    # A natural tail thins out quickly. Where many more rows lie far beyond than in a stretch, that is a gap too.
-    is_gap = last - first <= _STRAY_SHARE * (len(high) - far)
-    threshold = float(starts[is_gap.argmax()] * _GAP_RATIO)
+    ends = np.sort(np.append(scores[scores > END_OF_ORDINARY], END_OF_ORDINARY))
+    threshold = float(ends[(np.append(ends[1:], np.inf) > ends * _GAP_RATIO).argmax()] * _GAP_RATIO)
     tail_share = np.mean((scores > NEAR_FENCE) & (scores <= threshold))
     thin = max(float(np.quantile(scores, 1 - _THIN_SHARE)), _MIDDLE_FENCE)
     return min(threshold, thin, _CROWDED_FENCE if tail_share >= _CROWD_SHARE else _FAR_FENCE)
-
-
-def end_of_ordinary(scores: Array, movable: Array) -> float:
-    """A score to which the `movable` rows can rise, and still stay below the automatic threshold."""
-    staying = scores[~movable | (scores > _MIDDLE_FENCE / _GAP_RATIO)]
-    return min(automatic_threshold(staying), _MIDDLE_FENCE) / _GAP_RATIO
 
 
 def threshold_of_table(scores: Array) -> float:

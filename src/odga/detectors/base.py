@@ -136,6 +136,13 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         """-1 for outliers, +1 for the other rows."""
         return 1 - 2 * (self.decision_function(X) < 0).astype(np.int64)
 
+    def fit_predict(self, X: Any, y: Any = None) -> Array:
+        """The same as `fit(X).predict(X)`, but the rows are scored once even if `contamination` is a share."""
+        if is_dask(X):
+            return self.fit(X).predict(X)
+        scores = self.fit_sample(X).outlier_score(X)
+        return 1 - 2 * (scores > self.apply_share(scores).threshold_).astype(np.int64)
+
     def explain(self, X: Any, top: int = 3) -> Any:
         """The `top` cells behind each row's score, as a table: row, column, value, expected, share.
 

@@ -28,7 +28,7 @@ def standard_deviations(ordered: Array, centres: Array) -> Array:
     sizes = np.sort(np.abs(deviations), axis=1)
     moved = np.count_nonzero(sizes > 0, axis=1)
     unit = quantiles(sizes, moved, 0.9, np.count_nonzero(sizes == 0, axis=1))
-    varies = (moved >= np.clip(ordered.shape[1] - 1, 1, 2)) & np.isfinite(unit)
+    varies = (moved >= np.clip(np.count_nonzero(sizes >= 0, axis=1) - 1, 1, 2)) & np.isfinite(unit)
     # In this unit no square can overflow.
     deviations /= np.where(varies, unit, 1)[:, None]
     sane = np.abs(deviations) <= _sane_reach(sizes / np.where(varies, unit, 1)[:, None], moved)[:, None]
