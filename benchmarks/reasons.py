@@ -42,7 +42,7 @@ def trial(clean: Any, corrupt: Any, contamination: float | str, rng: np.random.G
     X[rows, columns] = [corrupt(clean[:, column], row, rng) for row, column in zip(rows, columns, strict=True)]
     model = AutoODGA(contamination).fit(X)
     flagged = model.predict(X[rows]) == -1
-    named = np.array([diagnosis.main_clues[0].column for diagnosis in model.diagnose(X[rows])])
+    named = np.array([found.main_clues[0].column if found.main_clues else -1 for found in model.diagnose(X[rows])])
     largest = np.abs((X[rows] - X.mean(axis=0)) / X.std(axis=0)).argmax(axis=1)
     return len(rows), flagged.sum(), (named == columns)[flagged].sum(), (largest == columns)[flagged].sum()
 
