@@ -12,7 +12,7 @@ _ISLAND_ROWS = 20
 _NEIGHBOURS = 10
 _LEAST_CLOSURE = 0.7
 _LEAST_COVER = 0.85
-_SMALL_SHARE, _LARGE_SHARE = 0.08, 0.2
+_SMALL_SHARE, _SECOND_SHARE, _LARGE_SHARE = 0.08, 0.1, 0.2
 _NARROW_STRAIT, _WIDE_STRAIT = 2.0, 2.5
 _HALO = 0.7
 _LEAST_WIDTH = 0.25
@@ -68,7 +68,8 @@ def find_islands(cells: Array, scouts: Array, distances: Array) -> Array:
         labels = settle(np.array(list(islands)))
     _, labels, populations = np.unique(labels, return_inverse=True, return_counts=True)
     # Among several populations, a small one is one more. Beside a single one, it is a group of outliers.
-    return labels if populations.max() <= (1 - _SMALL_SHARE) * len(cells) else np.zeros_like(labels)
+    least = _SECOND_SHARE if len(populations) == 2 else _SMALL_SHARE
+    return labels if len(cells) - populations.max() >= least * len(cells) else np.zeros_like(labels)
 
 
 def island_reliefs(distances: Array, islands: Array) -> Array:
