@@ -4,7 +4,6 @@ import numpy as np
 
 from odga.kernels.matrix import Array
 
-_MOST_ROWS = 1024
 _ROWS_PER_COLUMN = 10
 _LEAST_POSITIVE_SHARE = 0.98
 _TRUSTED_SHARE = 0.9
@@ -15,9 +14,8 @@ _RIDGE = 1e-5
 def product_columns(cells: Array, sizes: Array, measured: Array) -> Array:
     """The `measured` columns that the others predict far better once all their `sizes` are taken as logarithms.
 
-    `sizes` are the cells counted from their column's zero. Rows come in random order.
+    `sizes` are the cells counted from their column's zero.
     """
-    cells, sizes = cells[:_MOST_ROWS], sizes[:_MOST_ROWS]
     columns = np.flatnonzero(measured & ((sizes > 0).mean(axis=0) >= _LEAST_POSITIVE_SHARE))
     rows = (sizes[:, columns] > 0).all(axis=1)
     if len(columns) < 2 or rows.sum() < _ROWS_PER_COLUMN * measured.sum():

@@ -13,6 +13,7 @@ _KNEES = (0.3, 0.1, 0.03, 0.01, 0.003)
 _LEAST_MISFIT = 0.02
 _LEAST_GAIN = 0.35
 _FEWEST_ROWS = 50
+_PRODUCT_ROWS = 1024
 _PRODUCT_KNEE = 0.05  # of a small value in the column: above that, the curve is a true logarithm
 
 
@@ -29,15 +30,18 @@ class Straightener:
 
     @classmethod
     def fit(cls, cells: Array, measured: Array, zeros: Array) -> "Straightener":
-        """Bend the `measured` columns that are skewed or take part in a product. `zeros` is where each has its 0."""
+        """Bend the `measured` columns that are skewed or take part in a product.
+
+        `zeros` is where each column has its 0. Rows come in random order.
+        """
         origins, knees = _curves_against_skew(cells, measured & (len(cells) >= _FEWEST_ROWS))
         is_skewed = knees > 0
         unskewed = cls._of(cells, origins, knees, is_skewed)
-        sizes = cells - zeros
-        factors = product_columns(unskewed(cells), sizes, measured)
+        judged = cells[:_PRODUCT_ROWS]
+        factors = product_columns(unskewed(judged), judged - zeros, measured) if measured.any() else np.empty(0, int)
         for column in factors:
-            positive = sizes[sizes[:, column] > 0, column]
-            origins[column], knees[column] = zeros[column], _PRODUCT_KNEE * np.quantile(positive, 0.01)
+            sizes = cells[:, column] - zeros[column]
+            origins[column], knees[column] = zeros[column], _PRODUCT_KNEE * np.quantile(sizes[sizes > 0], 0.01)
         return cls._of(cells, origins, knees, is_skewed) if len(factors) else unskewed
 
     @classmethod
