@@ -6,11 +6,11 @@ from html import escape
 from os import PathLike, fspath
 from typing import Any
 
-from odga.atomic import replacing
 from odga.detectors.base import Detector
 from odga.detectors.fork import fork_safe
 from odga.pipeline import findings_of
 from odga.write.findings import Findings, headline
+from odga.write.html import write_page
 from odga.write.report import report_html
 
 
@@ -22,8 +22,7 @@ class Report:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the page as one HTML file."""
-        with replacing(fspath(path)) as draft:
-            draft.write_bytes(report_html(self.findings).encode())
+        write_page(fspath(path), report_html(self.findings))
 
     def _repr_html_(self) -> str:
         # A frame of its own keeps the page's styles, ids and scripts apart from the notebook and from other reports.

@@ -55,11 +55,12 @@ def compare(
 
     The label of a LIBSVM file is called "label", and that of an .npz or .mat file has its array's name, such as "y".
     """
-    from odga.atomic import all_or_none, replacing
+    from odga.atomic import all_or_none
     from odga.cells import Spelling
     from odga.compare import Task, compare_methods
     from odga.read import read_table
     from odga.write.comparison import comparison_page
+    from odga.write.html import write_page
     from odga.write.outputs import check_outputs
     from odga.write.tables import table_writer
 
@@ -76,8 +77,7 @@ def compare(
                 write(comparison.trials)
         if report:
             named = replace(comparison, name=Path(comparison.name).name)  # Forwarded without its folder.
-            with replacing(report) as draft:
-                draft.write_text(comparison_page(named), encoding="utf-8", errors="replace")
+            write_page(report, comparison_page(named))
     show(*_summary(comparison), stderr=output in ("-", "/dev/stdout"))
 
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import polars as pl
 
-from odga.atomic import all_or_none, replacing
+from odga.atomic import all_or_none
 from odga.cells import Spelling
 from odga.detectors.base import Detector
 from odga.detectors.catalogue import load
@@ -22,6 +22,7 @@ from odga.read import BATCH_BYTES, ReadOptions, Table, check_readable
 from odga.scale.files import FileBatches
 from odga.scale.sample import survey_of
 from odga.write.findings import Findings
+from odga.write.html import write_page
 from odga.write.outputs import check_outputs
 
 
@@ -101,8 +102,7 @@ class Job:
 
                 shown = replace(findings, strangest=findings.strangest[:REPORTED_ROWS])
                 page = report_html(shown if isinstance(self.inputs, Table) else _without_folder(shown, self.inputs))
-                with replacing(self.report) as draft:
-                    draft.write_text(page, encoding="utf-8", errors="replace")
+                write_page(self.report, page)
         return findings
 
 

@@ -9,12 +9,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
+from odga.atomic import replacing
+
 
 def render(template_name: str, **context: object) -> str:
     """Fill a template. Every value is escaped."""
     page = _environment().get_template(template_name).render(context)
     # A file's name may hold bytes that are no text, which Python keeps as surrogates that cannot be written.
     return page.encode(errors="replace").decode()
+
+
+def write_page(path: str, page: str) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(page.encode())
 
 
 def embedded_json(value: object) -> Markup:
