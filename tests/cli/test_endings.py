@@ -141,7 +141,7 @@ def test_help_imports_nothing_heavy():
 
 
 @on_linux
-@pytest.mark.parametrize(("ending", "code"), [("pipe", 141), ("SIGINT", 130), ("SIGHUP", 129)])
+@pytest.mark.parametrize(("ending", "code"), [("pipe", 141), ("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)])
 def test_a_process_that_is_stopped_while_it_writes(ending, code, is_untouched):
     with start("detect", "long.npy", *ALL_OUTPUTS, "-o", "-", preexec_fn=_hear_signals) as process:
         process.stdout.readline()

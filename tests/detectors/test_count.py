@@ -143,7 +143,7 @@ def test_a_tail_without_a_gap_is_cut_where_it_is_thin():
 
 def test_a_heap_of_scores_is_flagged_whole_though_a_few_lie_in_the_valley():
     scores = np.concatenate([np.linspace(-1, 2.2, 950), [2.6, 3.0, 3.4, 3.8], np.linspace(4.2, 8, 50)])
-    assert 48 <= (scores > automatic_threshold(scores)).sum() <= 52
+    assert (scores > automatic_threshold(scores)).sum() == 49
 
 
 def test_a_far_heap_does_not_draw_the_tail_with_it():
@@ -153,7 +153,7 @@ def test_a_far_heap_does_not_draw_the_tail_with_it():
 
 def test_errors_of_every_size_do_not_pass_for_a_tail():
     scores = np.append(np.linspace(-1, 3, 5000), np.geomspace(3, 300, 100))
-    assert 80 <= (scores > automatic_threshold(scores)).sum() <= 100
+    assert automatic_threshold(scores) == 6
 
 
 def test_a_small_table_flags_one_row_that_stands_clear():
