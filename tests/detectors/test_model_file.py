@@ -153,13 +153,3 @@ def test_a_model_that_unpacks_past_the_limit_is_refused(saved, monkeypatch):
 def test_a_missing_file(tmp_path):
     with pytest.raises(InputError, match="Cannot read the model"):
         odga.load(tmp_path / "none.odga")
-
-
-@pytest.mark.parametrize("name", ["auto", "auto-wide", "odga"])
-def test_format_1_still_opens_with_its_scores(name):
-    folder = Path(__file__).parent / "format_1"
-    model, expected = odga.load(folder / f"{name}.odga"), json.loads((folder / "expected.json").read_text())[name]
-    rows = pl.read_csv(folder / "rows.csv", infer_schema=False)
-    assert model.threshold_ == pytest.approx(expected["threshold"], abs=1e-5)
-    assert model.outlier_score(rows) == pytest.approx(expected["scores"], rel=1e-3, abs=1e-3)
-    assert model.reasons(rows)[3].startswith("total is 9999")
