@@ -7,14 +7,14 @@ from odga.errors import InputError
 
 if TYPE_CHECKING:
     from odga import metrics
-    from odga.detectors.auto import AutoODGA
+    from odga.detectors.auto.estimator import AutoODGA
     from odga.detectors.catalogue import load
-    from odga.detectors.cblof import FindCBLOF
-    from odga.detectors.clusterer import InterpolatedKMeans
-    from odga.detectors.kmeans_distance import KMeansDistance
-    from odga.detectors.odc import ODC
-    from odga.detectors.orc import ORC
-    from odga.detectors.published import ODGA
+    from odga.detectors.paper.cblof import FindCBLOF
+    from odga.detectors.paper.clusterer import InterpolatedKMeans
+    from odga.detectors.paper.kmeans_distance import KMeansDistance
+    from odga.detectors.paper.odc import ODC
+    from odga.detectors.paper.odga import ODGA
+    from odga.detectors.paper.orc import ORC
     from odga.notebook import report
 
 __all__ = [
@@ -33,13 +33,13 @@ __all__ = [
 
 # Imported on first use: scikit-learn takes a second or two, which `odga --help` should not wait for.
 _HOMES = {
-    "AutoODGA": "odga.detectors.auto",
-    "FindCBLOF": "odga.detectors.cblof",
-    "InterpolatedKMeans": "odga.detectors.clusterer",
-    "KMeansDistance": "odga.detectors.kmeans_distance",
-    "ODC": "odga.detectors.odc",
-    "ODGA": "odga.detectors.published",
-    "ORC": "odga.detectors.orc",
+    "AutoODGA": "odga.detectors.auto.estimator",
+    "FindCBLOF": "odga.detectors.paper.cblof",
+    "InterpolatedKMeans": "odga.detectors.paper.clusterer",
+    "KMeansDistance": "odga.detectors.paper.kmeans_distance",
+    "ODC": "odga.detectors.paper.odc",
+    "ODGA": "odga.detectors.paper.odga",
+    "ORC": "odga.detectors.paper.orc",
     "load": "odga.detectors.catalogue",
     "report": "odga.notebook",
 }

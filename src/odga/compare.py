@@ -13,17 +13,18 @@ from sklearn.neighbors import LocalOutlierFactor
 from sklearn.svm import OneClassSVM
 
 from odga import metrics
-from odga.algorithms.threshold import share_threshold
-from odga.cells import Spelling
-from odga.cells.levels import level_key
-from odga.cells.text import fold
-from odga.detectors.base import SAMPLE_ROWS, Detector
+from odga.detectors.base import Detector
 from odga.detectors.catalogue import METHODS
+from odga.detectors.fitting import SAMPLE_ROWS
+from odga.detectors.threshold import share_threshold
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.series import as_text
 from odga.errors import InputError
 from odga.kernels.columns import Selection, column_counts
 from odga.kernels.matrix import Array, Matrix, dense, side_by_side, stack, tidy, widened
+from odga.parsing import Spelling
+from odga.parsing.levels import level_key
+from odga.parsing.text import fold
 from odga.read.table import Table, counted, excerpt
 from odga.write.comparison import Comparison
 
@@ -166,7 +167,7 @@ def _ours(method: type[Detector], data: Unlabelled, seed: int) -> Array:
 
 def _encoded(data: Unlabelled, seed: int) -> Matrix:
     """The matrix that our methods see with this seed. The rare levels and words are its last columns."""
-    encoder, _ = Encoder.fit(data.rows, None, data.roles, data.spelling, SAMPLE_ROWS, np.random.default_rng(seed))
+    encoder, _, _ = Encoder.fit(data.rows, None, data.roles, data.spelling, SAMPLE_ROWS, np.random.default_rng(seed))
     batches = [encoder.space.transform(tidy(features)) for _, features in encoder.batches(data.rows)]
     rare = stack([side_by_side(part.surprises, part.words.rare) if part.words else part.surprises for part in batches])
     return widened(stack([part.joined() for part in batches]), Selection(column_counts(rare)[0]).inside(rare))

@@ -13,8 +13,7 @@ from sklearn.datasets import dump_svmlight_file
 import odga
 from odga.cli.detect import METHOD_NAMES
 from odga.detectors.catalogue import METHODS
-from odga.pipeline import findings_of
-from odga.scale import files
+from odga.pipeline import files, findings_of
 from odga.write.findings import headline
 
 

@@ -16,7 +16,7 @@ from command import invoke, refusal, run, start
 from samples import gaussian
 
 from odga.cli import main
-from odga.scale import job
+from odga.pipeline import job
 
 ALL_OUTPUTS = ("-o", "out.csv", "--report", "out.html", "--save", "out.odga")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals, limits and terminals")

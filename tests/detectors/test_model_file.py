@@ -8,7 +8,6 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -118,8 +117,8 @@ def test_a_resealed_manifest_opens_or_is_refused(saved, tmp_path, data):
 
 def test_a_newer_version_is_named(saved, tmp_path):
     entries = entries_of(saved)
-    manifest = json.loads(entries["manifest.json"]) | {"version": 2}
-    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+    manifest = json.loads(entries["manifest.json"]) | {"version": 3}
+    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
         odga.load(resealed(tmp_path / "new.odga", entries | {"manifest.json": json.dumps(manifest)}))
 
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array, issparse
 
-from odga.cells import Spelling
 from odga.encode.layout import Kind
 from odga.encode.roles import ROLES
 from odga.encode.schema import Schema
 from odga.errors import InputError
+from odga.parsing import Spelling
 
 
 def dense(features):

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from odga.algorithms import families, grain, spans
 from samples import correlated, gaussian, word_counts
 from scipy.spatial.distance import cdist
 
-from odga.algorithms import families, grain, spans
-from odga.algorithms.genome import plain_attributes
-from odga.algorithms.islands import Placed
-from odga.algorithms.memory import Memory, random_probes
-from odga.algorithms.neighbourhoods import Neighbourhoods
+from odga.detectors.auto.islands import Placed
+from odga.detectors.auto.memory import Memory, random_probes
+from odga.detectors.auto.neighbourhoods import Neighbourhoods
+from odga.detectors.paper.genome import plain_attributes
 from odga.kernels.columns import Selection
 from odga.kernels.matrix import dense, product, squared_distances, squared_norms
 from odga.kernels.word_index import WordIndex

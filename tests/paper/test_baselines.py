@@ -4,13 +4,13 @@ import scipy.sparse as sp
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 
-from odga.algorithms.cblof import large_clusters
-from odga.algorithms.centroid_model import CentroidModel, Run
-from odga.algorithms.kmeans import from_labels, kmeans
-from odga.algorithms.points import Attributes, Points
-from odga.algorithms.removal import odc, orc
-from odga.algorithms.squeezer import categorical_values, squeeze
-from odga.algorithms.starts import random_start
+from odga.detectors.paper.centroid_model import CentroidModel, Run
+from odga.detectors.paper.large_clusters import large_clusters
+from odga.detectors.paper.removal import odc, orc
+from odga.detectors.paper.squeezer import categorical_values, squeeze
+from odga.detectors.paper.starts import random_start
+from odga.encode.points import Attributes, Points
+from odga.kernels.kmeans import from_labels, kmeans
 
 
 def as_points(rows):

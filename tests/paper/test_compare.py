@@ -4,9 +4,9 @@ import pytest
 import scipy.sparse as sp
 from click.testing import CliRunner
 
-from odga.cells import Spelling
 from odga.cli import main
 from odga.compare import CONTESTANTS, Task, compare_methods
+from odga.parsing import Spelling
 from odga.read import Table, read_table
 
 

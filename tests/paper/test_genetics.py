@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from odga.algorithms.breeding import cross, mutate, pick_parents
-from odga.algorithms.genome import Genome, plain_attributes
-from odga.algorithms.interpolation import Breeding, evolve, fitness, worst_cluster
-from odga.algorithms.kmeans import assign
-from odga.algorithms.points import Attributes
+from odga.detectors.paper.breeding import cross, mutate, pick_parents
+from odga.detectors.paper.genome import Genome, plain_attributes
+from odga.detectors.paper.interpolation import Breeding, evolve, fitness, worst_cluster
+from odga.encode.points import Attributes
+from odga.kernels.kmeans import assign
 from odga.kernels.matrix import dense
 
 containers = pytest.mark.parametrize("container", [np.array, sp.csr_array])

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from odga.cli.options import column_options, reading_options
+from odga.cli.options import column_options
+from odga.cli.reading_options import reading_options
 from odga.cli.terminal import console, inert, show
 
 if TYPE_CHECKING:
@@ -56,8 +57,8 @@ def compare(
     The label of a LIBSVM file is called "label", and that of an .npz or .mat file has its array's name, such as "y".
     """
     from odga.atomic import all_or_none
-    from odga.cells import Spelling
     from odga.compare import Task, compare_methods
+    from odga.parsing import Spelling
     from odga.read import read_table
     from odga.write.comparison import comparison_page
     from odga.write.html import write_page

@@ -21,7 +21,7 @@ def demo(**job_options: Any) -> None:
     import polars as pl
     from sklearn.datasets import load_breast_cancer
 
-    from odga.detectors.auto import AutoODGA
+    from odga.detectors.auto.estimator import AutoODGA
     from odga.read import Table
 
     data = load_breast_cancer()

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from odga.cli.options import column_options, reading_options, result_options, scheduler_option
+from odga.cli.options import column_options, result_options, scheduler_option
+from odga.cli.reading_options import reading_options
 from odga.cli.running import run_job
 
 # The keys of `METHODS`, whose import is too slow for `--help`.

@@ -9,35 +9,15 @@ import click
 Command = Callable[..., None]
 
 
-def _with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
+def with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
 
 
-def reading_options(command: Command) -> Command:
-    """Gives `reading`, a `ReadOptions`."""
-
-    @wraps(command)
-    def gathered(**given: Any) -> None:
-        from odga.read import ReadOptions
-
-        fields = {name: given.pop(name) for name in ("sheet", "encoding", "separator", "header", "format")}
-        command(reading=ReadOptions(**fields), **given)
-
-    return _with_options(
-        gathered,
-        click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the array of an .npz or .mat file."),
-        click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1251."),
-        click.option("--separator", metavar="MARK", help="Between cells: a character, tab, space or none."),
-        click.option("--header", metavar="LINE", type=click.IntRange(0), help="The header's line; 0 for no header."),
-        click.option("--format", metavar="NAME", help="The file format, such as csv, xlsx, parquet or libsvm."),
-    )
-
-
 def spelling_options(command: Command) -> Command:
     """Gives `decimal` and `date_order`, each a string or None."""
-    return _with_options(
+    return with_options(
         command,
         click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
@@ -51,7 +31,7 @@ def column_options(command: Command) -> Command:
     def gathered(ignore: tuple[str, ...], role: dict[str, str], **given: Any) -> None:
         command(roles=role | dict.fromkeys(ignore, "ignore"), **given)
 
-    return _with_options(
+    return with_options(
         gathered,
         click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out of the score. Repeatable."),
         click.option(
@@ -67,7 +47,7 @@ def column_options(command: Command) -> Command:
 
 def result_options(command: Command) -> Command:
     """Gives `output`, `report` and `top`."""
-    return _with_options(
+    return with_options(
         command,
         click.option(
             "-o",

@@ -11,15 +11,15 @@ from odga.cli.terminal import console, inert, show
 
 if TYPE_CHECKING:
     from odga.pipeline.batches import Progress
+    from odga.pipeline.job import Job
     from odga.read import Table
-    from odga.scale.job import Job
     from odga.write.findings import Findings
 
 
 def run_job(work: Callable[[Job], Findings], inputs: tuple[str, ...] | Table, **options: Any) -> Findings:
     """`options` are the other fields of `Job`."""
     from odga.cli.summary import how_it_was_read, results
-    from odga.scale.job import Job
+    from odga.pipeline.job import Job
 
     rows_take_stdout = options["output"] in ("-", "/dev/stdout")
     # Rows on the same screen would tear the bar.

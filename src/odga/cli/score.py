@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from odga.cli.options import reading_options, result_options, scheduler_option, spelling_options
+from odga.cli.options import result_options, scheduler_option, spelling_options
+from odga.cli.reading_options import reading_options
 from odga.cli.running import run_job
 
 
@@ -20,6 +21,6 @@ def score(model: str, files: tuple[str, ...], decimal: str | None, date_order: s
 
     Columns are matched by name. A column that has shifted as a whole is pointed out.
     """
-    from odga.cells import Spelling
+    from odga.parsing import Spelling
 
     run_job(lambda job: job.score(model, Spelling(decimal, date_order)), files, **job_options)

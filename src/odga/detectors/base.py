@@ -10,35 +10,22 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, OutlierMixin
-from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from odga.algorithms.points import Attributes, Points, Scorer
-from odga.algorithms.threshold import share_threshold, threshold_of_table
-from odga.cells import Spelling
+from odga.detectors.constraints import Interval, Options, StrOptions
 from odga.detectors.dask_collections import is_dask, lazy_scores, sample_of
-from odga.detectors.fitted import Fitted, score_features
+from odga.detectors.fitting import Method, fit_model, generator
 from odga.detectors.fork import fork_safe
-from odga.detectors.inputs import rows_to_fit
-from odga.encode.encoder import Encoder
+from odga.detectors.model import Model
+from odga.encode.table_cells import Scan
 from odga.explain.clues import Diagnosis, Group
-from odga.explain.references import References
 from odga.explain.table import explanation_table
-from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array
 from odga.store.archive import write_model
 
-SAMPLE_ROWS = 4096
-
-
-def generator(random_state: Any) -> np.random.Generator:
-    if isinstance(random_state, np.random.RandomState):
-        return np.random.default_rng(random_state.randint(2**31))
-    return np.random.default_rng(random_state)
-
 
 class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
-    """A subclass stores its parameters, these among them, and implements `_learn`.
+    """A subclass stores its parameters, these among them, and implements `_method`.
 
     Parameters
     ----------
@@ -80,12 +67,8 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
     n_jobs: int | None
 
     @abstractmethod
-    def _learn(self, points: Points, attributes: Attributes, rng: np.random.Generator) -> Scorer:
-        """Fit the method to a uniform sample of the rows, which comes in random order."""
-
-    def _sample_rows(self) -> int | None:
-        """The most rows to learn from, or None for all."""
-        return SAMPLE_ROWS
+    def _method(self) -> Method:
+        """How this detector learns, with its present parameters."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what ordinary rows look like. `y` is ignored.
@@ -96,25 +79,24 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         self.fit_sample(sample_of(X, generator(self.random_state)) if is_dask(X) else X)
         return self if isinstance(self.contamination, str) else self.apply_share(np.asarray(self.outlier_score(X)))
 
-    def fit_sample(self, X: Any, *, decimal_hint: str | None = None) -> Self:
+    def fit_sample(self, X: Any, *, decimal_hint: str | None = None, scan: Scan | None = None) -> Self:
         """Like `fit`, for a sample of more rows: a given share of outliers waits for `apply_share`.
 
         `decimal_hint` is the decimal mark that the table's file suggests, which its cells may overrule.
         """
         self._validate_params()
-        self._adopt(*fork_safe(self._fit, X, Spelling(self.decimal, self.date_order, decimal_hint)))
+        self._adopt(fork_safe(fit_model, X, self._method(), decimal_hint, scan))
         return self
 
     def apply_share(self, scores: Array) -> Self:
         """If `contamination` is a share, move the threshold so that it flags that share of these outlier scores."""
-        if not isinstance(self.contamination, str):
-            self.offset_ = -share_threshold(scores, self.contamination)
+        self._adopt(self._model.with_share(scores))
         return self
 
     def with_encoder(self, **changes: Any) -> Self:
         """A copy whose `Encoder` has other fields, for input that names, spells or pads the same columns otherwise."""
         twin = copy(self)
-        twin._adopt(replace(self._model, encoder=replace(self._model.encoder, **changes)), self.threshold_)
+        twin._adopt(self._model.with_encoder(**changes))
         return twin
 
     def outlier_score(self, X: Any) -> Array:
@@ -162,7 +144,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
 
     def groups(self, X: Any) -> list[Group]:
         """The flagged rows, grouped by the way in which they are strange. The largest group comes first."""
-        return fork_safe(self._model.groups, X, self.threshold_, self.n_jobs)
+        return fork_safe(self._model.groups, X, self.n_jobs)
 
     def shifts(self, X: Any) -> list[str]:
         """A sentence for each column that has changed as a whole since fitting, such as to another unit."""
@@ -174,7 +156,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file that `odga.load` opens. It holds no code."""
-        write_model(path, self.get_params(), self._model, self.threshold_)
+        write_model(path, self._model)
 
     @property
     def threshold_(self) -> float:
@@ -182,28 +164,17 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
 
     @property
     def roles_(self) -> dict[str, str]:
-        schema = self._model.encoder.schema
-        return schema.roles if schema else {}
+        return self._model.roles
 
     @property
-    def _model(self) -> Fitted:
+    def _model(self) -> Model:
         check_is_fitted(self)
-        return self.fitted_
+        # Users may set `offset_` and parameters after fitting.
+        return replace(self.fitted_, threshold=self.threshold_, parameters=self.get_params())
 
-    def _fit(self, X: Any, spelling: Spelling) -> tuple[Fitted, float]:
-        rng = generator(self.random_state)
-        rows, names = rows_to_fit(X, bool(self.roles))
-        with serial_blas():
-            encoder, sample = Encoder.fit(rows, names, self.roles, spelling, self._sample_rows(), rng)
-            points = encoder.space.transform(sample)
-            scorer = self._learn(points, encoder.attributes, rng)
-        scores = score_features(encoder.space, scorer, sample, self.n_jobs)
-        threshold = threshold_of_table(scores)
-        return Fitted(type(self).__name__, encoder, scorer, References.choose(points, scores, threshold)), threshold
-
-    def _adopt(self, fitted: Fitted, threshold: float) -> None:
-        self.fitted_, self.offset_, self.n_features_in_ = fitted, -threshold, fitted.encoder.n_columns
-        names = list(self.roles_) or fitted.encoder.names
+    def _adopt(self, model: Model) -> None:
+        self.fitted_, self.offset_, self.n_features_in_ = model, -model.threshold, model.encoder.n_columns
+        names = list(self.roles_) or model.encoder.names
         if names:
             self.feature_names_in_ = np.array(names, object)
         else:

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from odga.algorithms.points import MOST_NARROW_CELLS
 from odga.encode.layout import Kind, Layout
+from odga.encode.points import MOST_NARROW_CELLS
 from odga.encode.rarity import UNREADABLE, level_rarities, rarity, unreadable_rarities
 from odga.encode.spread import in_one_unit, quantiles, standard_deviations
 from odga.kernels.columns import Selection, column_counts
 from odga.kernels.matrix import Array, Matrix, Sparse, dense, entry_rows, sparse_entries
+from odga.stored import stored
 
 # Further out, float32 could not hold the fourth power of a residual.
 _FURTHEST = 1e6
@@ -21,6 +22,7 @@ _PLACED_GAP_SHARE = 0.04
 _DAYS_EARLY, _DAYS_LATE = 5 * 365, 10 * 365
 
 
+@stored("cell scale")
 @dataclass(frozen=True)
 class CellScale:
     """A cell is `(value - centre) / spread`. Gaps that are common add one indicator each, after the values."""

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from odga.cells.levels import level_key
-from odga.cells.numbers import unit_of
-from odga.cells.text import fold
 from odga.encode.identifiers import Named, named_as
 from odga.encode.series import as_text, read_numbers
+from odga.parsing.levels import level_key
+from odga.parsing.numbers import unit_of
+from odga.parsing.text import fold
 
 _PROBE = 20  # cells that are tried before a whole column is
 _FEWEST_VALUES = 5

@@ -9,13 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from odga.cells.booleans import parse_boolean
-from odga.cells.clocks import show_clock
-from odga.cells.dates import parse_dates, show_date
-from odga.cells.levels import level_key
 from odga.encode.layout import Kind
 from odga.encode.series import as_text
 from odga.encode.words import words_in
+from odga.parsing.booleans import parse_boolean
+from odga.parsing.clocks import show_clock
+from odga.parsing.dates import parse_dates, show_date
+from odga.parsing.levels import level_key
 
 KINDS = {"number": Kind.NUMBER, "boolean": Kind.NUMBER, "date": Kind.DATE, "category": Kind.LEVEL, "text": Kind.WORD}
 OTHER_LEVEL, MISSING_LEVEL, OTHER_WORDS = "any other value", "missing", "other words"

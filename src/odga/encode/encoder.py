@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from odga.algorithms.points import Attributes
-from odga.cells import Spelling
 from odga.encode.layout import Layout
+from odga.encode.points import Attributes
 from odga.encode.schema import Schema
 from odga.encode.space import Space
+from odga.encode.table_cells import TableCells
 from odga.errors import InputError
 from odga.kernels.matrix import Array, Matrix, nonzeros_per_row, tidy
+from odga.parsing import Spelling
+from odga.stored import stored
 
 Rows = pl.DataFrame | Matrix
 
@@ -23,6 +25,7 @@ _BATCH_VALUES = 2**22
 _BATCH_ROWS = 65_536
 
 
+@stored("encoder")
 @dataclass(frozen=True)
 class Encoder:
     schema: Schema | None  # None for a matrix
@@ -39,12 +42,12 @@ class Encoder:
         spelling: Spelling,
         sample_rows: int | None,
         rng: np.random.Generator,
-    ) -> tuple["Encoder", Matrix]:
-        """The encoder, and the unscaled features of the uniform sample that it learnt from, in random order."""
+    ) -> tuple["Encoder", Matrix, TableCells | None]:
+        """The encoder; the unscaled features of a uniform sample, in random order; and a larger sample of a table."""
         n, n_columns = rows.shape
         # Drawn first, so that a table and the same values in a matrix get the same sample.
         chosen = rng.choice(n, min(n, max(sample_rows or n, _SCHEMA_ROWS)), replace=False)
-        schema = None
+        schema, table = None, None
         if isinstance(rows, pl.DataFrame):
             surveyed = rows if n <= _SCHEMA_ROWS else rows[np.sort(chosen[:_SCHEMA_ROWS])]
             schema = Schema.infer(surveyed, roles, spelling)
@@ -53,11 +56,12 @@ class Encoder:
                 raise InputError(
                     f"No column is left to score: their roles are {found}. Give one a role such as number or category."
                 )
+            table = TableCells(schema, surveyed)
             rows, chosen = schema.features(rows[chosen[:sample_rows]]), np.arange(len(chosen))
         elif roles:
             raise InputError("A matrix has no column roles. Pass a table, or leave the columns out of the matrix.")
         sample = tidy(rows[chosen if sample_rows is None else _affordable(rows, chosen[:sample_rows])])
-        return cls(schema, n_columns, names, Space.fit(sample, schema.layout if schema else None)), sample
+        return cls(schema, n_columns, names, Space.fit(sample, schema.layout if schema else None)), sample, table
 
     @property
     def layout(self) -> Layout | None:

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from odga.cells.numbers import AMBIGUOUS, PROOF, is_number
 from odga.encode.series import as_text, count_by_column, end_to_end
 from odga.errors import InputError
+from odga.parsing.numbers import AMBIGUOUS, PROOF, is_number
 
 _FIRST_LOOK = 50  # rows; they settle most columns
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
-from odga.cells.text import fold
 from odga.errors import InputError
+from odga.parsing.text import fold
 
 MODEL_NEEDS_IT = "which the model needs."
 

@@ -7,11 +7,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from odga.cells import Spelling
-from odga.cells.booleans import NO, YES
-from odga.cells.clocks import is_clock, is_iso_duration
-from odga.cells.dates import SPREADSHEET_DAYS, UNIX_TIMES, date_order_of, is_date, parse_dates
-from odga.cells.text import fold
 from odga.encode.column_cells import ColumnCells, with_unit
 from odga.encode.columns import KINDS, Column
 from odga.encode.identifiers import ADDRESS_OR_UUID, FEWEST_CELLS, Named, are_keys, are_party_numbers, are_rounded
@@ -19,6 +14,11 @@ from odga.encode.marks import decimal_marks, refuse_ambiguous, with_ambiguous_ce
 from odga.encode.series import read_numbers
 from odga.encode.words import UNSPACED, vocabulary
 from odga.errors import InputError
+from odga.parsing import Spelling
+from odga.parsing.booleans import NO, YES
+from odga.parsing.clocks import is_clock, is_iso_duration
+from odga.parsing.dates import SPREADSHEET_DAYS, UNIX_TIMES, date_order_of, is_date, parse_dates
+from odga.parsing.text import fold
 
 UNSCORED = ("identifier", "empty", "ignore")
 ROLES = (*KINDS, "constant", *UNSCORED)

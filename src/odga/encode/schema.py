@@ -10,9 +10,6 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from odga.cells.dates import date_order_of
-from odga.cells.spelling import DATE_ORDERS, DECIMAL_MARKS, Spelling
-from odga.cells.text import fold
 from odga.encode.columns import KINDS, Column
 from odga.encode.layout import Layout
 from odga.encode.marks import decimal_marks
@@ -20,6 +17,9 @@ from odga.encode.names import by_loose_name, did_you_mean, places_of
 from odga.encode.roles import ROLES, UNSCORED, choose_roles
 from odga.encode.series import as_text, read_numbers
 from odga.errors import InputError
+from odga.parsing.dates import date_order_of
+from odga.parsing.spelling import DATE_ORDERS, DECIMAL_MARKS, Spelling
+from odga.parsing.text import fold
 
 # Features are sparse when there are more than the first number in all, and more than the second from one column.
 _NARROW_TABLE, _NARROW_COLUMN = 128, 32

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from odga.cells.numbers import AMBIGUOUS, parse_numbers
+from odga.parsing.numbers import AMBIGUOUS, parse_numbers
 
 # Each Polars call has a fixed cost, so columns are read end to end, in runs of about this many cells.
 _RUN_CELLS = 500_000

@@ -4,18 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odga.algorithms.points import MOST_NARROW_CELLS, Attributes, Points
 from odga.encode.cell_scale import CellScale
 from odga.encode.layout import Kind, Layout
+from odga.encode.points import MOST_NARROW_CELLS, Attributes, Points
 from odga.encode.word_weights import WordWeights
 from odga.kernels.columns import Selection, column_counts
 from odga.kernels.matrix import Array, Matrix, empty_sparse, sparse
+from odga.stored import stored
 
 _MOST_WORD_DENSITY = 0.1
 # Narrower matrices of counts are tables with many zeros. Indicators must be too many for a covariance.
 _FEWEST_COUNT_COLUMNS = 64
 
 
+@stored("space")
 @dataclass(frozen=True)
 class Space:
     """Splits the features into cells, which lie at Euclidean distances, and words, which lie at angles."""

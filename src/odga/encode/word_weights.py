@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odga.algorithms.points import Words
+from odga.encode.points import Words
 from odga.kernels.columns import Selection, column_counts, keep_entries
 from odga.kernels.matrix import Array, Sparse, reduce_rows, with_values
+from odga.stored import stored
 
 _IDF_POWER = 0.75
 _LARGEST_COUNT = 1e30
 
 
+@stored("word weights")
 @dataclass(frozen=True)
 class WordWeights:
     """A word seen in one row is as rare as one never seen, so fitted rows and new ones are weighted alike."""

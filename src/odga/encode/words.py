@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from odga.cells.text import MISSING, fold_all
+from odga.parsing.text import MISSING, fold_all
 
 MAX_WORDS = 20_000
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"

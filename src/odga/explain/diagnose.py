@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odga.algorithms.points import Blame, Points, Scorer
 from odga.encode.encoder import Rows
+from odga.encode.points import Points
+from odga.explain.blame import Blame, Scorer
 from odga.explain.cell_clues import Witness, cell_clue
 from odga.explain.clues import Clue, Comparison, Diagnosis
 from odga.explain.describer import CellTexts, Describer
@@ -29,7 +30,8 @@ class Examiner:
         points = self.describer.encoder.space.transform(features)
         entries, texts = sparse(features), self.describer.texts(rows)
         diagnoses = []
-        for row, blame in enumerate(self.scorer.blame(points)):
+        blame = self.scorer.blame(points)
+        for row in range(len(points)):
             indices, values = row_entries(entries, row)
             own = dict(zip(indices.tolist(), values.tolist(), strict=True))
             diagnoses.append(self._diagnosis(points, row, blame, own, texts, max(top, _FEWEST_CLUES), compare))
@@ -49,7 +51,15 @@ class Examiner:
         if points.gaps is not None:
             ignored |= points.gaps[row]
         similar = self.references.similar(points.cells[row], ignored)
-        witness = Witness(own, texts, row, points.cells[row], similar, self.references.cells, blame.band)
+        witness = Witness(
+            own,
+            texts,
+            row,
+            points.cells[row],
+            similar,
+            self.references.cells,
+            None if blame.band is None else blame.band[:, row],
+        )
         scale = self.describer.encoder.space.cells
 
         def clue(place: int) -> Clue:
@@ -66,25 +76,30 @@ class Examiner:
         return Diagnosis(clues, tuple(map(_comparison, [*clues, *rest][:_MOST_COMPARISONS])))
 
     def _column_shares(self, points: Points, row: int, blame: Blame) -> tuple[Array, Array]:
-        if blame.cells is None or not len(blame.cells):
+        if blame.by_words[row] or not blame.cells.shape[1]:
             return np.empty(0, np.int64), np.empty(0)
         features, amounts = row_entries(points.surprises, row)
         surprising = self.describer.first_features(self.describer.encoder.space.unscaled_features(features))
         columns, places = np.unique(np.append(self.describer.cell_columns, surprising), return_inverse=True)
-        return columns, np.bincount(places, np.append(blame.cells, np.square(amounts)))
+        return columns, np.bincount(places, np.append(blame.cells[row], np.square(amounts)))
 
     def _word_shares(self, points: Points, row: int, blame: Blame) -> tuple[Array, Array, Array]:
         """Features, their shares, and their counts in the closest child."""
         weights = self.describer.encoder.space.words
-        if blame.words is None or points.words is None or weights is None:
+        if (
+            blame.words is None
+            or points.words is None
+            or weights is None
+            or (blame.by_cells is not None and blame.by_cells[row])
+        ):
             return np.empty(0, np.int64), np.empty(0), np.empty(0)
-        known = np.flatnonzero(blame.words)
+        known, shares = row_entries(blame.words, row)
         rare, amounts = row_entries(points.words.rare, row)
-        child = np.zeros(len(known)) if blame.child is None else blame.child[known]
+        child = np.zeros(len(known)) if blame.child is None else blame.child[[row]].toarray()[0, known]
         counts = weights.counts(child * points.words.length[row], known)
         return (
             np.append(weights.known.columns[known], rare),
-            np.append(blame.words[known], np.square(amounts)),
+            np.append(shares, np.square(amounts)),
             np.append(counts, np.zeros(len(rare))),
         )
 

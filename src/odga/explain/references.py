@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from odga.algorithms.points import Points
+from odga.encode.points import Points
 from odga.kernels.matrix import Array
+from odga.stored import stored
 
 _MOST_ROWS = 1024
 _MOST_VALUES = 2**19
@@ -15,6 +16,7 @@ _SIMILAR_ROWS = 20
 _ORDINARY_SHARE = 0.95
 
 
+@stored("references")
 @dataclass(frozen=True)
 class References:
     cells: Array  # NaN in the gaps

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from odga.kernels.matrix import Array, Matrix, Sparse, sparse
+from odga.stored import stored
 
 _MOST_LOOKUP_ENTRIES = 2**22
 
@@ -27,6 +28,7 @@ def keep_entries(matrix: Sparse, kept: Array, columns: Array, width: int) -> Spa
     return sp.csr_array(parts, shape=(matrix.shape[0], width))
 
 
+@stored("selection")
 @dataclass(frozen=True)
 class Selection:
     """Some columns of a matrix, in rising order."""

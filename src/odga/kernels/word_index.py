@@ -1,7 +1,6 @@
 """Products of sparse rows with a fixed set of sparse rows."""
 
 import numpy as np
-from sklearn.utils.extmath import safe_sparse_dot
 
 from odga.kernels.columns import Selection
 from odga.kernels.matrix import Array, Sparse, dense, product
@@ -23,6 +22,8 @@ class WordIndex:
 
     def products(self, rows: Sparse) -> Array:
         """`rows @ stored.T`, dense."""
+        from sklearn.utils.extmath import safe_sparse_dot  # slow to import, and only words need it
+
         found = product(dense(self._common.inside(rows)), self._common_words)
         # From scikit-learn 1.8 on, this builds no sparse result, and takes a quarter of the time of `@`.
         found += safe_sparse_dot(rows, self._other_words, dense_output=True)

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from odga.cells import Spelling
-from odga.cells.text import fold
 from odga.detectors.base import Detector
 from odga.encode.marks import decimal_marks
 from odga.errors import InputError
+from odga.parsing import Spelling
+from odga.parsing.text import fold
 from odga.pipeline.batches import InputSurvey
 from odga.pipeline.passes import KEPT_SUFFIX, RESULT_COLUMNS
 from odga.pipeline.tables import conformed, padded

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import polars as pl
 
-from odga.cells import looks_like_value
-from odga.cells.numbers import parse_numbers
+from odga.parsing import looks_like_value
+from odga.parsing.numbers import parse_numbers
 from odga.read.columns import as_text
 from odga.read.table import counted, excerpt
 

@@ -9,9 +9,9 @@ from itertools import pairwise, takewhile
 from statistics import median_low
 from typing import NamedTuple
 
-from odga.cells import is_missing, looks_like_value
-from odga.cells.numbers import is_number
 from odga.errors import InputError
+from odga.parsing import is_missing, looks_like_value
+from odga.parsing.numbers import is_number
 from odga.read.table import counted, excerpt
 
 SAMPLE_ROWS = 120

@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import islice
 from statistics import median
 
-from odga.cells import looks_like_value
 from odga.errors import InputError
+from odga.parsing import looks_like_value
 from odga.read.records import SPACES, split_records
 
 SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", SPACES: "spaces"}

@@ -4,11 +4,12 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,24 +18,17 @@ from odga.errors import InputError
 from odga.kernels.matrix import Array
 from odga.limits import MAX_MODEL_BYTES
 from odga.store.codec import decode, encode
+from odga.store.migrations import FORMAT_VERSION, migrated
 
-FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
 _SEAL_LENGTH = 64
 
 
-class Saved(NamedTuple):
-    parameters: dict[str, Any]
-    model: Any
-    threshold: float
-
-
-def write_model(path: str | PathLike[str], parameters: Mapping[str, Any], model: Any, threshold: float) -> None:
-    if not isinstance(parameters["random_state"], int | np.integer):
-        parameters = {**parameters, "random_state": None}
+def write_model(path: str | PathLike[str], model: Any) -> None:
+    if not isinstance(model.parameters["random_state"], int | np.integer):
+        model = replace(model, parameters=model.parameters | {"random_state": None})
     arrays: list[Array] = []
-    saved = encode([parameters, model, threshold], arrays)
-    manifest = {"format": "odga", "version": FORMAT_VERSION} | dict(zip(Saved._fields, saved, strict=True))
+    manifest = {"format": "odga", "version": FORMAT_VERSION, "model": encode(model, arrays)}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
@@ -51,8 +45,8 @@ def write_model(path: str | PathLike[str], parameters: Mapping[str, Any], model:
         draft.write_bytes(body + _seal(body))
 
 
-def read_model(path: str | PathLike[str], classes: Mapping[str, type]) -> Saved:
-    """`classes` are the only ones that the file may ask for."""
+def read_model(path: str | PathLike[str]) -> Any:
+    """The stored classes that the file asks for must have been imported."""
     with reporting_damage(path), zipfile.ZipFile(path) as archive:
         sizes = Path(path).stat().st_size, sum(entry.file_size for entry in archive.infolist())
         if max(sizes) > MAX_MODEL_BYTES:
@@ -68,7 +62,7 @@ def read_model(path: str | PathLike[str], classes: Mapping[str, type]) -> Saved:
             raise ValueError("wrong checksum")
         numbers = range(len(archive.infolist()) - 1)
         arrays = [np.load(io.BytesIO(archive.read(f"{number}.npy")), allow_pickle=False) for number in numbers]
-        return Saved(*(decode(manifest[field], arrays, classes) for field in Saved._fields))
+        return decode(migrated(manifest)["model"], arrays)
 
 
 @contextmanager

@@ -1,1 +1,0 @@
-"""Pure functions over matrices, with an explicit random generator."""

@@ -1,0 +1,1 @@
+"""The default detector: a few views on one scale, and one combiner."""

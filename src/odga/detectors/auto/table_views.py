@@ -1,0 +1,48 @@
+"""The views that need a table's own cells, and how their surprises join the score of its points."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from odga.detectors.auto.views import View, context, dependency, spelling
+from odga.encode.table_cells import TableCells, WholeTable
+from odga.explain.blame import Suspect
+from odga.kernels.matrix import Array
+from odga.stored import stored
+
+
+class TableView(View[TableCells, list[Suspect]], Protocol):
+    @property
+    def lessons(self) -> Sequence[str]:
+        """What was learnt, for the notes: "Amount is judged within VendorNum"."""
+
+
+# Each gives None where a table offers it nothing to learn.
+FITS: tuple[Callable[[WholeTable, np.random.Generator], TableView | None], ...] = (
+    spelling.fit,
+    dependency.fit,
+    context.fit,
+)
+
+
+@stored("table views")
+@dataclass(frozen=True)
+class TableViews:
+    views: tuple[TableView, ...] = ()
+
+    @classmethod
+    def fit(cls, table: WholeTable, rng: np.random.Generator) -> "TableViews":
+        return cls(tuple(view for fit in FITS if (view := fit(table, rng)) is not None))
+
+    @property
+    def lessons(self) -> list[str]:
+        return [lesson for view in self.views for lesson in view.lessons]
+
+    def score(self, rows: TableCells, scores: Array, shares_of: Callable[[Array], Array]) -> Array:
+        """`scores` are those of the rows' points. `shares_of(some_rows)` divides them among the scored columns."""
+        return np.asarray(np.max([scores, *(view.surprise(rows) for view in self.views)], axis=0))
+
+    def blame(self, rows: TableCells) -> list[Suspect]:
+        return [suspect for view in self.views for suspect in view.blame(rows)]

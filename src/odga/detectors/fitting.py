@@ -1,0 +1,58 @@
+"""From the user's rows to a `Model`. Nothing here needs scikit-learn, which is slow to import."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from odga.detectors.auto.table_views import TableViews
+from odga.detectors.inputs import rows_to_fit
+from odga.detectors.model import Model, score_features
+from odga.encode.encoder import Encoder
+from odga.encode.points import Attributes, Points
+from odga.encode.table_cells import FrameScan, Scan, WholeTable
+from odga.explain.blame import Scorer
+from odga.explain.references import References
+from odga.kernels.chunks import serial_blas
+from odga.kernels.matrix import Array
+from odga.parsing import Spelling
+
+SAMPLE_ROWS = 4096
+
+
+class Method(NamedTuple):
+    """How one detector learns."""
+
+    name: str  # the estimator's
+    parameters: Mapping[str, Any]  # the estimator's, all of them
+    learn: Callable[[Points, Attributes, np.random.Generator], Scorer]  # from a uniform sample, in random order
+    threshold: Callable[[Array], float]  # the automatic one, from the sample's scores
+    sample_rows: int | None = SAMPLE_ROWS  # None is all rows
+    has_table_views: bool = False
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31))
+    return np.random.default_rng(random_state)
+
+
+def fit_model(X: Any, method: Method, decimal_hint: str | None = None, scan: Scan | None = None) -> Model:
+    """If `X` is only a sample of a table, `scan` goes through all its rows. A given share waits for `with_share`.
+
+    `decimal_hint` is the decimal mark that the table's file suggests, which its cells may overrule.
+    """
+    given = method.parameters
+    rng, spelling = generator(given["random_state"]), Spelling(given["decimal"], given["date_order"], decimal_hint)
+    rows, names = rows_to_fit(X, bool(given["roles"]))
+    table_views = TableViews()
+    with serial_blas():
+        encoder, sample, table = Encoder.fit(rows, names, given["roles"], spelling, method.sample_rows, rng)
+        points = encoder.space.transform(sample)
+        scorer = method.learn(points, encoder.attributes, rng)
+        if table is not None and method.has_table_views:
+            table_views = TableViews.fit(WholeTable(table, scan or FrameScan(rows)), rng)
+    scores = score_features(encoder.space, scorer, sample, given["n_jobs"])
+    threshold = method.threshold(scores)
+    references = References.choose(points, scores, threshold)
+    return Model(method.name, dict(given), threshold, encoder, scorer, references, table_views)

@@ -1,0 +1,112 @@
+"""Rows of a table, with each column read on demand and only once."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+
+from odga.encode.columns import Column
+from odga.encode.names import by_loose_name
+from odga.encode.schema import Schema
+from odga.encode.series import as_text, read_numbers
+from odga.kernels.matrix import Array
+from odga.parsing.text import fold
+
+Result = TypeVar("Result")
+
+_SCAN_ROWS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class TableCells:
+    """Columns go by the names that they had at fitting. Ignored columns cannot be reached."""
+
+    schema: Schema
+    frame: pl.DataFrame
+    _numbers: dict[str, Array] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def __contains__(self, name: str) -> bool:
+        """A later file may lack an identifier column."""
+        return name in self._series
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        """The scored columns. `schema.roles` names the identifiers too."""
+        return {column.name: column for column in self.schema.columns}
+
+    def series(self, name: str) -> pl.Series:
+        """The cells in the input's own type, and under the input's own spelling of the name."""
+        return self._series[name]
+
+    def text(self, name: str) -> pl.Series:
+        return as_text(self._series[name])
+
+    def numbers(self, name: str) -> Array:
+        """Of a number, date (days since 1970) or boolean column. NaN is a missing cell; infinity an unreadable one."""
+        if name not in self._numbers:
+            column, cells = self.columns[name], self._series[name]
+            if column.role == "number":
+                [(_, self._numbers[name], _)] = read_numbers([cells], [(column.decimal, column.unit)])
+            else:
+                self._numbers[name] = np.asarray(column.encode(cells))
+        return self._numbers[name]
+
+    @cached_property
+    def _series(self) -> dict[str, pl.Series]:
+        found = dict(zip(self.columns, self.schema.cells_in(self.frame), strict=True))
+        roles, given = self.schema.roles, set(self.frame.columns)
+        spare = by_loose_name(given - roles.keys())
+        for name, role in roles.items():
+            if name not in found and role != "ignore" and (own := name if name in given else spare.get(fold(name))):
+                found[name] = self.frame[own]
+        return found
+
+
+class Scan(Protocol):
+    """Every row of the input, wherever it is: in memory, in files, or on a cluster."""
+
+    @property
+    def n_rows(self) -> int: ...
+
+    def map(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        """One pass: `work` on each batch, in input order. `work` must pickle, and its results should be small."""
+
+
+@dataclass(frozen=True)
+class FrameScan:
+    frame: pl.DataFrame
+
+    @property
+    def n_rows(self) -> int:
+        return self.frame.height
+
+    def map(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        return map(work, self.frame.iter_slices(_SCAN_ROWS))
+
+
+@dataclass(frozen=True)
+class WholeTable:
+    """What a view of tables learns from. A pass over a large file is dear, so most choices rest on the sample."""
+
+    sample: TableCells  # uniform, and in input order
+    scan: Scan
+
+    @property
+    def n_rows(self) -> int:
+        return self.scan.n_rows
+
+    def map(self, work: Callable[[TableCells], Result]) -> Iterator[Result]:
+        """As `Scan.map`."""
+        if len(self.sample) == self.n_rows:
+            return iter([work(self.sample)])
+        return self.scan.map(partial(_on_cells, work, self.sample.schema))
+
+
+def _on_cells(work: Callable[[TableCells], Result], schema: Schema, frame: pl.DataFrame) -> Result:
+    return work(TableCells(schema, frame))

@@ -1,0 +1,104 @@
+"""What a model says against rows, before any of it is put into words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from odga.encode.points import Points
+from odga.kernels.matrix import Array, Sparse, empty_sparse, sparse, stack
+
+# From these confidences on, a cell is listed as suspect, and its suggestion is put in by a repair.
+SUSPECT, SURE = 0.5, 0.9
+
+
+class CellKind(StrEnum):
+    """What is wrong with a cell. The values are shown to users."""
+
+    TYPO = "typo"
+    PATTERN = "pattern"  # a code of another shape than its column's
+    FORMAT = "format"  # a number or date that is written in another way
+    UNIT = "unit"
+    UNKNOWN = "code for unknown"
+    UNREADABLE = "unreadable"
+    MISSING = "missing"
+    DEPENDENCY = "dependency"  # a level that its key, or the measurements, contradict
+    GROUP = "group"  # a number that is wrong for its key
+    TIME = "time"
+    MISFIT = "misfit"  # a value that the row's other cells contradict
+    EXTREME = "extreme"
+    RARE = "rare"
+    DUPLICATE = "duplicate"
+
+
+@dataclass(frozen=True)
+class Blame:
+    """Why some points have their scores. On the scale of the shares, `Points.surprises` count as their squares."""
+
+    cells: Array  # rows by cells: each one's share
+    by_words: Array  # for each row: whether its words alone made its score, so that no surprise has a share
+    band: Array | None = None  # low, expected and high, each rows by cells; NaN where the model does not know them
+    words: Sparse | None = None  # rows by known words: the share of each, present or absent
+    child: Sparse | None = None  # the known words that each row should have had, at least where one has a share
+    by_cells: Array | None = None  # for each row: whether its cells alone made its score, so that no rare word counts
+
+
+class RowBlame(NamedTuple):
+    """One row of a `Blame`, for models that work a row at a time."""
+
+    cells: Array | None = None
+    words: Array | None = None
+    child: Array | None = None
+    band: Array | None = None
+
+
+def stacked(rows: Sequence[RowBlame], points: Points) -> Blame:
+    cells, band = np.zeros(points.cells.shape), np.full((3, *points.cells.shape), np.nan)
+    for place, row in enumerate(rows):
+        if row.cells is not None:
+            cells[place] = row.cells
+        if row.band is not None:
+            band[:, place] = np.where(row.band[0] < row.band[2], row.band, np.nan)
+    by_words = np.array([row.cells is None for row in rows], bool)
+    if points.words is None:
+        return Blame(cells, by_words, band)
+    none = empty_sparse((1, points.words.known.shape[1]))
+    words = stack([none if row.words is None else sparse(row.words[None]) for row in rows])
+    child = stack([none if row.child is None else sparse((row.child * (row.words != 0))[None]) for row in rows])
+    return Blame(cells, by_words, band, words, child, np.array([row.words is None for row in rows], bool))
+
+
+class Scorer(Protocol):
+    """A fitted model of points. Each is a stored dataclass."""
+
+    def score(self, points: Points) -> Array:
+        """One float64 per row, on the scale of `odga.surprise`."""
+
+    def blame(self, points: Points) -> Blame: ...
+
+
+class Evidence(Protocol):
+    """Why a view of tables doubts a cell: a frozen dataclass of facts, which words itself only when asked."""
+
+    def clause(self) -> str:
+        """What follows "Amount is 8,000; ", such as "VendorNum 2417 usually has 62 to 104 (31 rows)"."""
+
+    def pattern(self) -> str:
+        """What follows the column's name in the title of a group of rows, such as "far above its VendorNum's"."""
+
+    def expected(self) -> str:
+        """The value or range that was expected, or else nothing."""
+
+
+class Suspect(NamedTuple):
+    """A view of tables' blame on one cell."""
+
+    row: int
+    column: str
+    surprise: float  # above the fence wherever the confidence reaches `SUSPECT`, so that the row is flagged
+    kind: CellKind
+    confidence: float  # the chance that the cell is wrong; `SURE` or more only if the suggestion is known to be right
+    suggestion: str | None  # spelt as in the input; "" is a blank cell, and None is no suggestion
+    evidence: Evidence

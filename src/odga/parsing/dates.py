@@ -1,0 +1,160 @@
+"""Dates and moments in the usual spellings, as days since 1970."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+
+import polars as pl
+
+from odga.parsing.clocks import TIME, field, seconds_of_time
+from odga.parsing.text import MISSING, fold, fold_all
+
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECONDS_A_DAY = 86_400_000_000
+_LONGEST = 80
+
+# English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more of a name will do.
+_MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février fevrier febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre decembre diciembre dicembre dezembro",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+}
+_FILLER = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|at)\b| -$|[(\[].*[)\]]$"
+)
+_ZONE = r"(?: ?(?:z|utc|[a-z]{2,3}t))?(?: ?(?P<sign>[-+])(?P<zone_h>\d\d?):?(?P<zone_m>\d\d)?)?"
+_TIME_IN_DATE = rf"[t ]{TIME}{_ZONE}"
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?(?:[-/.月월] ?(\d\d?) ?[日号일.]?|[月월])|(\d{4})[-/](\d\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_MONTH_FIRST = re.compile(r"(\d\d?)[-/]((?:19|20)\d\d)")
+_QUARTER = re.compile(r"(\d{4})[-/ ]?q([1-4])|q([1-4])[-/ ](\d{4})")
+_COMPACT = re.compile(r"((?:1[89]|2[01])\d\d)(\d\d)(\d\d)(?:\.0)?")
+# A day, hours, minutes and seconds: with no marks, or with those of Oracle, SAS, web logs and file names.
+_ODD_MOMENTS = (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(\D|$)", r"^(\d\S{4,9}?\d)[t _:](\d\d?)[:.-](\d\d)[:.-](\d\d)(\D|$)")
+
+# A bare number in a date column: the range that is plausible, the number for 1970, and the units in a day.
+SPREADSHEET_DAYS = (10_000, 80_000, 25_569, 1)
+UNIX_TIMES = tuple((1e8 * ticks, 5e9 * ticks, 0, 86_400 * ticks) for ticks in (1, 10**3, 10**6, 10**9))
+
+
+def is_date(text: str) -> bool:
+    return len(text) <= _LONGEST and _day_number(_day_part(fold(text)), None) is not None
+
+
+def date_order_of(cells: Iterable[str]) -> str | None:
+    """The order of day and month that most of the telling cells have; None if no cell tells."""
+    lead = 0
+    for cell in cells:
+        if match := _YEAR_LAST.match(fold(cell[:_LONGEST])):
+            lead += (int(match[1]) > 12) - (int(match[3]) > 12)
+    return None if lead == 0 else "dmy" if lead > 0 else "mdy"
+
+
+def parse_dates(text: pl.Series, order: str | None = None) -> pl.Series:
+    """Days since 1970 in UTC: NaN where the cell is missing, null where it is unreadable."""
+    if text.is_empty():
+        return text.cast(pl.Float64)
+    text = text.fill_null("")
+    distinct = text.unique()
+    iso = distinct.str.replace("T", " ", literal=True).str.to_datetime(
+        "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
+    )
+    # The format alone would take the 24 of 24-01-02 for a year.
+    is_iso = iso.is_not_null() & distinct.str.contains(r"^[1-9]\d{3}-")
+    rest = distinct.filter(~is_iso)
+    microseconds = pl.concat([iso.filter(is_iso).dt.epoch("us").cast(pl.Float64), _parse_spelled(rest, order)])
+    # NumPy divides exactly, so that a moment gives the same float in a batch of any size.
+    days = pl.Series(microseconds.to_numpy() / _MICROSECONDS_A_DAY).set(microseconds.is_null(), None)
+    return text.replace_strict(pl.concat([distinct.filter(is_iso), rest]), days, return_dtype=pl.Float64)
+
+
+def show_date(days: float) -> str:
+    seconds = min(max(days, -719_162), 2_932_896) * 86_400  # the years 1 to 9999
+    return (_EPOCH + timedelta(seconds=round(seconds))).isoformat(" ").removesuffix(" 00:00:00").removesuffix(":00")
+
+
+def _parse_spelled(text: pl.Series, order: str | None) -> pl.Series:
+    """Microseconds since 1970. Times are read in bulk; the days, which are few, one by one."""
+    folded = fold_all(text)
+    for pattern in _ODD_MOMENTS:
+        folded = folded.str.replace(pattern, "${1}t${2}:${3}:${4}${5}")
+    day = folded.str.replace(_TIME_IN_DATE, " ").str.strip_chars(" ,")
+    numbers = {part: _day_number(part, order) for part in day.unique() if len(part) <= _LONGEST}
+    parts = folded.str.extract_groups(_TIME_IN_DATE).struct.unnest()
+    parts = parts.with_columns(
+        day=pl.Series([numbers.get(part) for part in day.to_list()], dtype=pl.Float64),
+        number=folded.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False),
+        missing=folded.is_in(list(MISSING)),
+    )
+    zone = (field("zone_h") * 3600 + field("zone_m") * 60) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    moment = pl.col("day") * _MICROSECONDS_A_DAY + ((seconds_of_time() - zone) * 1e6).round()
+    counts = [
+        pl.when(pl.col("number").is_between(low, high)).then((pl.col("number") - zero) * (_MICROSECONDS_A_DAY / units))
+        for low, high, zero, units in (SPREADSHEET_DAYS, *UNIX_TIMES)
+    ]
+    value = pl.coalesce(pl.when(field("h") <= 24).then(moment), *counts, pl.when("missing").then(float("nan")))
+    return parts.select(value).to_series()
+
+
+def _day_part(folded: str) -> str:
+    for pattern in _ODD_MOMENTS:
+        folded = re.sub(pattern, r"\1t\2:\3:\4\5", folded)
+    return re.sub(_TIME_IN_DATE, " ", folded, count=1).strip(" ,")
+
+
+@lru_cache(maxsize=50_000)
+def _day_number(text: str, order: str | None) -> int | None:
+    for year, month, day in _readings(text, order):
+        try:
+            return date(_full_year(year), int(month), int(day)).toordinal() - _EPOCH.toordinal()
+        except (ValueError, OverflowError):
+            continue
+    return None
+
+
+def _readings(text: str, order: str | None) -> list[tuple[str, str | int, str | int]]:
+    """The years, months and days that the text may stand for, the likeliest first."""
+    text = _FILLER.sub(" ", text).strip(" ,")
+    if match := _COMPACT.fullmatch(text):
+        return [(match[1], match[2], match[3])]
+    if match := _YEAR_FIRST.fullmatch(text):
+        return [(match[1] or match[4], match[2] or match[5], match[3] or 1)]
+    if match := _YEAR_LAST.fullmatch(text):
+        first, mark, second, year = match.groups()
+        day_first = order == "dmy" if order else mark != "/"
+        return [(year, second, first), (year, first, second)][:: 1 if day_first else -1]
+    if match := _MONTH_FIRST.fullmatch(text):
+        return [(match[2], match[1], 1)]
+    if match := _QUARTER.fullmatch(text):
+        return [(match[1] or match[4], 3 * int(match[2] or match[3]) - 2, 1)]
+    words, numbers = re.findall(r"[^\d\s,./'-]+", text), re.findall(r"\d+", text)
+    if len(words) != 1 or words[0] not in _MONTHS:
+        return []
+    # Excel shows a month as May-24, and a day as 24-May.
+    if len(numbers) == 1 and (len(numbers[0]) == 4 or re.fullmatch(r"\D+-\d\d", text)):
+        return [(numbers[0], _MONTHS[words[0]], 1)]
+    if len(numbers) == 2:
+        day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
+        return [(year, _MONTHS[words[0]], day)] if len(year) in (2, 4) else []
+    return []
+
+
+def _full_year(year: str) -> int:
+    # A fixed pivot, so that a file reads the same in any year.
+    return int(year) if len(year) == 4 else 1950 + (int(year) - 50) % 100

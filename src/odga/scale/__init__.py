@@ -1,1 +1,0 @@
-"""Input larger than memory: batches of files, and Dask."""

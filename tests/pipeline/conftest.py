@@ -1,0 +1,16 @@
+import pytest
+from samples import orders, with_cell
+
+from odga.pipeline import job, survey
+
+
+@pytest.fixture
+def large_input(tmp_path, monkeypatch):
+    """Shrinks the limits until orders.csv, in the working folder, takes many batches. Its last row is wrong."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(job, "BATCH_BYTES", 50_000)
+    monkeypatch.setattr(survey, "HELD_BYTES", 300_000)
+    monkeypatch.setattr(survey, "SAMPLE_ROWS", 600)
+    table = with_cell(orders(4000), 3999, "total", 9000.0)
+    table.write_csv("orders.csv")
+    return table
