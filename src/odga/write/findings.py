@@ -1,9 +1,12 @@
 """What a run found, in a size that does not grow with the rows. The terminal and the report both show it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
+from odga.explain.blame import CellKind
 from odga.explain.clues import Diagnosis
 from odga.kernels.matrix import Array
 
@@ -19,6 +22,50 @@ class StrangeRow:
     is_outlier: bool
     identity: str  # the row's identifier cells, and its file if there are several; may be empty
     diagnosis: Diagnosis
+    line: int | None = None  # in its file or sheet, counted from 1; see `Findings.line_noun`
+    text: str = ""  # the start of the free text that its reason is about, if it is about one
+
+
+class SuspectCell(NamedTuple):
+    row: int
+    column: str
+    value: str  # "" is a blank cell
+    suggestion: str | None  # "" is a blank cell, and None is no suggestion
+    kind: CellKind
+    confidence: float
+    line: int | None = None
+
+
+class CellCount(NamedTuple):
+    """All suspect cells of one kind in one column."""
+
+    column: str
+    kind: CellKind
+    n_cells: int
+    n_sure: int  # those that a repair changes
+
+
+class Repeat(NamedTuple):
+    row: int
+    first_row: int  # the earliest one that it repeats
+    value: str = ""  # of the key; nothing for a whole row
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """Rows that repeat an earlier one, more often than chance explains. They have no part in the scores."""
+
+    column: str | None  # a key that is otherwise unique, or None for whole rows
+    n_rows: int
+    examples: tuple[Repeat, ...]  # the first ones
+
+    @property
+    def sentence(self) -> str:
+        rows = "1 row repeats" if self.n_rows == 1 else f"{self.n_rows:,} rows repeat"
+        if self.column is None:
+            return f"{rows} an earlier row exactly."
+        return f"{rows} the {self.column} of an earlier row, though it is otherwise unique."
 
 
 @dataclass(frozen=True)
@@ -39,12 +86,22 @@ class Findings:
     threshold: float
     contamination: float | str
     histogram: tuple[Array, Array]  # edges and counts of all scores; see `score_histogram`
-    strangest: tuple[StrangeRow, ...]  # by rank
+    strangest: tuple[StrangeRow, ...]  # by rank; for a report, the top ones and then the first few of every group
     groups: tuple[tuple[str, int], ...]  # each pattern among all flagged rows, with its count; the largest first
     roles: dict[str, str]
     notes: tuple[str, ...]  # how the input was read
     shifts: tuple[str, ...]
     row_map: RowMap | None = None
+    line_noun: str = "line"  # what `line` is called in this input
+    lessons: tuple[str, ...] = ()  # what the model has learnt: "Amount is judged within VendorNum"
+    cell_counts: tuple[CellCount, ...] = ()  # the largest first; duplicates are not among them
+    cells: tuple[SuspectCell, ...] = ()  # the most confident ones of each of `cell_counts`, in that order
+    duplicates: tuple[Duplicates, ...] = ()
+    own_cells: pl.DataFrame | None = None  # of a table: a row for each of `strangest`, without ignored columns
+
+    @property
+    def n_suspect_cells(self) -> int:
+        return sum(count.n_cells for count in self.cell_counts)
 
 
 def headline(findings: Findings) -> str:
