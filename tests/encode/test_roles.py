@@ -135,3 +135,11 @@ def test_impossible_roles_are_refused(roles, message):
 def test_amounts_with_a_suffix(cells, values):
     frame = pl.DataFrame({"amount": cells})
     assert Schema.infer(frame).features(frame).ravel().tolist() == values
+
+
+def test_groups_and_times_keep_their_role_and_are_read_by_their_cells():
+    frame = pl.DataFrame({"shop": pick(1, 2, 3), "buyer": np.arange(N) // 2, "year": np.arange(N) + 1600, "on": DAYS})
+    given = {"shop": "group", "buyer": "group", "year": "time", "on": "time"}
+    schema = Schema.from_json(Schema.infer(frame, given).to_json())
+    assert schema.roles == given
+    assert [(c.name, c.role) for c in schema.columns] == [("shop", "category"), ("year", "number"), ("on", "date")]

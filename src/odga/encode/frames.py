@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from odga.encode.series import text_of
+from odga.encode.names import unique_names
+from odga.encode.series import text_to_parse
 
 
 def as_frame(X: object) -> pl.DataFrame | None:
@@ -31,21 +32,9 @@ def as_frame(X: object) -> pl.DataFrame | None:
 
 
 def _distinct_names(labels: Iterable[object]) -> list[str]:
-    """Names as text. A repeated name gets a number: a, a_2, a_3."""
-    given = [
+    return unique_names(
         _storable(" ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)) for label in labels
-    ]
-    taken, counts, names = set(given), dict.fromkeys(given, 0), []
-    for name in given:
-        counts[name] += 1
-        if counts[name] == 1:
-            names.append(name)
-            continue
-        while f"{name}_{counts[name]}" in taken:
-            counts[name] += 1
-        names.append(f"{name}_{counts[name]}")
-        taken.add(names[-1])
-    return names
+    )
 
 
 def _from_pandas(column: Any, pandas: Any) -> pl.Series:
@@ -67,7 +56,7 @@ def _from_pandas(column: Any, pandas: Any) -> pl.Series:
     cells = [None if gone else cell for cell, gone in zip(column.tolist(), absent.tolist(), strict=True)]
     if all(cell is None or isinstance(cell, float) for cell in cells):
         return pl.Series(cells, dtype=pl.Float64)
-    return pl.Series([None if cell is None else _storable(text_of(cell)) for cell in cells], dtype=pl.String)
+    return pl.Series([None if cell is None else _storable(text_to_parse(cell)) for cell in cells], dtype=pl.String)
 
 
 def _from_numpy(values: Any) -> pl.Series:

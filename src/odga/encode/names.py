@@ -9,6 +9,19 @@ from odga.parsing.text import fold
 MODEL_NEEDS_IT = "which the model needs."
 
 
+def unique_names(names: Iterable[str]) -> list[str]:
+    """A repeated name gets the first number that no other name has: a, a_2, a_3."""
+    given = list(names)
+    taken, uses, unique = set(given), dict.fromkeys(given, 0), []
+    for name in given:
+        uses[name] += 1
+        while uses[name] > 1 and f"{name}_{uses[name]}" in taken:
+            uses[name] += 1
+        unique.append(name if uses[name] == 1 else f"{name}_{uses[name]}")
+        taken.add(unique[-1])
+    return unique
+
+
 def places_of(
     wanted: Sequence[str],
     given: Sequence[str],

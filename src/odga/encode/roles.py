@@ -21,7 +21,9 @@ from odga.parsing.dates import SPREADSHEET_DAYS, UNIX_TIMES, date_order_of, is_d
 from odga.parsing.text import fold
 
 UNSCORED = ("identifier", "empty", "ignore")
-ROLES = (*KINDS, "constant", *UNSCORED)
+ROLES = (*KINDS, "constant", "group", "time", *UNSCORED)
+
+_MOST_SCORED_GROUPS = 100
 
 _PIECE_OF_TEXT = re.compile(rf"[{UNSPACED}]{{1,3}}|[^\s{UNSPACED}]+")
 
@@ -46,7 +48,10 @@ def choose_roles(
 
 
 def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[str, Column | None]:
-    role = given if given in KINDS else _guess(cells)
+    if given == "group":
+        is_scored = 0 < len(cells.levels) <= min(_MOST_SCORED_GROUPS, cells.present / 2)
+        return given, _learn(cells, "category", spelling) if is_scored else None
+    role = given if given in KINDS else _role_of_time(cells) if given == "time" else _guess(cells)
     if given == "constant" and role in UNSCORED:
         role = "category"
     if role in UNSCORED:
@@ -58,7 +63,7 @@ def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[
         values = cells.numbers if role == "number" else column.encode(cells.series)
         if not np.isfinite(values).any():
             raise InputError(
-                f'Column "{cells.name}" cannot be a {role}: it holds values like "{cells.probe[0][:40]}". '
+                f'Column "{cells.name}" cannot be a {given}: it holds values like "{cells.probe[0][:40]}". '
                 "Give it another role, such as category."
             )
     return given, column
@@ -76,6 +81,12 @@ def _guess(cells: ColumnCells) -> str:
         if _are_most(len(days), cells.present, days):
             return "date"
     return _role_of_labels(cells)
+
+
+def _role_of_time(cells: ColumnCells) -> str:
+    if cells.present - cells.strays <= cells.strays:
+        return "date"
+    return "date" if _are_counted_dates(cells) or _are_compact_dates(cells) else "number"
 
 
 def _are_most(readable: int, present: int, values: NDArray[np.float64]) -> bool:

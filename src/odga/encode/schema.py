@@ -102,12 +102,17 @@ class Schema:
         raise InputError("The model's description of its columns is damaged. Fit and save the model again.")
 
     def _is_sound(self) -> bool:
-        scored = [(name, role) for name, role in self.all_roles if role not in UNSCORED]
+        encoded = {column.name for column in self.columns}
+        scored = [
+            (name, role)
+            for name, role in self.all_roles
+            if role not in UNSCORED and (role != "group" or name in encoded)
+        ]
         return (
             all(isinstance(name, str) for name in self.roles)
             and len(self.roles) == len(self.all_roles)
             and all(
-                column.name == name and role in (column.role, "constant") and _is_sound(column)
+                column.name == name and role in (column.role, "constant", "group", "time") and _is_sound(column)
                 for (name, role), column in zip(scored, self.columns, strict=True)
             )
         )

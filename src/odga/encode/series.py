@@ -5,24 +5,26 @@ Only numbers are read by their type. All else goes through its text, so typed an
 
 import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from odga.parsing.numbers import AMBIGUOUS, parse_numbers
+from odga.parsing.text import text_of
 
 # Each Polars call has a fixed cost, so columns are read end to end, in runs of about this many cells.
 _RUN_CELLS = 500_000
 
 
-def text_of(cell: object) -> str:
-    """A Python value as the cell parsers read it."""
+def text_to_parse(cell: object) -> str:
+    """`text_of`, for the parsers and not for people. Saved models hold bytes, lists and dicts in this spelling."""
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
-    text = str(cell)
-    # A float's point is a decimal point, and a fourth decimal says so.
-    return text + "0" if isinstance(cell, float) and re.match(AMBIGUOUS, text) else text
+    text = str(cell) if isinstance(cell, list | dict) else text_of(cell)
+    # A typed number's point is a decimal point, and a fourth decimal says so.
+    return text + "0" if isinstance(cell, float | Decimal) and re.match(AMBIGUOUS, text) else text
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -43,7 +45,15 @@ def as_text(column: pl.Series) -> pl.Series:
         return in_utc.cast(pl.String)
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Categorical, pl.Enum, pl.Null):
         return column.cast(pl.String)
-    return pl.Series(column.name, [None if cell is None else text_of(cell) for cell in column.to_list()], pl.String)
+    cells = [None if cell is None else text_to_parse(cell) for cell in column.to_list()]
+    return pl.Series(column.name, cells, pl.String)
+
+
+def distinct_cells(column: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
+    """The text of each distinct cell, in no fixed order, and each row's place among them. A null is blank."""
+    text = as_text(column).fill_null("")
+    distinct = text.unique()
+    return distinct, text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
 
 
 def end_to_end(columns: Sequence[pl.Series]) -> Iterator[tuple[pl.Series, int]]:

@@ -11,8 +11,9 @@ import polars as pl
 from odga.encode.columns import Column
 from odga.encode.names import by_loose_name
 from odga.encode.schema import Schema
-from odga.encode.series import as_text, read_numbers
+from odga.encode.series import as_text, distinct_cells, read_numbers
 from odga.kernels.matrix import Array
+from odga.parsing.levels import key_hashes, level_keys
 from odga.parsing.text import fold
 
 Result = TypeVar("Result")
@@ -27,6 +28,7 @@ class TableCells:
     schema: Schema
     frame: pl.DataFrame
     _numbers: dict[str, Array] = field(default_factory=dict, repr=False)
+    _keys: dict[str, Array] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return self.frame.height
@@ -56,6 +58,13 @@ class TableCells:
             else:
                 self._numbers[name] = np.asarray(column.encode(cells))
         return self._numbers[name]
+
+    def keys(self, name: str) -> Array:
+        """Of any column: a hash of each cell's level key that is the same everywhere and for ever; 0 if missing."""
+        if name not in self._keys:
+            distinct, places = distinct_cells(self._series[name])
+            self._keys[name] = key_hashes(level_keys(distinct))[places]
+        return self._keys[name]
 
     @cached_property
     def _series(self) -> dict[str, pl.Series]:

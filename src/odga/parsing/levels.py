@@ -4,6 +4,10 @@ import re
 from datetime import datetime
 from decimal import Context, Decimal
 
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
 from odga.parsing.text import MISSING, fold
 
 _LONGEST_NUMBER = 60
@@ -12,6 +16,12 @@ _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]\d{1,3})?")
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[t ]\d\d:.*)?")
 _EXACT = Context(prec=_LONGEST_NUMBER)
 _TYPOGRAPHY = str.maketrans("’‘“”–—−", "''\"\"---")
+
+# Between single spaces: printable ASCII, and the letters of Latin, Cyrillic and Chinese that `fold` only lowers.
+_SIMPLE_WORD = "[!-~À-Öà-ÿА-я\u4e00-\u9fff]+"
+_SIMPLE = rf"^{_SIMPLE_WORD}(?: {_SIMPLE_WORD})*$"
+_SHORTEST_NUMBER = r"^(?:0|-?[1-9]\d*|-?(?:0|[1-9]\d*)\.\d*[1-9])$"
+_HASHED_AT_ONCE = 2**14  # keys
 
 
 def level_key(text: str) -> str:
@@ -28,3 +38,43 @@ def level_key(text: str) -> str:
         except ValueError:
             return key
     return key
+
+
+def level_keys(text: pl.Series) -> pl.Series:
+    """`level_key` of every cell; a null gives the empty key. Only unusual spellings are read one by one."""
+    text = text.fill_null("")
+    keys = text.str.to_lowercase().str.replace(rf"^0{{1,9}}(\d{{1,{_LONGEST_NUMBER - 9}}})$", "$1")
+    may_change = keys.str.contains(f"^(?:{_PLAIN_NUMBER.pattern}|{_ISO_MOMENT.pattern})$")
+    is_key = keys.str.contains(_SIMPLE) & ~keys.is_in(list(MISSING))
+    others = (~is_key | (may_change & ~keys.str.contains(_SHORTEST_NUMBER))).arg_true()
+    if others.is_empty():
+        return keys
+    rest = text.gather(others)
+    distinct = rest.unique()
+    return keys.scatter(others, rest.replace_strict(distinct, [level_key(cell) for cell in distinct.to_list()]))
+
+
+def key_hashes(keys: pl.Series) -> NDArray[np.uint64]:
+    """64 bits for each key, and 0 for the empty one. Models store them, so they must never change, as Polars' may."""
+    runs = (keys.slice(start, _HASHED_AT_ONCE) for start in range(0, len(keys), _HASHED_AT_ONCE))
+    return np.concatenate([np.empty(0, np.uint64), *map(_hashes, runs)])
+
+
+def _hashes(keys: pl.Series) -> NDArray[np.uint64]:
+    """Each byte is multiplied by a random number that belongs to its place in the key, and the sum is mixed."""
+    lengths = keys.str.len_bytes().to_numpy().astype(np.int64)
+    starts = np.cumsum(lengths) - lengths
+    joined = np.frombuffer(keys.str.join("").item().encode(), np.uint8)
+    weights = _mixed(np.arange(1, lengths.max() + 1, dtype=np.uint64))
+    terms = weights[np.arange(len(joined)) - np.repeat(starts, lengths)] * (joined + np.uint64(1))
+    sums = np.zeros(len(keys), np.uint64)
+    sums[lengths > 0] = np.add.reduceat(terms, starts[lengths > 0])
+    return _mixed(sums)
+
+
+def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's output for this many steps. 0 stays 0."""
+    bits = bits * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

@@ -1,5 +1,6 @@
 """The plain form of a cell's text, and the spellings that stand for no value."""
 
+import json
 import unicodedata
 
 import polars as pl
@@ -11,6 +12,18 @@ MISSING = frozenset(
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
     | {"#nv", "#wert!", "#valeur!", "#¡div/0!", "#¡valor!"}
 )
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+def text_of(value: object) -> str:
+    """A Python value as a cell's text. None is blank, 2.0 is 2, and lists, dicts and booleans are JSON."""
+    if value is None:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) <= _LARGEST_EXACT_FLOAT:
+        return str(int(value))
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=text_of)
+    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def fold(text: str) -> str:
