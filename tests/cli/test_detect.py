@@ -11,7 +11,7 @@ from scipy.io import mmwrite, savemat
 from sklearn.datasets import dump_svmlight_file
 
 import odga
-from odga.cli.detect import METHOD_NAMES
+from odga.cli.method_options import METHOD_NAMES
 from odga.detectors.catalogue import METHODS
 from odga.pipeline import files, findings_of
 from odga.write.findings import headline

@@ -21,7 +21,7 @@ def demo(**job_options: Any) -> None:
     import polars as pl
     from sklearn.datasets import load_breast_cancer
 
-    from odga.detectors.auto.estimator import AutoODGA
+    from odga.detectors.auto.method import auto_method
     from odga.read import Table
 
     data = load_breast_cancer()
@@ -35,8 +35,8 @@ def demo(**job_options: Any) -> None:
         "",
         stderr=True,
     )
-    detector = AutoODGA(roles={"diagnosis": "identifier"})
-    findings = run_job(lambda job: job.detect(detector), Table("Breast Cancer Wisconsin", rows), **job_options)
+    method = auto_method(roles={"diagnosis": "identifier"})
+    findings = run_job(lambda job: job.detect(method), Table("Breast Cancer Wisconsin", rows), **job_options)
     if shown := findings.strangest[: job_options["top"]]:
         found = int((rows["diagnosis"].gather([row.row for row in shown]) == "malignant").sum())
         chance = len(shown) * _MALIGNANT_ROWS / rows.height

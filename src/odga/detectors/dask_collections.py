@@ -1,12 +1,16 @@
 """Dask dataframes and arrays: a uniform sample to fit on, and lazy scores. Dask is imported only by the caller."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 import scipy.sparse as sp
 
+from odga.encode.frames import as_frame
+from odga.encode.table_cells import Result, Scan
 from odga.errors import InputError
 from odga.kernels.matrix import Array, stack
 
@@ -20,7 +24,11 @@ def is_dask(X: Any) -> bool:
 
 
 def sample_of(X: Any, rng: np.random.Generator) -> Any:
-    """A uniform sample in memory, in the collection's order. It does not depend on the partitions."""
+    return sample_and_scan(X, rng)[0]
+
+
+def sample_and_scan(X: Any, rng: np.random.Generator) -> tuple[Any, Scan | None]:
+    """A uniform sample in memory, whatever the partitions; and, for a dataframe, a way through all its rows."""
     dask, parts = sys.modules["dask"], list(np.ravel(_by_rows(X).to_delayed()))
     known = hasattr(X, "chunks") and not np.isnan(X.shape[0])
     sizes = X.chunks[0] if known else dask.compute(*map(dask.delayed(_height), parts))
@@ -32,7 +40,27 @@ def sample_of(X: Any, rng: np.random.Generator) -> Any:
     chosen = np.sort(rng.choice(starts[-1], min(starts[-1], wanted), replace=False))
     picks = zip(parts, starts, np.split(chosen, np.searchsorted(chosen, starts[1:-1])), strict=False)
     pieces = dask.compute(*(dask.delayed(_take)(part, rows - start) for part, start, rows in picks if len(rows)))
-    return sys.modules["pandas"].concat(pieces) if _is_frame(X) else stack(pieces)
+    if not _is_frame(X):
+        return stack(pieces), None
+    filled = [part for part, size in zip(parts, sizes, strict=True) if size]
+    return sys.modules["pandas"].concat(pieces), _PartitionScan(filled, int(starts[-1]))
+
+
+@dataclass(frozen=True)
+class _PartitionScan:
+    parts: list[Any]  # delayed
+    n_rows: int
+
+    def map(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        dask = sys.modules["dask"]
+        shared = dask.delayed(work, traverse=False)
+        return iter(dask.compute(*(dask.delayed(_on_partition)(shared, part) for part in self.parts)))
+
+
+def _on_partition(work: Callable[[pl.DataFrame], Result], part: Any) -> Result:
+    frame = as_frame(part)
+    assert frame is not None
+    return work(frame)
 
 
 def lazy_scores(X: Any, score: Callable[[Any], Array]) -> Any:
@@ -58,6 +86,8 @@ def _height(part: Any) -> int:
 
 
 def _take(part: Any, rows: Array) -> Any:
+    if np.ma.isMaskedArray(part):  # Stacking would drop the mask.
+        return np.ma.filled(part[rows].astype(np.float64), np.nan)
     return part.iloc[rows] if _is_frame(part) else part[rows]
 
 

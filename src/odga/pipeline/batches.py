@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -29,6 +29,10 @@ class Batch(NamedTuple):
     start: int  # the number of rows before it, in all files
     file: int = 0
 
+    @property
+    def stop(self) -> int:
+        return self.start + self.table.n_rows
+
 
 class Output(NamedTuple):
     """`pack` takes result rows where they were made; `append` takes what it returns, in input order."""
@@ -45,6 +49,7 @@ class InputSurvey:
     sampled: Array  # which rows those are, in rising order
     n_rows: int
     files: tuple[tuple[str, int], ...] = ()  # each one's name and first row
+    notes: tuple[str, ...] = ()  # on the run; those on the files are the sample's
 
     @classmethod
     def of(cls, table: Table) -> "InputSurvey":
@@ -53,6 +58,14 @@ class InputSurvey:
     @property
     def is_whole(self) -> bool:
         return len(self.sampled) == self.n_rows
+
+    @property
+    def template(self) -> Table:
+        """The sample's columns, without its rows."""
+        return take(self.sample, np.empty(0, np.int64))
+
+    def noting(self, note: str) -> "InputSurvey":
+        return replace(self, notes=(*self.notes, note))
 
 
 class Batches(ABC):

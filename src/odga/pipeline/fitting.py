@@ -1,65 +1,90 @@
-"""From a file's table to a detector that can score it: a new one, or a saved one."""
+"""From a file's table to a model that can score it: a new one, or a saved one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
-from odga.detectors.base import Detector
+from odga.detectors.fitting import Method, fit_model
+from odga.detectors.model import Model
 from odga.encode.marks import decimal_marks
 from odga.errors import InputError
+from odga.kernels.matrix import Array
 from odga.parsing import Spelling
 from odga.parsing.text import fold
-from odga.pipeline.batches import InputSurvey
+from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, Result, no_progress
 from odga.pipeline.passes import KEPT_SUFFIX, RESULT_COLUMNS
 from odga.pipeline.tables import conformed, padded
 from odga.read.table import Table, excerpt
 
 
-def fit_to(detector: Detector, survey: InputSurvey) -> Detector:
+def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Progress = no_progress) -> Model:
     """Fit on the sample. A given share of outliers waits for the scores of all rows."""
     table = survey.sample
     rows = table.data
-    roles = table.roles | _earlier_results(table) | _without_side_fields(detector.roles or {}, table)
+    roles = table.roles | earlier_results(table) | _without_side_fields(method.parameters["roles"] or {}, table)
     if roles and not isinstance(rows, pl.DataFrame):
         rows, roles = _as_named_columns(table, roles)
+    method = method._replace(parameters={**method.parameters, "roles": roles or None})
+    scan = None if survey.is_whole else _BatchScan(batches, survey.template, survey.n_rows, progress)
     with _naming(table):
-        detector.set_params(roles=roles or None).fit_sample(rows, decimal_hint=table.decimal)
-    _check_decimal_marks(detector, survey)
-    return detector.with_encoder(names=table.feature_names) if table.feature_names else detector
+        model = fit_model(rows, method, table.decimal, scan)
+    _check_decimal_marks(model, survey)
+    return model.with_encoder(names=table.feature_names) if table.feature_names else model
 
 
-def adapt_to(detector: Detector, survey: InputSurvey, spelling: Spelling) -> tuple[Detector, InputSurvey]:
+@dataclass(frozen=True)
+class _BatchScan:
+    """The `Scan` of input of which the survey holds only a sample."""
+
+    batches: Batches
+    template: Table
+    n_rows: int
+    progress: Progress
+
+    def map(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        for done, result in self.batches.map(partial(_on_frame, work, self.template)):
+            self.progress("Learning", done, self.n_rows)
+            yield result
+
+
+def _on_frame(work: Callable[[pl.DataFrame], Result], template: Table, batch: Batch) -> tuple[int, Result]:
+    rows = conformed(batch.table, template)
+    return batch.stop, work(rows if isinstance(rows, pl.DataFrame) else _named(rows))
+
+
+def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Model, InputSurvey]:
     """Bring a saved model and new input together: by column names, by spelling, and by width."""
-    table, encoder = survey.sample, detector.fitted_.encoder
+    table, encoder = survey.sample, model.encoder
     rows, width = table.data, table.data.shape[1]
-    names = tuple(getattr(detector, "feature_names_in_", ()))
+    names = tuple(model.roles) or encoder.names or ()
     if isinstance(rows, pl.DataFrame) and encoder.schema:
         with _naming(table):
-            detector = detector.with_encoder(schema=encoder.schema.respelled(rows, spelling))
-        _check_decimal_marks(detector, survey)
+            model = model.with_encoder(schema=encoder.schema.respelled(rows, spelling))
+        _check_decimal_marks(model, survey)
     elif isinstance(rows, pl.DataFrame) and names:
         with _naming(table):
-            detector.outlier_score(rows.head(1))  # A missing column is named now, before the long work.
+            model.scores(rows.head(1), 1)  # A missing column is named now, before the long work.
     elif table.feature_names and names:
         table = replace(table, data=conformed(table, _in_columns(table, names)), feature_names=names)
     elif table.is_open_ended and width < encoder.n_columns:
         table = replace(table, data=padded(rows, encoder.n_columns))
     elif table.is_open_ended and not names:
-        detector = detector.with_encoder(n_columns=width)  # The added features count as never seen.
+        model = model.with_encoder(n_columns=width)  # The added features count as never seen.
     elif width != encoder.n_columns:
         raise InputError(f"{table.name} has {width:,} columns, but the model was fitted on {encoder.n_columns:,}.")
-    return detector, replace(survey, sample=table)
+    return model, replace(survey, sample=table)
 
 
 def _in_columns(table: Table, names: tuple[str, ...]) -> Table:
     return replace(table, data=padded(np.empty((0, 0)), len(names)), feature_names=names)
 
 
-def _earlier_results(table: Table) -> dict[str, str]:
+def earlier_results(table: Table) -> dict[str, str]:
     """People mend rows in the output and run it again. Its old verdicts must not decide the new ones."""
     columns = set(table.data.columns) if isinstance(table.data, pl.DataFrame) else set()
     roles: dict[str, str] = {}
@@ -67,7 +92,7 @@ def _earlier_results(table: Table) -> dict[str, str]:
     while columns.issuperset(results):
         roles.update(dict.fromkeys(results, "ignore"))
         results = [name + KEPT_SUFFIX for name in results]
-    return roles
+    return roles | {name: "ignore" for name in columns if roles and fold(name) == "verdict"}
 
 
 def _without_side_fields(roles: Mapping[str, str], table: Table) -> dict[str, str]:
@@ -91,12 +116,16 @@ def _as_named_columns(table: Table, roles: Mapping[str, str]) -> tuple[pl.DataFr
             known = f"It is a matrix, with columns 0 to {len(chosen) - 1}."
             raise InputError(f"{table.name} has no column {excerpt(label)}. {known}{side}")
         chosen[name] = role
-    return pl.DataFrame(table.data, list(chosen), orient="row"), chosen
+    return _named(table.data), chosen
 
 
-def _check_decimal_marks(detector: Detector, survey: InputSurvey) -> None:
+def _named(matrix: Array) -> pl.DataFrame:
+    return pl.DataFrame(matrix, [f"column {index}" for index in range(matrix.shape[1])], orient="row")
+
+
+def _check_decimal_marks(model: Model, survey: InputSurvey) -> None:
     """A column has one decimal mark, so a file that uses the other would be misread."""
-    schema = detector.fitted_.encoder.schema
+    schema = model.encoder.schema
     if len(survey.files) < 2 or not schema or not isinstance(survey.sample.data, pl.DataFrame):
         return
     ends = np.searchsorted(survey.sampled, [*(start for _, start in survey.files), survey.n_rows]).tolist()

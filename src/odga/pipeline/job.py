@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
+from typing import NamedTuple
 
 import polars as pl
 
 from odga.atomic import all_or_none
-from odga.detectors.base import Detector
-from odga.detectors.catalogue import load
+from odga.detectors.fitting import Method
+from odga.detectors.loading import load_model
+from odga.detectors.model import Model
 from odga.errors import InputError
 from odga.kernels.matrix import Array
 from odga.parsing import Spelling
@@ -21,9 +23,17 @@ from odga.pipeline.fitting import adapt_to, fit_to
 from odga.pipeline.passes import score_all
 from odga.pipeline.survey import survey_of
 from odga.read import BATCH_BYTES, ReadOptions, Table, check_readable
+from odga.store.archive import write_model
 from odga.write.findings import Findings
 from odga.write.html import write_page
 from odga.write.outputs import check_outputs
+
+
+class ScoredInput(NamedTuple):
+    model: Model
+    batches: Batches
+    survey: InputSurvey
+    scores: Array
 
 
 @dataclass(frozen=True)
@@ -39,27 +49,36 @@ class Job:
     scheduler: str | None = None
     progress: Progress = no_progress
 
-    def detect(self, detector: Detector) -> Findings:
-        """Fit `detector`, whose `random_state` is a number, and judge the same rows."""
+    def detect(self, method: Method) -> Findings:
+        """Fit a model, and judge the same rows."""
         self._check_outputs()
-        with self._surveyed(detector.random_state) as (batches, survey):
-            self.progress("Fitting", 0, None)
-            detector = fit_to(detector, survey)
-            if not survey.is_whole:
-                note = f"Fitted on a uniform sample of {len(survey.sampled):,} rows."
-                survey = replace(survey, sample=replace(survey.sample, notes=(*survey.sample.notes, note)))
-            scores = score_all(detector, batches, survey, self.progress)
-            detector.apply_share(scores)
-            return self._finish(detector, batches, survey, scores, ())
+        with self.fitted(method) as scored:
+            return self._finish(*scored, ())
 
     def score(self, model: str, spelling: Spelling) -> Findings:
         """Judge the rows by a saved model and its threshold."""
         self._check_outputs(model)
-        detector = load(model)
+        with self.loaded(model, spelling) as scored:
+            return self._finish(*scored, tuple(scored.model.shifts(scored.survey.sample.data)))
+
+    @contextmanager
+    def fitted(self, method: Method) -> Iterator[ScoredInput]:
+        """The input, scored by a new model. The method's `random_state` is a number."""
+        with self._surveyed(method.parameters["random_state"]) as (batches, survey):
+            self.progress("Fitting", 0, None)
+            model = fit_to(method, batches, survey, self.progress)
+            if not survey.is_whole:
+                survey = survey.noting(f"Fitted on a uniform sample of {len(survey.sampled):,} rows.")
+            scores = score_all(model, batches, survey, self.progress)
+            yield ScoredInput(model.with_share(scores), batches, survey, scores)
+
+    @contextmanager
+    def loaded(self, path: str, spelling: Spelling) -> Iterator[ScoredInput]:
+        """The input, scored by a saved model."""
+        model = load_model(path)
         with self._surveyed(seed=0) as (batches, survey):
-            detector, survey = adapt_to(detector, survey, spelling)
-            scores = score_all(detector, batches, survey, self.progress)
-            return self._finish(detector, batches, survey, scores, tuple(detector.shifts(survey.sample.data)))
+            model, survey = adapt_to(model, survey, spelling)
+            yield ScoredInput(model, batches, survey, score_all(model, batches, survey, self.progress))
 
     def _check_outputs(self, *models: str) -> None:
         outputs = {"-o": self.output, "--report": self.report, "--save": self.save}
@@ -85,17 +104,15 @@ class Job:
             yield batches, survey_of(batches, seed, self.progress)
 
     def _finish(
-        self, detector: Detector, batches: Batches, survey: InputSurvey, scores: Array, shifts: tuple[str, ...]
+        self, model: Model, batches: Batches, survey: InputSurvey, scores: Array, shifts: tuple[str, ...]
     ) -> Findings:
         top = max(self.top, REPORTED_ROWS) if self.report else self.top
         with all_or_none():
             if self.save:
-                detector.save(self.save)
-            writing = batches.output(self.output, _numeric_text(detector, survey)) if self.output else nullcontext()
+                write_model(self.save, model)
+            writing = batches.output(self.output, _numeric_text(model, survey)) if self.output else nullcontext()
             with writing as output:
-                found = gather_findings(
-                    detector, batches, survey, scores, top, bool(self.report), output, self.progress
-                )
+                found = gather_findings(model, batches, survey, scores, top, bool(self.report), output, self.progress)
             findings = replace(found, shifts=shifts)
             if self.report:
                 from odga.write.report import report_html
@@ -124,9 +141,9 @@ def _without_folder(findings: Findings, paths: tuple[str, ...]) -> Findings:
     )
 
 
-def _numeric_text(detector: Detector, survey: InputSurvey) -> set[str]:
+def _numeric_text(model: Model, survey: InputSurvey) -> set[str]:
     """The columns that are text only because their file has no types, and where 1.234 is not a thousand."""
-    frame, schema = survey.sample.data, detector.fitted_.encoder.schema
+    frame, schema = survey.sample.data, model.encoder.schema
     if not isinstance(frame, pl.DataFrame) or set(frame.dtypes) != {pl.String}:
         return set()
     scored = zip(schema.columns, schema.cells_in(frame), strict=True) if schema else ()

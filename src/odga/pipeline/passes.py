@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from odga.detectors.base import Detector
+from odga.detectors.model import Model
 from odga.errors import InputError
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Output, Progress, no_progress
@@ -30,9 +29,9 @@ class Review(NamedTuple):
     patterns: Counter[str]
 
 
-def score_all(detector: Detector, batches: Batches, survey: InputSurvey, progress: Progress = no_progress) -> Array:
+def score_all(model: Model, batches: Batches, survey: InputSurvey, progress: Progress = no_progress) -> Array:
     scores, done = np.empty(survey.n_rows), 0
-    for part in batches.map(_Worker.of(detector, batches, survey).score):
+    for part in batches.map(_Worker.of(model, batches, survey).score):
         if done + len(part) > len(scores):
             raise _changed(survey.sample)
         scores[done : done + len(part)] = part
@@ -41,6 +40,15 @@ def score_all(detector: Detector, batches: Batches, survey: InputSurvey, progres
     if done < len(scores):
         raise _changed(survey.sample)
     return scores
+
+
+def rows_at(batches: Batches, survey: InputSurvey, rows: Array) -> Table:
+    """The rows with these numbers, which are in rising order. It takes a pass."""
+    return join([survey.template, *batches.map(partial(_rows_in, rows))])
+
+
+def _rows_in(rows: Array, batch: Batch) -> Table:
+    return take(batch.table, rows[(rows >= batch.start) & (rows < batch.stop)] - batch.start)
 
 
 def ranks_of(scores: Array) -> Array:
@@ -52,7 +60,7 @@ def ranks_of(scores: Array) -> Array:
 
 
 def review_all(
-    detector: Detector,
+    model: Model,
     batches: Batches,
     survey: InputSurvey,
     scores: Array,
@@ -62,7 +70,7 @@ def review_all(
     progress: Progress = no_progress,
 ) -> Review:
     """Find the reasons of the flagged rows, and write every row if there is an output."""
-    work = partial(_Worker.of(detector, batches, survey).review, n_strangest, output.pack if output else None)
+    work = partial(_Worker.of(model, batches, survey).review, n_strangest, output.pack if output else None)
     reviews, done = [], 0
     for review, n_rows, packed in batches.map(work, scores, ranks):
         if output:
@@ -78,16 +86,16 @@ def review_all(
 
 @dataclass(frozen=True)
 class _Worker:
-    detector: Detector
+    model: Model
     template: Table
+    n_jobs: int | None
 
     @classmethod
-    def of(cls, detector: Detector, batches: Batches, survey: InputSurvey) -> "_Worker":
-        template = take(survey.sample, np.empty(0, np.int64))
-        return cls(copy(detector).set_params(n_jobs=batches.n_jobs), template)
+    def of(cls, model: Model, batches: Batches, survey: InputSurvey) -> "_Worker":
+        return cls(model, survey.template, batches.n_jobs)
 
     def score(self, batch: Batch) -> Array:
-        return self.detector.outlier_score(conformed(batch.table, self.template))
+        return self.model.scores(conformed(batch.table, self.template), self.n_jobs)
 
     def review(
         self, n_strangest: int, pack: Callable[[pl.DataFrame], Any] | None, batch: Batch, scores: Array, ranks: Array
@@ -95,10 +103,10 @@ class _Worker:
         if batch.table.n_rows != len(scores):
             raise _changed(self.template)
         table = replace(self.template, data=conformed(batch.table, self.template))
-        is_flagged = scores > self.detector.threshold_
+        is_flagged = scores > self.model.threshold
         flagged, patterns, reasons = np.flatnonzero(is_flagged), Counter[str](), []
         for start in range(0, len(flagged), _DIAGNOSES_AT_ONCE):
-            diagnoses = self.detector.diagnose(table.data[flagged[start : start + _DIAGNOSES_AT_ONCE]])
+            diagnoses = self.model.diagnoses(table.data[flagged[start : start + _DIAGNOSES_AT_ONCE]], 3, False)
             patterns.update(diagnosis.pattern for diagnosis in diagnoses)
             reasons += [diagnosis.reason for diagnosis in diagnoses]
         packed = None
