@@ -46,3 +46,7 @@ class TableViews:
 
     def blame(self, rows: TableCells) -> list[Suspect]:
         return [suspect for view in self.views for suspect in view.blame(rows)]
+
+    def excused(self, rows: TableCells) -> dict[str, Array]:
+        """For some columns, whether each row's cell is usual for its context, so that no reason should name it."""
+        return {}
