@@ -1,10 +1,15 @@
 import errno
 import os
+import subprocess
+import sys
 import threading
+from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
-from odga.atomic import check_writable, replacing
+from odga import atomic
+from odga.atomic import all_or_none, check_writable, replacing
 from odga.errors import InputError
 
 
@@ -71,4 +76,68 @@ def test_an_unwritable_place_is_refused(old, name, cause):
 
 def test_checking_leaves_no_trace(old):
     check_writable(old.with_name("new.csv"), [old])
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_files_appear_together_or_not_at_all(old):
+    def write_both():
+        with all_or_none():
+            write_new(old)
+            write_new(old.with_name("other.csv"), KeyboardInterrupt())
+
+    with pytest.raises(KeyboardInterrupt):
+        write_both()
+    assert (old.read_text(), list(old.parent.iterdir())) == ("old", [old])
+
+
+WRITER = """
+import sys
+from odga.atomic import replacing
+with replacing(sys.argv[1]) as draft:
+    draft.write_text("theirs")
+    print(draft, flush=True)
+    sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def other_run(old):
+    """A process in the middle of writing `old`, and its draft."""
+    with subprocess.Popen([sys.executable, "-c", WRITER, old], stdin=PIPE, stdout=PIPE, text=True) as process:
+        yield process, Path(process.stdout.readline().strip())
+
+
+def test_the_next_run_removes_the_draft_of_a_killed_one(old, other_run):
+    process, draft = other_run
+    process.kill()
+    process.wait()
+    assert draft.read_text() == "theirs"
+    check_writable(old)
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_the_draft_of_a_live_run_is_private_and_left_alone(old, other_run):
+    process, draft = other_run
+    write_new(old)
+    assert draft.parent.stat().st_mode & 0o077 == 0
+    process.communicate()
+    assert (process.returncode, old.read_text(), list(old.parent.iterdir())) == (0, "theirs", [old])
+
+
+def test_a_target_that_windows_keeps_open_is_refused_and_nothing_is_replaced(old, monkeypatch):
+    def open_unless_in_excel(path, *options, opener=Path.open, **named):
+        if path == old:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return opener(path, *options, **named)
+
+    def write_both():
+        with all_or_none():
+            write_new(old.with_name("other.csv"))
+            write_new(old)
+
+    monkeypatch.setattr(atomic, "_IS_WINDOWS", True)
+    monkeypatch.setattr(Path, "open", open_unless_in_excel)
+    for attempt in (lambda: check_writable(old), write_both):
+        with pytest.raises(InputError, match="open in a program such as Excel"):
+            attempt()
     assert list(old.parent.iterdir()) == [old]

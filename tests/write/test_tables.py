@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from odga.errors import InputError
 from odga.read import ReadOptions, read_table
-from odga.write import workbook
-from odga.write.tables import check_format, table_writer
+from odga.write import excel_limits, tables
+from odga.write.plain_cells import defuse_formulas
+from odga.write.tables import check_format, check_size, table_writer
 
 EXTENSIONS = ["csv", "TSV", "csv.gz", "jsonl", "parquet", "xlsx"]
 
@@ -53,9 +54,9 @@ def test_xlsx_keeps_text_as_text_and_ids_whole(tmp_path):
     assert {(cell.data_type, cell.hyperlink) for cell in sheet["A"]} == {("s", None)}
 
 
-@pytest.mark.parametrize("limit", ["EXCEL_ROWS", "EXCEL_COLUMNS", "EXCEL_CELL_CHARACTERS"])
+@pytest.mark.parametrize("limit", ["ROWS", "COLUMNS"])
 def test_xlsx_refuses_what_excel_cannot_hold(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(workbook, limit, 2)
+    monkeypatch.setattr(excel_limits, limit, 2)
     frame = pl.DataFrame({"a": ["long"], "b": 1, "c": 2})
     with pytest.raises(InputError, match="Excel holds at most 2"):
         write_all(tmp_path / "out.xlsx", frame, frame)
@@ -114,3 +115,63 @@ def test_an_interrupted_output_leaves_nothing(tmp_path, extension):
 def test_an_unknown_extension_is_refused():
     with pytest.raises(InputError, match=r"\.parquet"):
         check_format("out.xls")
+
+
+@pytest.mark.parametrize(
+    "text", ["x" * 32_768, "😀" * 16_384, f"<r>{'x' * 32_768}</r>"], ids=["plain", "emoji", "rich"]
+)
+@pytest.mark.filterwarnings("ignore:String length")
+def test_xlsx_never_cuts_a_long_cell_short(tmp_path, text):
+    with pytest.raises(InputError, match="32,767 characters in a cell"):
+        write_all(tmp_path / "out.xlsx", pl.DataFrame({"a": [text]}))
+
+
+def test_too_many_rows_are_refused_from_their_count():
+    check_size("out.xlsx", 1_048_575, 16_384)
+    check_size("out.csv", 10**9, 10**6)
+    with pytest.raises(InputError, match="at most 1,048,576 rows"):
+        check_size("out.XLSX", 1_048_576)
+
+
+def test_xlsx_turns_text_into_numbers_only_where_it_looks_the_same(tmp_path):
+    numbers = {"12": "0", "-1.50": "0.00", "0.00000000000001": "0.00000000000000"}
+    texts = ["007", "-0", "1e3", "1" * 16, "1.", "ERROR", " 5"]
+    with table_writer(tmp_path / "out.xlsx", ["a"]) as write:
+        write(pl.DataFrame({"a": [*numbers, *texts]}))
+    cells = [(cell.value, cell.number_format) for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"][1:]]
+    assert cells == [(float(text), look) for text, look in numbers.items()] + [(text, "General") for text in texts]
+
+
+def test_xlsx_colours_the_suspect_cells_of_each_batch(tmp_path):
+    frame = pl.DataFrame({"city": ["Lyon", "Lyno", None], "price": ["1.50", "150.00", "1.60"]})
+    with table_writer(tmp_path / "out.xlsx", ["price"]) as write:
+        write(frame, pl.DataFrame({"row": [1], "column": ["city"]}))
+        write(frame, pl.DataFrame({"row": [1, 2], "column": ["price", "city"]}))
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [cell.coordinate for row in sheet.rows for cell in row if cell.fill.fill_type] == ["A3", "B6", "A7"]
+    assert (sheet["B6"].value, sheet["B6"].number_format) == (150, "0.00")
+
+
+def test_parquet_keeps_the_order_of_batches_that_waited_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_HELD_PARQUET_BYTES", 100)
+    frame = pl.DataFrame({"n": range(200)}).with_columns(level=pl.col("n").cast(pl.String).cast(pl.Categorical))
+    assert pl.read_parquet(write_all(tmp_path / "out.parquet", *frame.iter_slices(7))).equals(frame)
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize("formula", ["=1", "@a", "+a", "-a", "\ra", "\u3000=1", "＝1"])
+def test_a_single_formula_among_plain_cells_is_defused(formula):
+    assert defuse_formulas(pl.DataFrame({"a": ["1", "", None], "b": ["x", formula, None]}))["b"].to_list() == [
+        "x",
+        f"'{formula}",
+        None,
+    ]
+
+
+@pytest.mark.parametrize("extension", ["csv", "parquet", "xlsx"])
+def test_no_rows_still_give_the_header(tmp_path, extension):
+    path = write_all(tmp_path / f"out.{extension}", pl.DataFrame(schema={"row": pl.Int64, "kind": pl.String}))
+    if extension == "xlsx":
+        assert list(openpyxl.load_workbook(path).active.values) == [("row", "kind")]
+    else:
+        assert getattr(pl, f"read_{extension}")(path).columns == ["row", "kind"]

@@ -26,9 +26,25 @@ def flatten(frame: pl.DataFrame, keep_nested: bool = False) -> pl.DataFrame:
 
 def defuse_formulas(frame: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run."""
-    text = pl.col(pl.String)
-    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
-    return frame.with_columns(pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text).name.keep())
+    texts = [column for column in frame.get_columns() if column.dtype == pl.String]
+    # End to end, because a call for each of thousands of columns is slow.
+    if not texts or not _is_formula(_doubtful(pl.concat(texts))).any():
+        return frame
+    return frame.with_columns(
+        text.str.replace("^", "'").zip_with(is_formula, text)
+        for text in texts
+        if (is_formula := _is_formula(text)).any()
+    )
+
+
+def _is_formula(text: pl.Series) -> pl.Series:
+    return (text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)).fill_null(False)
+
+
+def _doubtful(text: pl.Series) -> pl.Series:
+    """A look at the first byte clears most cells, several times faster than a pattern."""
+    first = text.cast(pl.Binary).bin.get(0, null_on_oob=True)
+    return text.filter((first < ord("0")) | (first == ord("=")) | (first == ord("@")) | (first > ord("z")))
 
 
 def _is_plain(dtype: Any) -> bool:

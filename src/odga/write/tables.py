@@ -1,30 +1,52 @@
 """Result tables, written batch after batch in the format that the extension names."""
 
 import gzip
+import io
+import os
 import sys
-import tempfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Protocol, cast
 
 import polars as pl
 
 from odga.atomic import replacing
 from odga.errors import InputError
+from odga.write import excel_limits
 from odga.write.plain_cells import defuse_formulas, flatten
-
-Write = Callable[[pl.DataFrame], None]
 
 _TEXT_FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson")
 _FORMATS = (*_TEXT_FORMATS, *(f"{extension}.gz" for extension in _TEXT_FORMATS), ".parquet", ".xlsx")
-_STREAMS = ("-", "/dev/stdout", "/dev/null")
+_STREAMS = ("-", "/dev/stdout", os.devnull)
 _CELLS_AT_ONCE = 1_000_000
+_HELD_PARQUET_BYTES = 64 * 2**20
+
+
+class Write(Protocol):
+    def __call__(self, batch: pl.DataFrame, cells: pl.DataFrame | None = None) -> None:
+        """Append rows. A workbook colours the `cells`, which are given by `row` in this batch and `column` name."""
 
 
 def check_format(path: str | Path) -> None:
     """Refuse an output whose extension names no format that can be written."""
     _extension(path)
+
+
+def check_size(path: str | Path, n_rows: int, n_columns: int = 0) -> None:
+    """Refuse more rows or columns than the format holds."""
+    if _extension(path) == ".xlsx":
+        excel_limits.check_sheet(str(path), n_rows, n_columns)
+
+
+def colours_cells(path: str | Path) -> bool:
+    return _extension(path) == ".xlsx"
+
+
+def csv_text(frame: pl.DataFrame) -> str:
+    """What a .csv output of these rows would hold."""
+    _text_writer(content := io.BytesIO(), ".csv")(frame)
+    return content.getvalue().decode()
 
 
 @contextmanager
@@ -71,24 +93,29 @@ def _text_writer(stream: IO[bytes], extension: str) -> Write:
     separator = {".csv": ",", ".tsv": "\t"}.get(extension)
     needs_header = True
 
-    def write(batch: pl.DataFrame) -> None:
+    def write(batch: pl.DataFrame, cells: pl.DataFrame | None = None) -> None:
         nonlocal needs_header
         if separator and needs_header:
             names = pl.DataFrame([batch.columns], orient="row")
-            _write_all(stream, defuse_formulas(names).write_csv(separator=separator, include_header=False).encode())
+            _write_all(stream, _as_lines(names, separator))
             needs_header = False
-        # Python does the writing, so that a full disk or a closed pipe raises its usual error.
         for rows in batch.iter_slices(_CELLS_AT_ONCE // max(batch.width, 1) + 1):
-            if separator:
-                # Spreadsheets take Polars' own forms, with a T and six or nine zeros, for text.
-                text = defuse_formulas(flatten(rows)).write_csv(
-                    separator=separator, include_header=False, datetime_format="%F %T%.f", time_format="%T%.f"
-                )
-            else:
-                text = flatten(rows, keep_nested=True).write_ndjson()
-            _write_all(stream, text.encode())
+            _write_all(stream, _as_lines(rows, separator))
 
     return write
+
+
+def _as_lines(rows: pl.DataFrame, separator: str | None) -> bytes:
+    """In memory: Python does the writing, so that a full disk or a closed pipe raises its usual error."""
+    lines = io.BytesIO()
+    if separator:
+        # Spreadsheets take Polars' own forms, with a T and six or nine zeros, for text.
+        defuse_formulas(flatten(rows)).write_csv(
+            lines, separator=separator, include_header=False, datetime_format="%F %T%.f", time_format="%T%.f"
+        )
+    else:
+        flatten(rows, keep_nested=True).write_ndjson(lines)
+    return lines.getvalue()
 
 
 def _write_all(stream: IO[bytes], content: bytes) -> None:
@@ -100,19 +127,22 @@ def _write_all(stream: IO[bytes], content: bytes) -> None:
 
 @contextmanager
 def _parquet_writer(draft: Path) -> Iterator[Write]:
-    """Polars cannot append to Parquet, so batches wait on disk and are then streamed into one file."""
-    with tempfile.TemporaryDirectory(prefix=".odga-", dir=draft.parent) as folder:
-        batches: list[Path] = []
+    """Polars cannot append to Parquet, so batches wait, first in memory and then on disk, to go into one file."""
+    held: list[pl.DataFrame] = []
+    parts: list[Path] = []
 
-        def write(batch: pl.DataFrame) -> None:
-            batches.append(Path(folder, f"{len(batches)}.parquet"))
+    def write(batch: pl.DataFrame, cells: pl.DataFrame | None = None) -> None:
+        if sum(frame.estimated_size() for frame in held) > _HELD_PARQUET_BYTES:
+            parts.append(draft.with_name(f"{len(parts)}.parquet"))
             with _as_os_error():
-                batch.write_parquet(batches[-1], compression="lz4", statistics=False, row_group_size=2**16)
+                pl.concat(held).write_parquet(parts[-1], compression="lz4", statistics=False, row_group_size=2**16)
+            held.clear()
+        held.append(batch)
 
-        yield write
-        with _as_os_error():
-            rows = pl.scan_parquet(batches, glob=False, hive_partitioning=False) if batches else pl.LazyFrame()
-            rows.sink_parquet(draft)
+    yield write
+    earlier = [pl.scan_parquet(parts, glob=False, hive_partitioning=False)] if parts else []
+    with _as_os_error():
+        pl.concat([*earlier, *(frame.lazy() for frame in held)] or [pl.LazyFrame()]).sink_parquet(draft)
 
 
 @contextmanager
