@@ -1,10 +1,11 @@
 """Cells in a form that text files and spreadsheets can hold safely."""
 
-import json
 from contextlib import suppress
 from typing import Any
 
 import polars as pl
+
+from odga.parsing.text import text_of
 
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 # A signed amount, or the dashes that mark a missing value. Neither can call a function or refer to a cell.
@@ -84,10 +85,4 @@ def _as_text(column: pl.Series) -> pl.Series:
                 return text
     if column.dtype == pl.Duration:
         return column.dt.to_string("iso")
-    return pl.Series(column.name, [None if value is None else _spell(value) for value in column.to_list()], pl.String)
-
-
-def _spell(value: object) -> str:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=_spell)
-    return value.hex() if isinstance(value, bytes) else str(value)
+    return pl.Series(column.name, [None if value is None else text_of(value) for value in column.to_list()], pl.String)
