@@ -156,7 +156,7 @@ def test_remarks_beside_the_table_are_kept_but_not_scored(save):
 def test_ragged_rows_lose_nothing(save):
     table = read_table(save(CLEAN + BODY + "5,Nice\n6,Paris,1,200\n"))
     assert table.data.rows()[-2:] == [("5", "Nice", None), ("6", "Paris", "1,200")]
-    assert "more cells than columns in 1 row" in table.notes[0]
+    assert "more cells than columns in 1 row" in str(table.notes[0])
 
 
 def test_stray_quotes_swallow_no_rows(save):
@@ -229,7 +229,7 @@ def test_comments_among_the_rows(save, separator):
     path = save("\n".join([*lines[:4], "# run 2", "#", *lines[4:]]))
     table = read_table(path)
     assert table.data.rows() == rows
-    assert "Skipped lines of comments" in table.notes[-1]
+    assert "Skipped lines of comments" in str(table.notes[-1])
     assert read_table(path, ReadOptions(header=1, separator=separator)).n_rows == 12
 
 

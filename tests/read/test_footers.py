@@ -31,7 +31,7 @@ def test_totals_and_notes_are_skipped_unless_the_header_is_given(save, footer):
     path, n_footers = save(f"{SALES}{footer}\n"), len(list(filter(None, footer.splitlines())))
     table = read_table(path)
     assert table.data["firm"].to_list() == ["Shell", "Eni", "BP"]
-    assert table.notes[-1].startswith(f"Skipped {n_footers} row")
+    assert str(table.notes[-1]).startswith(f"Skipped {n_footers} row")
     assert read_table(path, ReadOptions(header=1)).n_rows == 3 + n_footers
 
 
@@ -39,12 +39,12 @@ def test_totals_and_notes_are_skipped_unless_the_header_is_given(save, footer):
 def test_a_row_that_may_be_data_is_kept_and_noted(save, rows):
     table = read_table(save(f"{SALES}{rows}\n"))
     assert table.n_rows == 3 + len(rows.splitlines())
-    assert table.notes[-1].endswith("It was kept as data.")
+    assert str(table.notes[-1]).endswith("It was kept as data.")
 
 
 def test_a_statistic_alone_is_a_name(save):
     table = read_table(save(f"{SALES}Max;;900\n"))
-    assert (table.n_rows, table.notes) == (4, ("Cells are separated by semicolons.",))
+    assert (table.n_rows, *map(str, table.notes)) == (4, "Cells are separated by semicolons.")
 
 
 def test_subtotals_do_not_hide_the_grand_total(save):
@@ -65,7 +65,7 @@ def test_a_sheet_with_merged_cells_and_a_total_reads_as_the_plain_table(tmp_path
     expected = pl.DataFrame({"day": days, "region": ["North"] * 3 + ["South"], "units": [3, 5, 4, 8]})
     table = read_table(tmp_path / "sales.xlsx")
     assert table.data.equals(expected)
-    assert "Filled 2 merged cells with the value above." in table.notes
+    assert "Filled 2 merged cells with the value above." in map(str, table.notes)
 
 
 GROUPED = [("North", "a", 3), ("North", "b", 4), ("South", "Total", 9), ("South", "c", 2), ("West", "a", 5)]
@@ -79,7 +79,7 @@ def test_subtotals_are_skipped_unless_the_header_is_given(tmp_path, name):
     (frame.write_csv if name == "t.csv" else frame.write_excel)(tmp_path / name)
     table = read_table(tmp_path / name)
     assert table.data.cast({"units": int}).rows() == GROUPED
-    assert table.notes == ("Skipped rows of subtotals and their total; --header LINE keeps every row.",)
+    assert str(*table.notes).startswith("Skipped rows of subtotals and their total, on lines 4, 7, 9 and 10;")
     assert read_table(tmp_path / name, ReadOptions(header=1)).n_rows == len(rows)
 
 

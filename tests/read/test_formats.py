@@ -86,7 +86,7 @@ def test_sheets_as_people_lay_them_out(tmp_path):
         "mixed": ["2", "#DIV/0!", "2.5"],
         "when": [dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 1, 9), None],
     }
-    assert all(word in " ".join(table.notes) for word in ('sheet "Data"', "line 3", "1 empty row"))
+    assert all(word in " ".join(map(str, table.notes)) for word in ('sheet "Data"', "line 3", "1 empty row"))
     assert read_table(path, ReadOptions(header=3)).data.equals(table.data)
     for sheet in ("notes", "1"):
         assert read_table(path, ReadOptions(sheet=sheet)).data.to_dicts() == [{"note": "hello"}]

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from odga.errors import InputError
 from odga.read.columns import check_width, column_names
+from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
 from odga.read.table import ReadOptions, Table, excerpt
 from odga.read.text import open_text
@@ -99,7 +100,7 @@ def _choose_matrix(source: Source, arrays: Mapping[str, Any], wanted: str | None
         if array.shape in ((n_rows,), (n_rows, 1), (1, n_rows))
     ]
     has_others = len(arrays) > len(side) + 1
-    notes = (f"Read the array {excerpt(chosen)} of {listed}; --sheet chooses another.",) if has_others else ()
+    notes = (Note(NoteKind.ARRAY, tuple(dict.fromkeys([chosen, *arrays]))),) if has_others else ()
     has_header = arrays[chosen].dtype.names is not None
     return Table(
         source.name, data, pl.DataFrame(side) if side else None, notes=notes, decimal=".", has_header=has_header

@@ -1,21 +1,21 @@
 """Naming, typing and checking the columns of a table, whatever its format."""
 
 import datetime as dt
-import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
 
 from odga import limits
+from odga.encode.names import unique_names
 from odga.errors import InputError
-from odga.read.table import counted, excerpt
+from odga.parsing.text import text_of
+from odga.read import notes
+from odga.read.table import excerpt
 
 _LARGEST_EXACT_FLOAT = 2**53
 _JUDGED_ROWS = 100
-_ROW_COUNT = re.compile(r"(Skipped (?=[\d,]+ empty)|Found more cells than columns in )([\d,]+) ((?:empty )?row)s?(.*)")
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:
@@ -24,18 +24,7 @@ def column_names(header: Sequence[str], width: int) -> list[str]:
     wanted = [name or f"column_{position}" for position, name in enumerate(given, 1)]
     # Polars takes "*" and "^…$" for patterns wherever it is given a column's name.
     wanted = [f"{name}_" if re.fullmatch(r"\*|\^.*\$", name) else name for name in wanted]
-    taken = set(wanted)
-    uses: Counter[str] = Counter()
-    names = []
-    for name in wanted:
-        uses[name] += 1
-        unique = name
-        if uses[name] > 1:
-            while (unique := f"{name}_{uses[name]}") in taken:
-                uses[name] += 1
-            taken.add(unique)
-        names.append(unique)
-    return names
+    return unique_names(wanted)
 
 
 def typed_column(name: str, values: Sequence[Any]) -> pl.Series:
@@ -51,20 +40,12 @@ def typed_column(name: str, values: Sequence[Any]) -> pl.Series:
         return pl.Series(name, [dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values])
     elif len(types) == 1 and types <= {str, bool, dt.date, dt.datetime, dt.time, dt.timedelta}:
         return pl.Series(name, values)
-    return pl.Series(name, [None if value is None else as_text(value) for value in values], pl.String)
+    return pl.Series(name, [None if value is None else text_of(value) for value in values], pl.String)
 
 
 def whole_as_integers(numbers: pl.Series) -> pl.Series:
     is_whole = (numbers == numbers.floor()) & (numbers.abs() <= _LARGEST_EXACT_FLOAT)
     return numbers.cast(pl.Int64) if is_whole.all() else numbers
-
-
-def as_text(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) <= _LARGEST_EXACT_FLOAT:
-        return str(int(value))
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, bool | list | dict) else str(value)
 
 
 def check_width(width: int, name: str) -> None:
@@ -88,21 +69,9 @@ def check_cell_lengths(frame: pl.DataFrame, name: str) -> None:
 
 def margin_roles(frame: pl.DataFrame, n_named: int) -> dict[str, str]:
     """Scattered cells to the right of the last name are remarks or side calculations, and belong to no row."""
-    margin = frame.head(_JUDGED_ROWS).get_columns()[n_named:] if n_named else []
+    margin = frame[:_JUDGED_ROWS, n_named:].get_columns() if 0 < n_named < frame.width else []
     return {cells.name: "ignore" for cells in margin if cells.count() < len(cells) / 5}
 
 
-def empty_row_notes(count: int) -> tuple[str, ...]:
-    return (f"Skipped {counted(count, 'empty row')}.",) if count else ()
-
-
-def merged_notes(batches: Iterable[Sequence[str]]) -> list[str]:
-    """The notes on a file, from those on its batches: each one once, and with the counts of rows added up."""
-    totals: Counter[tuple[str, ...]] = Counter()
-    for notes in batches:
-        for note in notes:
-            if match := _ROW_COUNT.fullmatch(note):
-                totals[match.group(1, 3, 4)] += int(match[2].replace(",", ""))
-            else:
-                totals[(note,)] = 0
-    return [words[0] + counted(total, words[1]) + words[2] if total else words[0] for words, total in totals.items()]
+def merged_notes(batches: Iterable[Sequence[notes.Note]]) -> list[str]:
+    return [str(note) for note in notes.merged_notes(batches)]

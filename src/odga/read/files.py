@@ -9,7 +9,7 @@ from pathlib import Path
 
 from odga.errors import InputError
 from odga.read.formats import FORMATS, find_format
-from odga.read.source import Source, locate
+from odga.read.source import SERVER_SCHEMES, Source, locate, shown_name
 from odga.read.table import Piece, ReadOptions, Table, excerpt
 
 BATCH_BYTES = 32 * 2**20
@@ -34,6 +34,11 @@ class Part:
 def check_readable(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> None:
     """Refuse a file that cannot be opened, without reading its rows."""
     _identify(path, options)
+
+
+def is_database(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> bool:
+    """Whether reading runs a query, which must not run again."""
+    return options.query is not None or shown_name(path).startswith(SERVER_SCHEMES)
 
 
 def read_table(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Table:
@@ -64,9 +69,9 @@ def split(path: str | Path, options: ReadOptions = _NO_OPTIONS, batch_bytes: int
     with _explaining(source.name, title):
         parts = []
         for piece in _pieces(source, options, batch_bytes):
-            if not piece.stands_alone:
+            if piece.fetch is None:
                 return [Part(source.name, source.n_bytes, title, partial(_read_whole, source, options))]
-            parts.append(Part(source.name, piece.n_bytes, title, piece.load))
+            parts.append(Part(source.name, piece.n_bytes, title, piece.fetch))
     if not parts:
         raise InputError(f"{source.name} has no rows.")
     return parts
@@ -108,7 +113,8 @@ def _pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> It
     if has_batches:
         yield from reader.pieces(source, options, batch_bytes)
     else:
-        yield Piece(partial(reader.read, source, options), source.n_bytes)
+        load = partial(reader.read, source, options)
+        yield Piece(load, source.n_bytes, load)
 
 
 @contextmanager
@@ -118,11 +124,6 @@ def _explaining(name: str, title: str) -> Iterator[None]:
         yield
     except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit, ImportError):
         raise
-    except UnicodeError as error:
-        encoding = getattr(error, "encoding", "Unicode")
-        raise InputError(
-            f"{name} is not all {encoding} text. Give its --encoding, such as cp1252, gbk or utf-16-le."
-        ) from error
     except MemoryError as error:
         raise InputError(f"{name} does not fit in memory. Split it into smaller files.") from error
     except BaseException as error:  # A panic in a Rust parser is not an Exception.

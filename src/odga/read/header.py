@@ -12,14 +12,13 @@ from typing import NamedTuple
 from odga.errors import InputError
 from odga.parsing import is_missing, looks_like_value
 from odga.parsing.numbers import is_number
-from odga.read.table import counted, excerpt
+from odga.read.legends import is_legend, is_survey_code
+from odga.read.notes import Note, NoteKind, note_on
 
 SAMPLE_ROWS = 120
-REPEATED_HEADER = "Skipped the header where it comes again; --header LINE keeps every row."
 _MOST_TITLES = 60
 _MOST_LEGENDS = 3
 _JUDGED_COLUMNS = 40
-_RULE = re.compile(r"[-+=:\s]*")
 _COMMENT = re.compile(r"#|//|```")
 
 
@@ -37,7 +36,7 @@ class Header:
 
     names: Sequence[str] | None
     first_data: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 class _Kind(Enum):
@@ -60,15 +59,14 @@ def find_header(rows: Sequence[Row], line: int | None, name: str) -> Header:
     index = body.find_names()
     if index is None:
         start = body.count_titles()
-        note = "Found no header, so columns are named by position; --header LINE names one."
-        return Header(None, start, (*_title_notes(rows, start), note))
+        return Header(None, start, (*_title_notes(rows, start), Note(NoteKind.NO_HEADER)))
     notes = _title_notes(rows, index)
     if any(looks_like_value(cell) for cell in rows[index].cells[:_JUDGED_COLUMNS]):
-        notes += (f"Took line {rows[index].line} as the header; --header 0 reads it as data.",)
-    below = list(takewhile(body.is_legend, rows[index + 1 : -1][:_MOST_LEGENDS]))
-    if below:
-        skipped = f"{counted(len(below), 'line')} below the header ({excerpt(' '.join(below[0].cells))})"
-        notes += (f"Skipped {skipped}; --header {rows[index].line} keeps every row.",)
+        notes += note_on(NoteKind.DOUBTFUL_HEADER, [rows[index].line])
+    below = rows[index + 1 : -1][:_MOST_LEGENDS]
+    n_questions = max((number for number, row in enumerate(below, 1) if is_survey_code(row.cells)), default=0)
+    below = [*below[:n_questions], *takewhile(body.is_legend, below[n_questions:])]
+    notes += note_on(NoteKind.LEGENDS, (row.line for row in below))
     return Header(rows[index].cells, index + 1 + len(below), notes)
 
 
@@ -120,13 +118,7 @@ class _Body:
         fitting, others = self._compare(row)
         if fitting or not self.value_columns:
             return False
-        if all(_RULE.fullmatch(cell) for cell in row.cells):
-            return True
-        is_marked = all(re.fullmatch(r"[(\[].*[)\]]|[$€£¥%]", cell) for cell in others)
-        # Data with words such as "absent" for all its numbers is seldom alone in that.
-        usual_words = {word for other in self.rows if other.cells != row.cells for word in self._compare(other)[1]}
-        is_data = self._recurs(row) or usual_words.issuperset(others)
-        return len(others) >= (1 if is_marked or _filled(row) == 1 else 2) and not is_data
+        return is_legend(row.cells, others)
 
     def _skip_export_details(self) -> int:
         """Lines such as "Exported,2024-05-01" can pass for names or data, but a gap parts them from the table."""
@@ -197,11 +189,9 @@ def span(cells: Sequence[str]) -> int:
     return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
 
 
-def _title_notes(rows: Sequence[Row], count: int) -> tuple[str, ...]:
-    if not count:
-        return ()
-    title = excerpt(" ".join(rows[0].cells))
-    return (f"The table starts on line {rows[count].line}; skipped {counted(count, 'line')} above it ({title}).",)
+def _title_notes(rows: Sequence[Row], count: int) -> tuple[Note, ...]:
+    lines = tuple(row.line for row in rows[:count])
+    return (Note(NoteKind.TITLES, (str(rows[count].line),), count, lines),) if count else ()
 
 
 def _cell(row: Row, column: int) -> str:

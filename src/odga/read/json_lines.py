@@ -8,10 +8,12 @@ from typing import Any
 import polars as pl
 
 from odga.errors import InputError
-from odga.read.columns import as_text, check_cell_lengths, check_width, column_names, typed_column
+from odga.parsing.text import text_of
+from odga.read.columns import check_cell_lengths, check_width, column_names, typed_column
 from odga.read.header import SAMPLE_ROWS, Header, Row, find_header
+from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
-from odga.read.table import ReadOptions, Table, excerpt
+from odga.read.table import ReadOptions, Table
 from odga.read.text import open_text
 
 _VALUE_START = re.compile(r"[^\s,]")
@@ -33,13 +35,13 @@ def read(source: Source, options: ReadOptions) -> Table:
     columns = [typed_column(name, [row.get(key) for row in rows]) for name, key in zip(names, keys, strict=True)]
     frame = pl.DataFrame(columns)
     check_cell_lengths(frame, source.name)
-    notes = text.notes + notes + header.notes
+    notes = text.notes(frame) + notes + header.notes
     return Table(source.name, frame, notes=notes, decimal=".", has_header=has_keys or bool(header.names))
 
 
 def _header_of_lists(records: list[list[Any]], line: int | None, name: str) -> Header:
     first = records[: SAMPLE_ROWS + (line or 0)]
-    rows = [Row(number, list(map(as_text, cells)) or [""]) for number, cells in enumerate(first, 1)]
+    rows = [Row(number, list(map(text_of, cells)) or [""]) for number, cells in enumerate(first, 1)]
     return find_header(rows, line, name)
 
 
@@ -54,16 +56,16 @@ def _parse_values(text: str, name: str) -> Iterator[Any]:
         yield value
 
 
-def _unwrap(values: list[Any]) -> tuple[list[Any], tuple[str, ...]]:
+def _unwrap(values: list[Any]) -> tuple[list[Any], tuple[Note, ...]]:
     """The records of a file that is one list of them, perhaps under keys, as web services answer."""
     if len(values) == 1 and isinstance(values[0], list):
         return values[0], ()
     if len(values) == 1 and isinstance(values[0], dict):
         # Links, errors and counts come with the records, but make fewer rows.
-        readings = {"Read the JSON object as a table of named columns.": _from_columns(values[0])}
+        readings = {Note(NoteKind.JSON_COLUMNS): _from_columns(values[0])}
         for key, value in _flatten(values[0]):
             if _is_records(value):
-                readings[f"Read the records under {excerpt(key)}."] = value
+                readings[Note(NoteKind.JSON_RECORDS, (key,))] = value
         note, records = max(readings.items(), key=lambda reading: len(reading[1]))
         if records:
             return records, (note,)

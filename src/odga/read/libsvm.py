@@ -27,7 +27,7 @@ def pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Ite
     text = open_text(source, options.encoding)
     layout = _survey(text)
     for block in text.blocks(batch_bytes):
-        yield Piece(partial(_read_block, layout, block), block.n_bytes, text.can_seek)
+        yield block.piece(partial(_read_block, layout))
 
 
 def _survey(text: Text) -> _Layout:
@@ -69,7 +69,7 @@ def _read_block(layout: _Layout, block: Block) -> Table:
     matrix = csr_array(arrays, shape=(len(lines), layout.width))
     matrix.sum_duplicates()
     kept = side.select(layout.side_columns) if layout.side_columns else None
-    return Table(name, matrix, side=kept, notes=layout.text.notes, decimal=".", has_header=False, is_open_ended=True)
+    return Table(name, matrix, side=kept, notes=layout.text.notes(), decimal=".", has_header=False, is_open_ended=True)
 
 
 def _parse_pairs(features: pl.Series, name: str) -> pl.DataFrame:

@@ -25,7 +25,8 @@ def pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Ite
     size = source.n_bytes
     for start in range(0, n_rows, step):
         stop = min(start + step, n_rows)
-        yield Piece(partial(_read_rows, source, start, stop), size * stop // n_rows - size * start // n_rows)
+        load = partial(_read_rows, source, start, stop)
+        yield Piece(load, size * stop // n_rows - size * start // n_rows, load)
 
 
 @without_traces()

@@ -2,10 +2,12 @@
 
 A cell is quoted only if it both opens and closes with a quote. Any other quote is an ordinary character, so an
 inch mark or a forgotten closing quote swallows no rows. The `csv` module and Polars both let it.
+A backslash escapes a quote only in a record that is well formed that way, and in no other.
 """
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -14,32 +16,49 @@ from odga.read.text import end_of_lines
 
 SPACES = " "  # As a separator, stands for any run of spaces and tabs.
 _QUOTED = r'"([^"]*+(?:""[^"]*+)*)"'
+_ESCAPED = r'"((?:[^"\\]|\\[\s\S])*+)"'
 _GUARDED = re.compile(r'="([^"]*)"')  # Exporters write ="007" so that a spreadsheet keeps the zeros.
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
 def split_records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
     """Yield each record's cells, and the position at which the next record starts."""
-    ends = _cell_ends(separator)
-    if separator == SPACES:
-        cell = re.compile(rf"[ \t]*(?:{_QUOTED}(?![^{ends}])|([^{ends}]*))[ \t]*(\r\n?|\n|\Z)?")
-    else:
-        cell = re.compile(rf"(?: *{_QUOTED} *(?![^{ends}])|([^{ends}]*))(?:(\r\n?|\n|\Z)|.)")
     position = 0
     while position < len(text) and (line := _LINE.match(text, position)):
         if '"' not in line[1] and (separator != SPACES or line[1].isascii()):
             position = line.end()
             yield line[1].split(None if separator == SPACES else separator), position
             continue
+        is_escaped = '\\"' in line[1] and _has_escapes(text, position, separator)
         cells = []
-        for match in cell.finditer(text, position):
+        for match in cell_pattern(separator, _ESCAPED if is_escaped else _QUOTED).finditer(text, position):
             quoted, plain, line_end = match.groups()
-            content = plain if quoted is None else quoted.replace('""', '"')
-            cells.append(guarded[1] if (guarded := _GUARDED.fullmatch(content)) else content)
+            if quoted is not None:
+                plain = re.sub(r'\\(["\\])', r"\1", quoted) if is_escaped else quoted.replace('""', '"')
+            cells.append(guarded[1] if (guarded := _GUARDED.fullmatch(plain)) else plain)
             if line_end is not None:
                 position = match.end()
                 break
         yield cells, position
+
+
+@cache
+def cell_pattern(separator: str, quoted: str = _QUOTED) -> re.Pattern[str]:
+    """Its groups are a quoted cell's content, a plain cell, and the end of the line."""
+    ends = _cell_ends(separator)
+    if separator == SPACES:
+        return re.compile(rf"[ \t]*(?:{quoted}(?![^{ends}])|([^{ends}]*))[ \t]*(\r\n?|\n|\Z)?")
+    return re.compile(rf"(?: *{quoted} *(?![^{ends}])|([^{ends}]*))(?:(\r\n?|\n|\Z)|.)")
+
+
+def _has_escapes(text: str, position: int, separator: str) -> bool:
+    def is_well_formed(quoted: str) -> bool:
+        for match in cell_pattern(separator, quoted).finditer(text, position):
+            if '"' in (match[2] or "") or match[3] is not None:
+                return '"' not in (match[2] or "")
+        return True
+
+    return not is_well_formed(_QUOTED) and is_well_formed(_ESCAPED)
 
 
 def end_of_records(block: bytes, separator: str) -> int:

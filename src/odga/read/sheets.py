@@ -4,9 +4,11 @@ import re
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import polars as pl
 from python_calamine import (
     CalamineSheet,
@@ -19,11 +21,15 @@ from python_calamine import (
 
 from odga import limits
 from odga.errors import InputError
-from odga.read.columns import as_text, check_width, column_names, empty_row_notes, margin_roles, typed_column
-from odga.read.footer import SKIPPED_SUBTOTALS, find_footer, find_subtotals
-from odga.read.header import REPEATED_HEADER, SAMPLE_ROWS, Row, find_header, span
+from odga.parsing.text import text_of
+from odga.read.columns import check_width, column_names, margin_roles, typed_column
+from odga.read.footer import without_totals
+from odga.read.header import SAMPLE_ROWS, Row, find_header, span
+from odga.read.notes import Note, NoteKind, note_of_count, note_on
+from odga.read.rows import Rows
 from odga.read.source import Source
-from odga.read.table import ReadOptions, Table, counted, excerpt
+from odga.read.sums import find_sums
+from odga.read.table import ReadOptions, SheetPlace, Table, excerpt
 
 _CELL_ADDRESS = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 
@@ -48,23 +54,30 @@ def read(source: Source, options: ReadOptions) -> Table:
     body = rows[header.first_data :]
     if not body:
         raise InputError(f"{source.name} has a header but no rows. If that line is data, use --header 0.")
-    notes += header.notes + empty_row_notes(body[-1][0] - body[0][0] + 1 - len(body))
-    notes += _fill_merged(sheet, dict(body))
-    names, records = header.names or [""] * sheet.width, [cells for _, cells in body]
-    repeat = [name or None for name in names]
-    if options.header is None and span(names) > 1 and repeat in records:
-        records, notes = [cells for cells in records if cells != repeat], (*notes, REPEATED_HEADER)
-    frame = _frame(names, records)
-    if options.header is None and (subtotals := set(find_subtotals(frame))):
-        records = [cells for place, cells in enumerate(records) if place not in subtotals]
-        frame, notes = _frame(names, records), (*notes, SKIPPED_SUBTOTALS)
-    n_footers, footer_notes = find_footer(frame, may_skip=options.header is None)
-    if n_footers:  # Their words have turned columns of numbers or dates into text.
-        frame = _frame(names, records[:-n_footers])
-    notes += footer_notes
-    roles = margin_roles(frame, bisect_left(_used_columns(names, records), span(names)))
-    # Numbers in a mixed column are written out with a point, but what the user typed as text may have either mark.
-    return Table(source.name, frame, roles=roles, notes=notes, has_header=header.names is not None)
+    notes += header.notes + note_of_count(NoteKind.EMPTY_ROWS, body[-1][0] - body[0][0] + 1 - len(body))
+    records = dict(body)
+    notes += _fill_merged(sheet, records)
+    names = header.names or [""] * sheet.width
+    if options.header is None and span(names) > 1:
+        repeat = [name or None for name in names]
+        notes += note_on(NoteKind.REPEATED_HEADER, (line for line, cells in body if cells == repeat))
+        records = {line: cells for line, cells in body if cells != repeat}
+    found = Rows(_frame(names, list(records.values())), np.array(list(records), np.int64))
+    (frame, lines), more_notes = without_totals(found, cache(lambda: find_sums([found])), options.header is None)
+    kept = [records[line] for line in lines.tolist()]
+    if len(kept) < len(records):  # Their words have turned columns of numbers or dates into text.
+        frame = _frame(names, kept)
+    places, left = _used_columns(names, kept), sheet.start[1] if sheet.start else 0
+    # No decimal mark: numbers in a mixed column are written out with a point, but typed text may have either.
+    return Table(
+        source.name,
+        frame,
+        roles=margin_roles(frame, bisect_left(places, span(names))),
+        notes=notes + more_notes,
+        has_header=header.names is not None,
+        lines=lines,
+        sheet=SheetPlace(sheet.name, tuple(left + place for place in places)),
+    )
 
 
 def _used_columns(names: Sequence[str], records: list[list[Any]]) -> list[int]:
@@ -77,7 +90,7 @@ def _frame(names: Sequence[str], records: list[list[Any]]) -> pl.DataFrame:
     return pl.DataFrame([typed_column(name, [row[place] for row in records]) for name, place in columns])
 
 
-def _fill_merged(sheet: CalamineSheet, rows: dict[int, list[Any]]) -> tuple[str, ...]:
+def _fill_merged(sheet: CalamineSheet, rows: dict[int, list[Any]]) -> tuple[Note, ...]:
     """A cell that is merged down over several rows belongs to each, but only the first holds it. `rows` go by line."""
     try:
         ranges = sheet.merged_cell_ranges
@@ -90,10 +103,10 @@ def _fill_merged(sheet: CalamineSheet, rows: dict[int, list[Any]]) -> tuple[str,
             for line in lines[bisect_right(lines, top + 1) : bisect_right(lines, bottom + 1)]:
                 rows[line][place] = value
                 n_filled += 1
-    return (f"Filled {counted(n_filled, 'merged cell')} with the value above.",) if n_filled else ()
+    return note_of_count(NoteKind.MERGED_CELLS, n_filled)
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tuple[CalamineSheet, tuple[str, ...]]:
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tuple[CalamineSheet, tuple[Note, ...]]:
     """The sheet that the user named or numbered, or else the largest visible one: notes and covers are small."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     titles = [sheet.name for sheet in sheets]
@@ -106,7 +119,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tupl
         return _load_sheet(book, title), ()
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or titles
     largest = max((_load_sheet(book, title) for title in visible), key=lambda sheet: sheet.height * sheet.width)
-    note = f"Read sheet {excerpt(largest.name)}, the largest of {listed}; --sheet chooses another."
+    note = Note(NoteKind.SHEET, tuple(dict.fromkeys([largest.name, *titles])))
     return largest, (note,) if len(titles) > 1 else ()
 
 
@@ -120,7 +133,7 @@ def _load_sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:
 def _first_rows(rows: list[tuple[int, list[Any]]], count: int) -> list[Row]:
     previous_lines = [rows[0][0], *(line for line, _ in islice(rows, count - 1))]
     return [
-        Row(line, [as_text(cell) for cell in cells], follows_gap=line > previous + 1)
+        Row(line, [text_of(cell) for cell in cells], follows_gap=line > previous + 1)
         for previous, (line, cells) in zip(previous_lines, rows, strict=False)
     ]
 

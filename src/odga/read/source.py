@@ -15,6 +15,7 @@ from typing import IO, cast
 from odga import limits
 from odga.errors import InputError
 
+SERVER_SCHEMES = ("postgresql://", "postgres://")
 ZIP_START = b"PK\x03\x04"
 # The first bytes of each, by its module. Python may be built without one, so they are imported on use.
 _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "lzma": rb"\xfd7zXZ\x00"}
@@ -29,6 +30,7 @@ class Source:
     is_piped: bool
     compression: str | None
     member: str | None
+    modified: int  # So that what is cached for a file is not taken for its next version.
 
     def open(self) -> IO[bytes]:
         if self.member:
@@ -89,7 +91,7 @@ def locate(path: str | Path) -> Source:
         head = stream.read(10)
     compression = next((module for module, start in _COMPRESSIONS.items() if re.match(start, head)), None)
     member = _only_member(file) if head.startswith(ZIP_START) else None
-    source = Source(name, file.absolute(), is_piped, compression, member)
+    source = Source(name, file.absolute(), is_piped, compression, member, file.stat().st_mtime_ns)
     if not source.head(1):
         raise InputError(f"{name} is empty.")
     return source
@@ -100,6 +102,13 @@ def _only_member(path: Path) -> str | None:
     with zipfile.ZipFile(path) as archive:
         members = [member for member in archive.namelist() if not re.search(r"/$|(^|/)\.[^/]*$", member)]
     return members[0] if len(members) == 1 and not members[0].endswith(".npy") else None
+
+
+def shown_name(path: str | Path) -> str:
+    """An input as it may be shown or stored. Of a database's address, that leaves out all that may be a password."""
+    if not (address := re.match(r"(\w[\w+]+://)(?:.*@)?([^?]*)", str(path), re.DOTALL)):
+        return str(path)
+    return address[1] + address[2]
 
 
 @cache

@@ -9,19 +9,42 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import polars as pl
 
 if TYPE_CHECKING:
+    import numpy as np
     from numpy.typing import NDArray
     from scipy.sparse import csr_array
+
+    from odga.read.notes import Note
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The user's word on what is otherwise found from the file. `header` is a line number, or 0 for no header."""
+    """The user's word on what is otherwise found from the file.
+
+    `header` is a line number, or 0 for no header. `ignored` are the columns whose cells must reach no other column.
+    """
 
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
     header: int | None = None
     format: str | None = None
+    query: str | None = None
+    transpose: bool = False
+    ignored: tuple[str, ...] = ()
+
+
+class Dialect(NamedTuple):
+    """How delimited text is written. A space stands for any run of spaces and tabs."""
+
+    encoding: str
+    separator: str
+
+
+class SheetPlace(NamedTuple):
+    """Where a table is in its workbook. `columns` has each column's place in the sheet, with 0 for column A."""
+
+    name: str
+    columns: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +58,14 @@ class Table:
     side : Fields of a matrix file that are not features, such as a label.
     feature_names : Names of a matrix's columns, where the format has them.
     roles : Column roles that the format itself declares.
-    notes : Short sentences on how the file was read.
+    notes : How the file was read.
     decimal : The decimal mark that the format or the separator suggests.
     has_header : Whether the column names come from the file.
     is_open_ended : Whether the format leaves the width open, so that columns of zeros may be added.
+    lines : For each row, the line of the file on which it starts, or its row in the sheet. They count from 1.
+    row_names : Each row's name, where a matrix has them, such as the barcodes of cells.
+    dialect : Set for delimited text, where column i is field i of a record.
+    sheet : Set for a workbook.
     """
 
     name: str
@@ -46,10 +73,19 @@ class Table:
     side: pl.DataFrame | None = None
     feature_names: tuple[str, ...] | None = None
     roles: dict[str, str] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     decimal: str | None = None
     has_header: bool = True
     is_open_ended: bool = False
+    lines: NDArray[np.int64] | None = None
+    row_names: pl.Series | None = None
+    dialect: Dialect | None = None
+    sheet: SheetPlace | None = None
+
+    @property
+    def line_noun(self) -> str:
+        """What users call the places that `lines` counts."""
+        return "row" if self.sheet else "line"
 
     @property
     def n_rows(self) -> int:
@@ -57,11 +93,11 @@ class Table:
 
 
 class Piece(NamedTuple):
-    """Some rows of a file, not yet parsed. A piece stands alone if it only points into the file."""
+    """Some rows of a file, not yet parsed. `load` may hold their bytes; `fetch`, if any, only points into the file."""
 
     load: Callable[[], Table]
     n_bytes: int
-    stands_alone: bool = True
+    fetch: Callable[[], Table] | None = None
 
 
 def counted(number: int, noun: str) -> str:

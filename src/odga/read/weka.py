@@ -9,6 +9,7 @@ import polars as pl
 
 from odga.errors import InputError
 from odga.read.columns import check_cell_lengths, check_width, column_names, whole_as_integers
+from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
 from odga.read.table import ReadOptions, Table, excerpt
 from odga.read.text import open_text
@@ -49,11 +50,11 @@ def read(source: Source, options: ReadOptions) -> Table:
     if not rows:
         raise InputError(f"{source.name} has no rows.")
     if is_sparse:
-        return _sparse_table(source.name, attributes, rows, text.notes)
+        return _sparse_table(source.name, attributes, rows, text.notes())
     check_width(len(attributes), source.name)
     frame = pl.DataFrame([_column(*pair) for pair in zip(attributes, zip(*rows, strict=True), strict=True)])
     check_cell_lengths(frame, source.name)
-    return Table(source.name, frame, notes=text.notes, decimal=".")
+    return Table(source.name, frame, notes=text.notes(frame), decimal=".")
 
 
 def _take_attributes(lines: list[str], data_line: int, name: str) -> list[_Attribute]:
@@ -90,7 +91,9 @@ def _column(attribute: _Attribute, values: Sequence[str | None]) -> pl.Series:
     return typed if typed.null_count() == texts.null_count() else texts
 
 
-def _sparse_table(name: str, attributes: list[_Attribute], rows: list[dict[int, Any]], notes: tuple[str, ...]) -> Table:
+def _sparse_table(
+    name: str, attributes: list[_Attribute], rows: list[dict[int, Any]], notes: tuple[Note, ...]
+) -> Table:
     """Numbers become features, and so do categories, as indicators. The class, strings and dates stand aside."""
     from scipy.sparse import csr_array
 
@@ -122,5 +125,5 @@ def _sparse_table(name: str, attributes: list[_Attribute], rows: list[dict[int, 
         starts.append(len(values))
     matrix = csr_array((values, columns, starts), shape=(len(rows), len(feature_names)), dtype=float)
     if side:
-        notes += (f"Not features: {', '.join(excerpt(column.name) for column in side[:12])}.",)
+        notes += (Note(NoteKind.NOT_FEATURES, tuple(column.name for column in side)),)
     return Table(name, matrix, pl.DataFrame(side) if side else None, tuple(feature_names), notes=notes, decimal=".")
