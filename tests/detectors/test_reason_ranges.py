@@ -39,7 +39,7 @@ def test_no_reason_holds_a_value_against_itself():
 def test_yes_or_no_is_not_a_range():
     table = pl.DataFrame({"age": np.random.default_rng(0).normal(40, 5, 400), "member": ["yes", "no"] * 200})
     (reason,) = AutoODGA().fit(table).reasons(table[:1].with_columns(member=pl.lit("maybe")))
-    assert re.fullmatch('member is "maybe"; similar rows have (yes|no)', reason)
+    assert re.fullmatch('member is "maybe"; similar rows most often have (yes|no)', reason)
 
 
 def test_the_end_of_a_rounded_range_is_not_held_against_it():

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from odga.detectors.constraints import Interval, Options, StrOptions
-from odga.detectors.dask_collections import is_dask, lazy_scores, sample_of
+from odga.detectors.dask_collections import is_dask, lazy_scores, sample_and_scan
 from odga.detectors.fitting import Method, fit_model, generator
 from odga.detectors.fork import fork_safe
 from odga.detectors.model import Model
@@ -76,28 +76,20 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         `X` is an array, a sparse matrix, a pandas, Polars or Arrow table, or a Dask dataframe or array.
         """
         self._validate_params()
-        self.fit_sample(sample_of(X, generator(self.random_state)) if is_dask(X) else X)
-        return self if isinstance(self.contamination, str) else self.apply_share(np.asarray(self.outlier_score(X)))
+        drawn = sample_and_scan(X, generator(self.random_state)) if is_dask(X) else (X, None)
+        self.fit_sample(drawn[0], scan=drawn[1])
+        if not isinstance(self.contamination, str):
+            self._adopt(self._model.with_share(np.asarray(self.outlier_score(X))))
+        return self
 
     def fit_sample(self, X: Any, *, decimal_hint: str | None = None, scan: Scan | None = None) -> Self:
-        """Like `fit`, for a sample of more rows: a given share of outliers waits for `apply_share`.
+        """Like `fit`, for a sample of more rows: the threshold is the automatic one, whatever `contamination` is.
 
         `decimal_hint` is the decimal mark that the table's file suggests, which its cells may overrule.
         """
         self._validate_params()
         self._adopt(fork_safe(fit_model, X, self._method(), decimal_hint, scan))
         return self
-
-    def apply_share(self, scores: Array) -> Self:
-        """If `contamination` is a share, move the threshold so that it flags that share of these outlier scores."""
-        self._adopt(self._model.with_share(scores))
-        return self
-
-    def with_encoder(self, **changes: Any) -> Self:
-        """A copy whose `Encoder` has other fields, for input that names, spells or pads the same columns otherwise."""
-        twin = copy(self)
-        twin._adopt(self._model.with_encoder(**changes))
-        return twin
 
     def outlier_score(self, X: Any) -> Array:
         """Higher is stranger. 0 is the median fitted row, and about one fitted row in ten scores above 1."""
@@ -123,7 +115,8 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         if is_dask(X):
             return self.fit(X).predict(X)
         scores = self.fit_sample(X).outlier_score(X)
-        return 1 - 2 * (scores > self.apply_share(scores).threshold_).astype(np.int64)
+        self._adopt(self._model.with_share(scores))
+        return 1 - 2 * (scores > self.threshold_).astype(np.int64)
 
     def explain(self, X: Any, top: int = 3) -> Any:
         """The `top` cells behind each row's score, as a table: row, column, value, expected, share.
@@ -136,7 +129,23 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
 
     def reasons(self, X: Any) -> list[str]:
         """For each row, why it has its score: "age is 455; similar rows have 41 to 72"."""
-        return [diagnosis.reason for diagnosis in self.diagnose(X)]
+        return fork_safe(self._model.reasons, X)
+
+    def suspect_cells(self, X: Any) -> Any:
+        """The cells that are probably wrong, as a table: row, column, value, suggestion, kind, confidence.
+
+        `row` counts from 0. The table is a pandas or Arrow one if `X` is, and a Polars one otherwise.
+        """
+        return fork_safe(self._model.suspect_cells, X, self.n_jobs)
+
+    def repair(self, X: Any) -> Any:
+        """A copy of `X`, of its type, with the sure suggestions put in and every other cell as it was."""
+        return fork_safe(self._model.repaired, X, self.n_jobs)
+
+    def review(self, X: Any, is_outlier: Any) -> Self:
+        """Take a verdict on each row of `X`. Verdicts add up and are saved with the model; `fit` forgets them."""
+        self._adopt(fork_safe(self._model.reviewed, X, is_outlier))
+        return self
 
     def diagnose(self, X: Any, top: int = 3, compare: bool = False) -> list[Diagnosis]:
         """What `explain` and `reasons` are made from. With `compare`, each row's other cells are described too."""
@@ -148,7 +157,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
 
     def shifts(self, X: Any) -> list[str]:
         """A sentence for each column that has changed as a whole since fitting, such as to another unit."""
-        return fork_safe(self._model.shifts, X)
+        return [str(shift) for shift in fork_safe(self._model.shifts, X)]
 
     def map_rows(self, X: Any) -> Array:
         """x and y for each of up to a few thousand rows: similar rows lie together, and strange ones further out."""

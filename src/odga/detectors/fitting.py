@@ -7,17 +7,22 @@ import numpy as np
 
 from odga.detectors.auto.table_views import TableViews
 from odga.detectors.inputs import rows_to_fit
-from odga.detectors.model import Model, score_features
-from odga.encode.encoder import Encoder
+from odga.detectors.model import Model
+from odga.detectors.scoring import score_features
+from odga.encode.encoder import Encoder, Rows
 from odga.encode.points import Attributes, Points
 from odga.encode.table_cells import FrameScan, Scan, WholeTable
 from odga.explain.blame import Scorer
-from odga.explain.references import References
+from odga.explain.describer import Describer
+from odga.explain.profile import Profile
+from odga.explain.references import References, affordable_rows
+from odga.explain.values import Values, read_batches
 from odga.kernels.chunks import serial_blas
-from odga.kernels.matrix import Array
+from odga.kernels.matrix import Array, tidy
 from odga.parsing import Spelling
 
 SAMPLE_ROWS = 4096
+_PROFILED_ROWS_PER_REFERENCE = 4
 
 
 class Method(NamedTuple):
@@ -54,5 +59,22 @@ def fit_model(X: Any, method: Method, decimal_hint: str | None = None, scan: Sca
             table_views = TableViews.fit(WholeTable(table, scan or FrameScan(rows)), rng)
     scores = score_features(encoder.space, scorer, sample, given["n_jobs"])
     threshold = method.threshold(scores)
-    references = References.choose(points, scores, threshold)
+    references = _references(encoder, scorer, threshold, rows, rng)
     return Model(method.name, dict(given), threshold, encoder, scorer, references, table_views)
+
+
+def _references(encoder: Encoder, scorer: Scorer, threshold: float, rows: Rows, rng: np.random.Generator) -> References:
+    describer, n = Describer(encoder), rows.shape[0]
+    kept = affordable_rows(encoder.space.n_cells) if len(describer.compared) else 1
+    surveyed = (
+        _PROFILED_ROWS_PER_REFERENCE * affordable_rows(len(describer.compared))
+        if encoder.schema
+        else _PROFILED_ROWS_PER_REFERENCE * kept
+    )
+    _, features, table = next(read_batches(encoder, rows[rng.choice(n, min(n, surveyed), replace=False)]))
+    features = tidy(features)
+    values = Values.read(describer, features, table)
+    with serial_blas():
+        points = encoder.space.transform(features[:kept])
+        scores = scorer.score(points)
+    return References.choose(points, scores, threshold, values, Profile.of(describer, values, table))

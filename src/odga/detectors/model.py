@@ -1,43 +1,39 @@
-"""Everything that fitting learns, and the work that it does on new rows."""
+"""Everything that fitting learns, and what can be asked of it about new rows."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from odga.detectors.auto.table_views import TableViews
-from odga.detectors.auto.verdicts import Verdicts
+from odga.detectors.auto.verdicts import Scored, Verdicts, learn
+from odga.detectors.explaining import Explaining
 from odga.detectors.inputs import rows_to_score
+from odga.detectors.scoring import Scoring, score_features
+from odga.detectors.set_aside import SetAside
 from odga.detectors.threshold import share_threshold
 from odga.encode.encoder import Encoder, Rows
-from odga.encode.space import Space
-from odga.encode.table_cells import TableCells
+from odga.encode.points import Points
 from odga.explain.blame import Scorer
+from odga.explain.cells import cell_table, in_library_of
 from odga.explain.clues import Diagnosis, Group, group_rows
 from odga.explain.describer import Describer
 from odga.explain.diagnose import Examiner
+from odga.explain.drift import shifts_of
 from odga.explain.plane import lay_out
 from odga.explain.references import References
-from odga.explain.shifts import shifted_columns
-from odga.kernels.chunks import map_chunks, serial_blas
-from odga.kernels.matrix import TILE_ROWS, Array, Matrix, squared_norms, stack, stored_per_row, tidy
+from odga.explain.repair import repaired_like
+from odga.explain.shifts import Shift
+from odga.explain.similar_rows import nearest_rows
+from odga.kernels.chunks import serial_blas
+from odga.kernels.matrix import Array, stack, tidy
 from odga.stored import stored
+from odga.surprise import FENCE
 
-_CHUNK_VALUES = 2**21
-_WORD_CHUNK_ROWS = 21 * TILE_ROWS
-_DIAGNOSIS_CHUNK_ROWS = 256
-_SHIFT_SAMPLE_ROWS = 4096
-
-
-def score_features(space: Space, scorer: Scorer, features: Matrix, n_jobs: int | None) -> Array:
-    """In chunks of whole tiles, so that memory does not grow with the rows."""
-    most = _WORD_CHUNK_ROWS if space.words else 32 * _WORD_CHUNK_ROWS
-    tiles = _CHUNK_VALUES // max(stored_per_row(features), space.n_cells, 1) // TILE_ROWS
-    size = int(np.clip(tiles * TILE_ROWS, TILE_ROWS, most))
-    scores = map_chunks(
-        lambda chunk: scorer.score(space.transform(tidy(features[chunk]))), features.shape[0], size, n_jobs
-    )
-    return np.concatenate([np.empty(0), *scores])
+__all__ = ["Model", "score_features"]
 
 
 @stored("model")
@@ -53,10 +49,24 @@ class Model:
     references: References
     table_views: TableViews = field(default_factory=TableViews)
     verdicts: Verdicts | None = None
+    set_aside: SetAside | None = None
 
     @property
     def roles(self) -> dict[str, str]:
         return self.encoder.schema.roles if self.encoder.schema else {}
+
+    @property
+    def lessons(self) -> list[str]:
+        return self.table_views.lessons
+
+    @property
+    def cell_floor(self) -> float:
+        """Only rows that score above this hold suspect cells."""
+        return min(self.threshold, FENCE)
+
+    @cached_property
+    def describer(self) -> Describer:
+        return Describer(self.encoder)
 
     def with_share(self, scores: Array) -> "Model":
         """If `contamination` is a share, the threshold moves so that it flags that share of these scores."""
@@ -67,61 +77,77 @@ class Model:
         """For input that names, spells or pads the same columns otherwise."""
         return replace(self, encoder=replace(self.encoder, **changes))
 
+    def despite(self, shifts: Iterable[Shift]) -> "Model":
+        """A model that scores and explains as if the broken cells of these columns were ordinary."""
+        return replace(self, set_aside=SetAside.of(shifts))
+
+    def reviewed(self, X: Any, is_outlier: Any) -> "Model":
+        return replace(self, verdicts=learn(self.verdicts, self.scored(X), is_outlier, self))
+
     def scores(self, X: Any, n_jobs: int | None) -> Array:
-        batches = self.encoder.batches(self._rows(X))
-        return np.concatenate([np.empty(0), *(self._batch_scores(*batch, n_jobs) for batch in batches)])
+        return np.concatenate([np.empty(0), *(batch.scores for batch in self._batches(X, n_jobs))])
 
-    def _batch_scores(self, rows: Rows, features: Matrix, n_jobs: int | None) -> Array:
-        scores = score_features(self.encoder.space, self.scorer, features, n_jobs)
-        if not (self.table_views.views and self.encoder.schema):
-            return scores
-        table = TableCells(self.encoder.schema, rows)
-        return self.table_views.score(table, scores, lambda some: self._column_shares(features[some]))
+    def scored(self, X: Any) -> Iterator[Scored]:
+        """In chunks, and before the verdicts."""
+        return (chunk for batch in self._batches(X, None) for chunk in batch.scored())
 
-    def _column_shares(self, features: Matrix) -> Array:
-        """Rows by scored columns: the part of each row's blame that falls on the column's cells."""
-        space, layout = self.encoder.space, self.encoder.layout
-        assert layout is not None
-        shares = np.zeros((features.shape[0], layout.column[-1] + 1))
-        if space.cells is not None and features.shape[0]:
-            points = space.transform(tidy(features))
-            blame = self.scorer.blame(points)
-            np.add.at(shares.T, layout.column[space.unscaled_features(space.cells.features)], blame.cells.T)
-            shares /= (blame.cells.sum(axis=1) + squared_norms(points.surprises) + 1e-300)[:, None]
-            shares[blame.by_words] = 0
-        return shares
-
-    def diagnoses(self, X: Any, top: int, compare: bool) -> list[Diagnosis]:
-        examiner, found = Examiner(Describer(self.encoder), self.references, self.scorer), []
+    def diagnoses(self, X: Any, top: int = 0, compare: bool = False) -> list[Diagnosis]:
+        """Each has the clues that its reason and its suspect cells need, and at least `top` if there are so many."""
         with serial_blas():
-            for rows, features in self.encoder.batches(self._rows(X)):
-                for start in range(0, rows.shape[0], _DIAGNOSIS_CHUNK_ROWS):
-                    chunk = slice(start, start + _DIAGNOSIS_CHUNK_ROWS)
-                    found += examiner.diagnose(rows[chunk], tidy(features[chunk]), top, compare)
-        return found
+            return list(self._diagnoses(X, top, compare))
+
+    def reasons(self, X: Any) -> list[str]:
+        with serial_blas():
+            return [diagnosis.reason for diagnosis in self._diagnoses(X, 0, False)]
 
     def groups(self, X: Any, n_jobs: int | None) -> list[Group]:
         rows = self._rows(X)
         flagged = np.flatnonzero(self.scores(rows, n_jobs) > self.threshold)
-        diagnoses = self.diagnoses(rows[flagged], 1, False) if len(flagged) else []
-        return group_rows(flagged.tolist(), [diagnosis.pattern for diagnosis in diagnoses])
+        return group_rows(flagged.tolist(), [diagnosis.pattern for diagnosis in self.diagnoses(rows[flagged])])
 
-    def shifts(self, X: Any) -> list[str]:
+    def suspect_cells(self, X: Any, n_jobs: int | None = None) -> Any:
+        """A `cell_table`: a pandas or Arrow one if `X` is, and a Polars one otherwise."""
+        return in_library_of(X, self._suspect_cells(self._rows(X), n_jobs))
+
+    def repaired(self, X: Any, n_jobs: int | None = None) -> Any:
         rows = self._rows(X)
-        if not rows.shape[0]:
-            return []
-        spread_out = rows[np.unique(np.linspace(0, rows.shape[0] - 1, _SHIFT_SAMPLE_ROWS).astype(np.int64))]
-        _, features = next(self.encoder.batches(spread_out))
-        return shifted_columns(Describer(self.encoder), self.references, tidy(features))
+        return repaired_like(X, rows if isinstance(rows, pl.DataFrame) else None, self._suspect_cells(rows, n_jobs))
+
+    def shifts(self, X: Any) -> list[Shift]:
+        return shifts_of(self.describer, self.references, self._rows(X))
+
+    def similar_rows(self, row: Any, among: Any, count: int = 5) -> Array:
+        """The positions in `among` of the rows nearest to the one `row`, in all but its blamed cells."""
+        with serial_blas():
+            point = self._points(row)
+            return nearest_rows(self.describer, point, self.scorer.blame(point), self._points(among), count)
 
     def places(self, X: Any, n_jobs: int | None) -> Array:
         rows = self._rows(X)
         if not rows.shape[0]:
             return np.empty((0, 2))
-        features = tidy(stack([features for _, features in self.encoder.batches(rows)]))
-        scores = score_features(self.encoder.space, self.scorer, features, n_jobs)
+        scores = self.scores(rows, n_jobs)
         with serial_blas():
-            return lay_out(self.encoder.space.transform(features), scores)
+            return lay_out(self._points(rows), scores)
+
+    def _suspect_cells(self, rows: Rows, n_jobs: int | None) -> pl.DataFrame:
+        doubted = np.flatnonzero(self.scores(rows, n_jobs) > self.cell_floor)
+        cells = cell_table(self.diagnoses(rows[doubted]), rows[doubted])
+        return cells.with_columns(row=doubted[cells["row"].to_numpy()])
+
+    def _diagnoses(self, X: Any, top: int, compare: bool) -> Iterator[Diagnosis]:
+        for batch in self._batches(X, None):
+            yield from Explaining(batch, self._examiner, self.cell_floor).diagnoses(top, compare)
+
+    @cached_property
+    def _examiner(self) -> Examiner:
+        return Examiner(self.describer, self.references)
+
+    def _points(self, X: Any) -> Points:
+        return self.encoder.space.transform(tidy(stack([batch.features for batch in self._batches(X, None)])))
+
+    def _batches(self, X: Any, n_jobs: int | None) -> Iterator[Scoring]:
+        return Scoring.batches(self, self._rows(X), n_jobs)
 
     def _rows(self, X: Any) -> Rows:
         return rows_to_score(X, self.encoder, self.detector)

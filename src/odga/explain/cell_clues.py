@@ -1,156 +1,153 @@
 """Clues from numbers, dates and categories."""
 
-import math
-from dataclasses import dataclass
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
-from odga.encode.cell_scale import CellScale
 from odga.encode.columns import MISSING_LEVEL, Column
+from odga.encode.table_cells import TableCells
+from odga.explain.blame import SUSPECT, CellKind
 from odga.explain.clues import Clue
-from odga.explain.describer import CellTexts, Describer, shortened
+from odga.explain.contrast import BASES, Contrast
+from odga.explain.describer import Describer, cell_texts, shortened
+from odga.explain.evidence import Oddity, UsualRange, UsualValue
+from odga.explain.far_out import is_far_out
+from odga.explain.profile import Profile
+from odga.explain.shares import Blamed
+from odga.explain.values import MISSING, NUMBER, OTHER, Values, levels_of
 from odga.kernels.matrix import Array
 
-_USUAL_SHARE = 0.25  # a value that this share of the similar rows has is no clue
+_NEARLY_ALONE = 0.8  # of a row's blame
+_FAR_OUT_CONFIDENCE, _UNREADABLE_CONFIDENCE = 0.6, 0.8
+_HELPFUL_WIDTH = 0.2  # of a range, against its middle: a looser estimate is no suggestion
+
+_KINDS = {
+    Oddity.MISSING: CellKind.MISSING,
+    Oddity.UNREADABLE: CellKind.UNREADABLE,
+    Oddity.RARE: CellKind.RARE,
+}
 
 
-@dataclass(frozen=True)
-class Witness:
-    """One row, and what it is held against."""
+class Cases(NamedTuple):
+    """Blamed cells, with all that is known of each."""
 
-    features: dict[int, float]  # the non-zero unscaled ones
-    texts: CellTexts
-    row: int
-    cells: Array
-    similar: Array  # the cells of similar rows
-    ordinary: Array  # the cells of all rows that the model keeps
-    band: Array | None
+    blamed: Blamed
+    places: Array
+    cells: Values
+    contrast: Contrast
+    is_rare: Array
+    is_flagged: Array
+
+    @property
+    def is_telling(self) -> Array:
+        return np.asarray(self.blamed.is_weighty & (self.contrast.differs | self.is_rare))
+
+    def chosen(self, which: Array) -> "Cases":
+        contrast = Contrast(*(part[which] for part in self.contrast))
+        flags = self.is_rare[which], self.is_flagged[which]
+        return Cases(self.blamed.chosen(which), self.places[which], self.cells[which], contrast, *flags)
 
 
-def cell_clue(describer: Describer, scale: CellScale, witness: Witness, feature: int, share: float) -> Clue:
-    """For the column that begins at `feature`."""
-    places = np.flatnonzero(describer.cell_columns == feature)
-    if describer.column(feature).role == "category":
-        return _category_clue(describer, scale, witness, feature, places, share)
-    column, name = describer.column(feature), describer.name(feature)
-    value = witness.features.get(feature, 0.0)
-    low, expected, high = _usual_values(scale, witness, places)
-    if len(places) and _is_only_present(scale, witness, places[0], value, low, high):
-        low = expected = high = math.nan
-    elif len(places) and scale.is_whole[places[0]] and column.role == "number" and not low <= value <= high:
-        low, high = _within_ordinary(scale, witness, places[0], low, expected, high)
-    ends = [_show_estimate(column, end, high - low) for end in (low, high)]
-    similar = ends[0] if ends[0] == ends[1] else f"{ends[0]} to {ends[1]}"
-    shown, pattern, telling = _judged(column, value, low, high, witness)
-    telling = telling and shown not in ends  # Rounding may have hidden the difference.
-    if len(places) and scale.is_indicator[places[0]] and math.isfinite(expected):
-        similar = column.show(expected)
-        if math.isfinite(value):
-            pattern, telling = f"is {shown}, unlike similar rows", _is_unusual(witness, places[:1])
-    if math.isnan(value):
-        telling = not len(places) or np.isnan(witness.similar[:, places[0]]).mean() < _USUAL_SHARE
-    usual = "have none" if math.isnan(expected) else f"have {similar}"
-    return Clue(
-        column=describer.key(feature),
-        value=shown,
-        expected=_show_estimate(column, expected, high - low),
-        similar=similar,
-        share=share,
-        pattern=f"{name} {pattern}",
-        clause=f"{name} is {shown}; similar rows {usual}",
-        telling=bool(telling),
-        numbers=(value, expected),
-        ends=(low, high) if column.role == "number" else None,
+def rare_cells(describer: Describer, profile: Profile, places: Array, states: Array) -> Array:
+    is_rare = np.zeros(len(places), bool)
+    for place in np.unique(places[states != NUMBER]).tolist():
+        if (column := describer.compared_columns[place]).role == "category":
+            own = np.flatnonzero(places == place)
+            is_rare[own] = profile.is_rare(column.name, states[own])
+    return is_rare
+
+
+def cell_clues(describer: Describer, profile: Profile, table: TableCells | None, cases: Cases) -> list[Clue]:
+    """One for each case, in their order."""
+    places, states, contrast = cases.places.tolist(), cases.cells.states, cases.contrast
+    numbers = np.where((states == NUMBER) | np.isinf(cases.cells.numbers), cases.cells.numbers, np.nan)
+    columns = [describer.compared_columns[place] for place in places]
+    keys = {place: describer.key(describer.compared.columns[place]) for place in set(places)}
+    values = _shown(describer, table, cases, columns)
+    oddities = _oddities(describer, cases)
+
+    is_far = (states == NUMBER) & is_far_out(profile, cases.places, numbers.astype(np.float64))
+    kinds = [
+        CellKind.EXTREME if far else _KINDS.get(oddity, CellKind.MISFIT)
+        for far, oddity in zip(is_far.tolist(), oddities, strict=True)
+    ]
+    is_unreadable = (states == OTHER) & ~cases.is_rare
+    confidences = (cases.is_flagged & cases.is_telling) * np.where(
+        is_unreadable, _UNREADABLE_CONFIDENCE, _FAR_OUT_CONFIDENCE * (is_far & (cases.blamed.shares >= _NEARLY_ALONE))
     )
 
+    bases = [BASES[basis] for basis in contrast.basis.tolist()]
+    ends = contrast.low.tolist(), contrast.middle.tolist(), contrast.high.tolist()
+    evidence: list[UsualRange | UsualValue]
+    evidence = list(map(UsualRange._make, zip(columns, *ends, bases, oddities, values, strict=True)))
+    for case in np.flatnonzero(contrast.usual != NUMBER).tolist():
+        usual = _level(columns[case], contrast.usual[case])
+        evidence[case] = UsualValue(usual, bases[case], oddities[case], values[case])
 
-def _show_estimate(column: Column, estimate: float, width: float) -> str:
-    """With no more digits than its range deserves, though the small end of a wide range keeps two."""
-    if column.role != "number" or not 0 < width < math.inf or not estimate:
-        return column.show(estimate)
-    digits = 2 - math.floor(math.log10(width))
-    own = 1 - math.floor(math.log10(abs(estimate)))
-    return column.show(round(estimate, own if digits < own <= digits + 2 else digits))
-
-
-def _is_only_present(scale: CellScale, witness: Witness, place: int, value: float, low: float, high: float) -> bool:
-    """Whether the value is a usual one, and what is odd is that the row has one at all."""
-    if place in scale.dates:
-        low, high = scale.lowest[place], scale.highest[place]
-    return bool(low <= value <= high and np.isnan(witness.similar[:, place]).mean() >= 1 - _USUAL_SHARE)
-
-
-def _within_ordinary(
-    scale: CellScale, witness: Witness, place: int, low: float, expected: float, high: float
-) -> tuple[float, float]:
-    """A band may reach past the end of a scale, and no row has a 6 out of 5."""
-    cells = witness.ordinary[:, place]
-    seen = scale.values(cells[~np.isnan(cells)], place)
-    if len(seen) and seen.min() <= expected <= seen.max():
-        return max(low, float(seen.min())), min(high, float(seen.max()))
-    return low, high
-
-
-def _usual_values(scale: CellScale, witness: Witness, places: Array) -> tuple[float, float, float]:
-    """Low, expected and high. A column without a place held zeros in the fitted rows."""
-    if not len(places):
-        return 0.0, 0.0, 0.0
-    place = places[0]
-    if place in scale.dates:
-        early, late = scale.usual_dates[:, np.flatnonzero(scale.dates == place)[0]].tolist()
-        return early, float(scale.centres[place]), late
-    if witness.band is not None and not scale.is_indicator[place] and witness.band[0, place] < witness.band[2, place]:
-        cells = witness.band[:, place]
-    else:
-        cells = np.sort(witness.similar[:, place])
-        cells = cells[~np.isnan(cells)]
-        if len(cells) <= len(witness.similar) / 4:
-            return math.nan, math.nan, math.nan
-        cells = cells[[len(cells) // 20, len(cells) // 2, -1 - len(cells) // 20]]
-    low, expected, high = scale.values(cells, place).tolist()
-    return low, expected, high
-
-
-def _judged(column: Column, value: float, low: float, high: float, witness: Witness) -> tuple[str, str, bool]:
-    """How to show the value, what is wrong with it, and whether anything is."""
-    if math.isnan(value):
-        return MISSING_LEVEL, "is missing", True
-    if math.isinf(value):
-        text = witness.texts.short(column, witness.row)
-        return f'"{text}"' if text else str(value), f"is not a valid {column.role}", True
-    above, below = ("long after", "long before") if column.role == "date" else ("far above", "far below")
-    if low <= value <= high or math.isnan(low):
-        return column.show(value), "does not fit the rest of the row", math.isnan(low)
-    return column.show(value), f"{above if value > high else below} similar rows", True
-
-
-def _category_clue(
-    describer: Describer, scale: CellScale, witness: Witness, feature: int, places: Array, share: float
-) -> Clue:
-    column, name = describer.column(feature), describer.name(feature)
-    is_missing = feature + len(column.labels) - 1 in witness.features
-    value = MISSING_LEVEL if is_missing else witness.texts.short(column, witness.row)
-    shares = (witness.similar[:, places] != 0).mean(axis=0)
-    expected, usual = "other values", "have other values"
-    if len(places) and shares.max() > 0:
-        level = describer.encoder.space.unscaled_features(scale.features[places[shares.argmax()]])
-        expected = shortened(describer.label(int(level)))
-        usual = (
-            f"{'have' if shares.max() > 0.9 else 'most often have'} {'none' if expected == MISSING_LEVEL else expected}"
-        )
-    is_rare = not witness.cells[places].any()
-    return Clue(
-        column=name,
-        value=value,
-        expected=expected,
-        similar=expected,
-        share=share,
-        pattern=f"{name} has a rare value" if is_rare and not is_missing else f"{name} is {value}, unlike similar rows",
-        clause=f"{name} is {value}{', which is rare' if is_rare else ''}; similar rows {usual}",
-        telling=is_rare or (_is_unusual(witness, places) and not witness.cells[places[shares.argmax()]]),
+    fields = (
+        map(keys.get, places),
+        values,
+        cases.blamed.shares.tolist(),
+        evidence,
+        cases.is_telling.tolist(),
+        kinds,
+        confidences.tolist(),
+        repeat(None, len(places)),
+        numbers.tolist(),
+        ends[1],
     )
+    clues = list(map(Clue._make, zip(*fields, strict=True)))
+    for case in np.flatnonzero(confidences >= SUSPECT).tolist():
+        clues[case] = clues[case]._replace(suggestion=_estimate(evidence[case]))
+    return clues
 
 
-def _is_unusual(witness: Witness, places: Array) -> bool:
-    agree = np.isclose(witness.similar[:, places], witness.cells[places], atol=1e-3).all(axis=1)
-    return bool(agree.mean() < _USUAL_SHARE)
+def _shown(describer: Describer, table: TableCells | None, cases: Cases, columns: list[Column]) -> list[str]:
+    """A number in its column's way; any other cell as it was written, and in quotes if it could not be read."""
+    states, numbers = cases.cells.states, cases.cells.numbers.tolist()
+    values = [
+        column.show(number) if state == NUMBER else MISSING_LEVEL if state == MISSING else str(number)
+        for column, number, state in zip(columns, numbers, states.tolist(), strict=True)
+    ]
+    written = np.flatnonzero((states != NUMBER) & (states != MISSING))
+    for place in np.unique(cases.places[written]).tolist() if table is not None else ():
+        own, column = written[cases.places[written] == place], describer.compared_columns[place]
+        texts = cell_texts(table.series(column.name), cases.blamed.rows[own])  # type: ignore[union-attr]
+        short = {text: shortened(text) for text in set(texts)}
+        for case, state, text in zip(own.tolist(), states[own].tolist(), texts, strict=True):
+            if state == OTHER and column.role != "category":
+                values[case] = f'"{short[text]}"'
+            else:
+                values[case] = column.values[state] if column.role == "boolean" else short[text]
+    return values
+
+
+def _oddities(describer: Describer, cases: Cases) -> list[Oddity]:
+    states, numbers, contrast = cases.cells.states, cases.cells.numbers, cases.contrast
+    is_date = np.array([column.role == "date" for column in describer.compared_columns], bool)[cases.places]
+    is_above, is_below = numbers > contrast.high, numbers < contrast.low
+    first_that_holds = {
+        Oddity.RARE: cases.is_rare,
+        Oddity.MISSING: states == MISSING,
+        Oddity.UNREADABLE: states == OTHER,
+        Oddity.UNLIKE: states >= 0,
+        Oddity.AFTER: is_date & is_above,
+        Oddity.BEFORE: is_date & is_below,
+        Oddity.ABOVE: is_above,
+        Oddity.BELOW: is_below,
+        Oddity.MISFIT: np.ones(len(states), bool),
+    }
+    oddities = list(first_that_holds)
+    return [oddities[first] for first in np.argmax(list(first_that_holds.values()), axis=0).tolist()]
+
+
+def _level(column: Column, state: int) -> str | None:
+    return shortened(levels_of(column)[state]) if state >= 0 else "" if state == MISSING else None
+
+
+def _estimate(usual: UsualRange | UsualValue) -> str | None:
+    if isinstance(usual, UsualValue) or usual.column.role != "number" or usual.column.unit or usual.column.clock:
+        return None
+    is_tight = usual.high - usual.low <= _HELPFUL_WIDTH * abs(usual.middle)
+    return usual.column.show(usual.middle).replace(".", usual.column.decimal) if is_tight else None

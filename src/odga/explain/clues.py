@@ -1,38 +1,69 @@
-"""What is said of a row, in the user's columns and units."""
+"""What is said of a row, in the user's columns and units. Sentences are made here, last, and never read back."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_MOST_CLAUSES = 3
-_LEAST_RELATIVE_SHARE = 0.2
+from odga.explain.blame import SURE, SUSPECT, CellKind, Evidence
+from odga.explain.evidence import Oddity, UsualValue, WordUse
+
+MOST_CLAUSES = 3
+_NO_PATTERN = "no single cell stands out"
 
 
 def column_name(column: str | int) -> str:
     return column if isinstance(column, str) else f"column {column}"
 
 
-@dataclass(frozen=True)
-class Clue:
+class Clue(NamedTuple):
+    """One cell's part in a row's score."""
+
     column: str | int  # a name, or the index of a matrix's column
-    value: str
-    expected: str
-    similar: str  # what similar rows have: a range, or the expected value
+    value: str  # as it is shown; for a text, the words that it has or lacks, with spaces between them
     share: float  # of the row's blame
-    pattern: str  # the clue without its values, which rows that are strange in the same way have in common
-    clause: str
-    telling: bool = True  # false if similar rows have such values too
-    numbers: tuple[float, float] | None = None  # the value and the expected one, for a number
-    ends: tuple[float, float] | None = None  # of the similar rows' range, for a number
-    word: bool = False  # the value is a word that the text has or lacks
+    evidence: Evidence
+    telling: bool = True  # false if its share is small, or if similar rows have such values too
+    kind: CellKind = CellKind.MISFIT
+    confidence: float = 0.0  # that the cell is wrong; 0 where it is only strange
+    suggestion: str | None = None
+    number: float = math.nan  # the value, if it is one
+    expected_number: float = math.nan
 
     @property
     def name(self) -> str:
         return column_name(self.column)
 
+    @property
+    def word(self) -> bool:
+        return isinstance(self.evidence, WordUse)
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.confidence >= SUSPECT
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= SURE and self.suggestion is not None
+
+    @property
+    def expected(self) -> str:
+        return self.evidence.expected()
+
+    @property
+    def pattern(self) -> str:
+        """The clue without its values, which rows that are strange in the same way have in common."""
+        return f"{self.name} {self.evidence.pattern()}"
+
+    @property
+    def clause(self) -> str:
+        return _sentence([self])
+
 
 class Comparison(NamedTuple):
+    """A line of a row's detail."""
+
     column: str
     value: str
     similar: str
@@ -40,41 +71,71 @@ class Comparison(NamedTuple):
     share: float
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    clues: tuple[Clue, ...]  # the largest share first
+class Diagnosis(NamedTuple):
+    clues: tuple[Clue, ...]  # what gave the score first, then by their shares
     comparisons: tuple[Comparison, ...] = ()  # only if asked for
+    texts: tuple[tuple[str, str], ...] = ()  # likewise: each text column's name and cell
+    remark: str = ""  # how the user's verdicts moved the row
 
     @property
     def main_clues(self) -> list[Clue]:
-        telling = [clue for clue in self.clues if clue.telling]
-        return [clue for clue in telling if clue.share >= _LEAST_RELATIVE_SHARE * telling[0].share][:_MOST_CLAUSES]
+        return [clue for clue in self.clues if clue.telling][:MOST_CLAUSES]
 
     @property
-    def reason(self) -> str:
-        clauses: dict[str, list[Clue]] = {}
-        for clue in self.main_clues:
-            clauses.setdefault(clue.clause.removeprefix(f"{clue.name} is "), []).append(clue)
-        if not clauses and self.clues:
-            cells = ", ".join(f"{clue.name} is {clue.value}" for clue in self.clues[:_MOST_CLAUSES])
-            return f"{self.pattern}; together, these count most: {cells}"
-        return ". ".join(map(_sentence, clauses.values())) or self.pattern
+    def suspect_clues(self) -> list[Clue]:
+        return [clue for clue in self.clues if clue.is_suspect]
 
     @property
     def pattern(self) -> str:
-        return self.main_clues[0].pattern if self.main_clues else "no single cell stands out"
+        return next((clue.pattern for clue in self.clues if clue.telling), _NO_PATTERN)
+
+    @property
+    def reason(self) -> str:
+        main = self.main_clues
+        if len(main) == 1:
+            reason = _sentence(main)
+        elif main:
+            alike: dict[object, list[Clue]] = {}
+            for clue in main:
+                alike.setdefault(_likeness(clue), []).append(clue)
+            reason = ". ".join(map(_sentence, alike.values()))
+        elif self.clues:
+            cells = ", ".join(map(_mention, self.clues[:MOST_CLAUSES]))
+            reason = f"{_NO_PATTERN}; together, these count most: {cells}"
+        else:
+            reason = _NO_PATTERN
+        return f"{reason}. {self.remark}" if self.remark else reason
+
+
+def _likeness(clue: Clue) -> object:
+    """The words that one text has, or lacks, share a sentence; so do columns of which the same is said."""
+    return (clue.column, clue.evidence) if isinstance(clue.evidence, WordUse) else _predicate(clue)
 
 
 def _sentence(clues: list[Clue]) -> str:
-    """The words that one text has, or lacks, share a clause; so do columns of which the same is said."""
     first = clues[0]
-    if first.word:
-        start, _, end = first.clause.rpartition("{}")
-        return start + ", ".join(f'"{word}"' for clue in clues for word in clue.value.split(", ")) + end
+    if isinstance(first.evidence, WordUse):
+        return f"{first.column} {first.evidence.about(_quoted_words(clues))}"
     if len(clues) == 1:
-        return first.clause
-    names = f"{', '.join(clue.name for clue in clues[:-1])} and {clues[-1].name}"
-    return f"{names} are {first.clause.removeprefix(f'{first.name} is ')}"
+        return f"{column_name(first.column)} is {_predicate(first)}"
+    return f"{', '.join(clue.name for clue in clues[:-1])} and {clues[-1].name} are {_predicate(first)}"
+
+
+def _predicate(clue: Clue) -> str:
+    evidence = clue.evidence
+    if isinstance(evidence, UsualValue) and evidence.oddity is Oddity.RARE:
+        return f"{clue.value}, which is rare; {evidence.clause()}"
+    return f"{clue.value}; {evidence.clause()}"
+
+
+def _mention(clue: Clue) -> str:
+    if isinstance(clue.evidence, WordUse):
+        return f"{clue.column} {'has' if clue.evidence.is_present else 'lacks'} {_quoted_words([clue])}"
+    return f"{column_name(clue.column)} is {clue.value}"
+
+
+def _quoted_words(clues: list[Clue]) -> str:
+    return ", ".join(f'"{word}"' for clue in clues for word in clue.value.split())
 
 
 @dataclass(frozen=True)

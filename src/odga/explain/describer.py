@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from odga.encode.columns import Column
-from odga.encode.encoder import Encoder, Rows
+from odga.encode.encoder import Encoder
 from odga.encode.series import as_text
 from odga.explain.clues import column_name
+from odga.kernels.columns import Selection
 from odga.kernels.matrix import Array
 
 _MOST_QUOTED_CHARACTERS = 60
@@ -32,6 +33,29 @@ class Describer:
         space = self.encoder.space
         return self.first_features(space.unscaled_features(space.cells.features if space.cells else np.empty(0, int)))
 
+    @cached_property
+    def compared(self) -> Selection:
+        """The columns whose values are kept for comparison: not words, nor a matrix's columns of zeros."""
+        layout, plain = self.encoder.layout, self.encoder.space.plain
+        if layout is None:
+            return Selection(np.unique(self.cell_columns))
+        features = np.arange(len(layout.column)) if plain is None else plain.columns
+        return Selection(np.unique(self.first_features(features)))
+
+    @cached_property
+    def compared_columns(self) -> list[Column]:
+        return [self.column(feature) for feature in self.compared.columns.tolist()]
+
+    @cached_property
+    def places_by_name(self) -> dict[str, int]:
+        """Of a table's compared columns."""
+        return {column.name: place for place, column in enumerate(self.compared_columns)}
+
+    @cached_property
+    def cell_places(self) -> Array:
+        """Where the column of each cell stands among the compared ones."""
+        return self.compared.places(self.cell_columns)
+
     def column(self, feature: int) -> Column:
         schema = self.encoder.schema
         return _NUMBER if schema is None else schema.columns[schema.layout.column[feature]]
@@ -49,26 +73,10 @@ class Describer:
         """The level or word that the feature stands for."""
         return self.column(feature).labels[feature - int(self.first_features(np.array([feature]))[0])]
 
-    def texts(self, rows: Rows) -> "CellTexts":
-        schema = self.encoder.schema
-        if schema is None or not isinstance(rows, pl.DataFrame):
-            return CellTexts({})
-        return CellTexts(
-            {column.name: cells for column, cells in zip(schema.columns, schema.cells_in(rows), strict=True)}
-        )
 
-
-@dataclass(frozen=True)
-class CellTexts:
-    """The cells of some rows as the user wrote them."""
-
-    columns: dict[str, pl.Series]
-
-    def whole(self, column: Column, row: int) -> str:
-        return (as_text(self.columns[column.name].slice(row, 1))[0] or "") if self.columns else ""
-
-    def short(self, column: Column, row: int) -> str:
-        return shortened(self.whole(column, row))
+def cell_texts(cells: pl.Series, rows: Array | list[int]) -> list[str]:
+    """Some cells as the user wrote them."""
+    return as_text(cells.gather(rows)).fill_null("").to_list()
 
 
 def shortened(text: str) -> str:

@@ -1,110 +1,124 @@
-"""From the blame of each row to its diagnosis."""
+"""From the blame of some rows' points to their clues. All rows are worked on at once, until the clues are made."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from odga.encode.encoder import Rows
 from odga.encode.points import Points
-from odga.explain.blame import Blame, Scorer
-from odga.explain.cell_clues import Witness, cell_clue
-from odga.explain.clues import Clue, Comparison, Diagnosis
-from odga.explain.describer import CellTexts, Describer
+from odga.encode.table_cells import TableCells
+from odga.explain.blame import Blame
+from odga.explain.cell_clues import Cases, cell_clues, rare_cells
+from odga.explain.clues import MOST_CLAUSES, Clue
+from odga.explain.comparisons import MOST_COMPARISONS
+from odga.explain.contrast import Usual
+from odga.explain.describer import Describer
+from odga.explain.profile import Profile
+from odga.explain.recovered import values_and_profile
 from odga.explain.references import References
-from odga.explain.word_clues import word_clue
-from odga.kernels.matrix import Array, Matrix, row_entries, sparse
+from odga.explain.shares import Blamed, Shares, counted_cells
+from odga.explain.values import Values
+from odga.explain.word_clues import Counts, word_clues
+from odga.kernels.matrix import Array, Matrix
 
-_FEWEST_CLUES = 5
-_SUSPECT_SHARE = 0.2
-_MOST_COMPARISONS = 40
+# So many cells of a row are looked at, since the most blamed ones may have values that similar rows have too.
+_FEWEST_CANDIDATES = 5
+
+
+class Examined(NamedTuple):
+    """Some rows, in each form that a clue draws on."""
+
+    features: Matrix
+    table: TableCells | None
+    points: Points
+    blame: Blame
+    is_flagged: Array  # whether a row's score is high enough for its cells to be suspect
+    excused: Array | None  # rows by compared columns: cells that no reason may name
 
 
 @dataclass(frozen=True)
 class Examiner:
     describer: Describer
     references: References
-    scorer: Scorer
 
-    def diagnose(self, rows: Rows, features: Matrix, top: int, compare: bool) -> list[Diagnosis]:
-        """`features` are those of `rows`. Each diagnosis has at least `top` clues, if so many cells have a share."""
-        points = self.describer.encoder.space.transform(features)
-        entries, texts = sparse(features), self.describer.texts(rows)
-        diagnoses = []
-        blame = self.scorer.blame(points)
-        for row in range(len(points)):
-            indices, values = row_entries(entries, row)
-            own = dict(zip(indices.tolist(), values.tolist(), strict=True))
-            diagnoses.append(self._diagnosis(points, row, blame, own, texts, max(top, _FEWEST_CLUES), compare))
-        return diagnoses
+    def clues(self, rows: Examined, top: int, compare: bool) -> list[list[Clue]]:
+        """For each row, the clues that its reason needs, and at least `top` if so many cells have a share.
 
-    def _diagnosis(
-        self, points: Points, row: int, blame: Blame, own: dict[int, float], texts: CellTexts, top: int, compare: bool
-    ) -> Diagnosis:
-        columns, column_shares = self._column_shares(points, row, blame)
-        words, word_shares, child = self._word_shares(points, row, blame)
-        shares = np.append(column_shares, word_shares)
-        order = np.argsort(-shares, kind="stable")[:top]
-        order, shares = order[shares[order] > 0], shares / max(shares.sum(), 1e-300)
+        With `compare`, there are clues on cells without a share too.
+        """
+        shares = Shares.of(self.describer, rows.points, rows.blame, rows.excused)
+        counted = counted_cells(self.describer, rows.points, shares)
+        similar = self.references.similar(rows.points.cells, counted) if len(self.describer.compared) else None
+        top = max(top, MOST_COMPARISONS) if compare else top
+        blamed = shares.top(self.describer, max(top, _FEWEST_CANDIDATES))
+        if compare and similar is not None:
+            blamed = self._with_unblamed(blamed, rows.points, similar)
+        ranks = blamed.ranks()
+        needed = blamed.is_weighty | (ranks < max(top, MOST_CLAUSES)) | compare
+        blamed, ranks = blamed.chosen(needed), ranks[needed]
 
-        suspects = columns[column_shares >= _SUSPECT_SHARE * column_shares.max(initial=0)] if len(order) else columns
-        ignored = (self.describer.cell_columns[:, None] == suspects[:: max(1, len(suspects) // 64)]).any(axis=1)
-        if points.gaps is not None:
-            ignored |= points.gaps[row]
-        similar = self.references.similar(points.cells[row], ignored)
-        witness = Witness(
-            own,
-            texts,
-            row,
-            points.cells[row],
-            similar,
-            self.references.cells,
-            None if blame.band is None else blame.band[:, row],
-        )
+        is_cell, is_telling = self.describer.compared.places(blamed.features) >= 0, np.zeros(len(ranks), bool)
+        counts = Counts.of(self.describer, rows.features, rows.points, rows.blame, blamed.chosen(~is_cell))
+        cases = None if similar is None else self._cases(rows, blamed.chosen(is_cell), similar, ~counted.any(axis=1))
+        is_telling[~is_cell] = counts.is_telling
+        if cases is not None:
+            is_telling[is_cell] = cases.is_telling
+
+        # A reason without a telling clue names the largest shares.
+        is_told = np.bincount(blamed.rows[is_telling], minlength=len(rows.points)) > 0
+        kept = is_telling | (ranks < np.where(is_told[blamed.rows], top, max(top, MOST_CLAUSES))) | compare
+        clues = word_clues(self.describer, rows.table, counts.chosen(kept[~is_cell]))
+        if cases is not None:
+            of_cells = cell_clues(self.describer, self.profile, rows.table, cases.chosen(kept[is_cell]))
+            sources = iter(clues), iter(of_cells)
+            clues = [next(sources[source]) for source in is_cell[kept].tolist()] if clues else of_cells
+        bounds = np.searchsorted(blamed.rows[kept], np.arange(len(rows.points) + 1)).tolist()
+        return [clues[start:end] for start, end in pairwise(bounds)]
+
+    @property
+    def profile(self) -> Profile:
+        return self._kept[1]
+
+    @cached_property
+    def _kept(self) -> tuple[Usual, Profile]:
+        values, profile = values_and_profile(self.describer, self.references)
+        return Usual(self.describer, values), profile
+
+    def _cases(self, rows: Examined, blamed: Blamed, similar: Array, is_alone: Array) -> Cases:
+        places = self.describer.compared.places(blamed.features).astype(np.int64)
+        values = Values.read(self.describer, rows.features, rows.table)
+        cells = Values(values.numbers[blamed.rows, places], values.states[blamed.rows, places])
+        band = self._bands(rows.blame, blamed.rows, places)
+        contrast = self._kept[0].contrast(cells, places, similar[blamed.rows], band, is_alone[blamed.rows])
+        is_rare = rare_cells(self.describer, self.profile, places, cells.states)
+        return Cases(blamed, places, cells, contrast, is_rare, rows.is_flagged[blamed.rows])
+
+    def _bands(self, blame: Blame, rows: Array, places: Array) -> Array:
+        """Low, middle and high in the user's units, for the measurements of which the model tells them."""
         scale = self.describer.encoder.space.cells
+        if blame.band is None or scale is None:
+            return np.full((3, len(rows)), np.nan)
+        measured = np.flatnonzero(~scale.is_indicator & np.isfinite(scale.spreads))
+        cell_of = np.full(len(self.describer.compared), -1)
+        cell_of[self.describer.cell_places[measured]] = measured
+        cells = cell_of[places].clip(0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            band = blame.band[:, rows, cells] * scale.spreads[cells] + scale.centres[cells]
+        return np.where(cell_of[places] >= 0, band.clip(scale.lowest[cells], scale.highest[cells]), np.nan)
 
-        def clue(place: int) -> Clue:
-            if scale is not None and place < len(columns):
-                return cell_clue(self.describer, scale, witness, int(columns[place]), float(shares[place]))
-            word, usual = int(words[place - len(columns)]), float(child[place - len(columns)])
-            return word_clue(self.describer, word, own.get(word, 0.0), usual, float(shares[place]), texts, row)
-
-        clues = tuple(clue(place) for place in order.tolist())
-        if not compare:
-            return Diagnosis(clues)
-        others = np.setdiff1d(self.describer.cell_columns, columns[order[order < len(columns)]])[:_MOST_COMPARISONS]
-        rest = [cell_clue(self.describer, scale, witness, int(column), 0.0) for column in others] if scale else []
-        return Diagnosis(clues, tuple(map(_comparison, [*clues, *rest][:_MOST_COMPARISONS])))
-
-    def _column_shares(self, points: Points, row: int, blame: Blame) -> tuple[Array, Array]:
-        if blame.by_words[row] or not blame.cells.shape[1]:
-            return np.empty(0, np.int64), np.empty(0)
-        features, amounts = row_entries(points.surprises, row)
-        surprising = self.describer.first_features(self.describer.encoder.space.unscaled_features(features))
-        columns, places = np.unique(np.append(self.describer.cell_columns, surprising), return_inverse=True)
-        return columns, np.bincount(places, np.append(blame.cells[row], np.square(amounts)))
-
-    def _word_shares(self, points: Points, row: int, blame: Blame) -> tuple[Array, Array, Array]:
-        """Features, their shares, and their counts in the closest child."""
-        weights = self.describer.encoder.space.words
-        if (
-            blame.words is None
-            or points.words is None
-            or weights is None
-            or (blame.by_cells is not None and blame.by_cells[row])
-        ):
-            return np.empty(0, np.int64), np.empty(0), np.empty(0)
-        known, shares = row_entries(blame.words, row)
-        rare, amounts = row_entries(points.words.rare, row)
-        child = np.zeros(len(known)) if blame.child is None else blame.child[[row]].toarray()[0, known]
-        counts = weights.counts(child * points.words.length[row], known)
-        return (
-            np.append(weights.known.columns[known], rare),
-            np.append(shares, np.square(amounts)),
-            np.append(counts, np.zeros(len(rare))),
-        )
-
-
-def _comparison(clue: Clue) -> Comparison:
-    numbers = (clue.numbers[0], *clue.ends) if clue.numbers and clue.ends else None
-    finite = numbers if numbers and np.isfinite(numbers).all() else None
-    return Comparison(clue.name, clue.value, clue.similar, finite, clue.share if clue.telling else 0.0)
+    def _with_unblamed(self, blamed: Blamed, points: Points, similar: Array) -> Blamed:
+        """After each row's blamed cells, its other columns: of many, those that differ most from similar rows."""
+        compared, filled = self.describer.compared, np.nan_to_num(self.references.cells)
+        differences = np.zeros((len(points), len(compared)))
+        if len(compared) > MOST_COMPARISONS:
+            usual = sum(filled[each] for each in similar.T) / similar.shape[1]
+            np.add.at(differences.T, self.describer.cell_places, np.abs(points.cells - usual).T)
+        places = compared.places(blamed.features)
+        differences[blamed.rows[places >= 0], places[places >= 0]] = -1
+        most = np.argsort(-differences, axis=1, kind="stable")[:, :MOST_COMPARISONS]
+        rows, ranks = np.nonzero(np.take_along_axis(differences, most, axis=1) >= 0)
+        others = rows, compared.columns[most[rows, ranks]], np.zeros(len(rows)), np.zeros(len(rows), bool)
+        both = Blamed(*(np.append(first, second) for first, second in zip(blamed, others, strict=True)))
+        return both.chosen(np.argsort(both.rows, kind="stable"))

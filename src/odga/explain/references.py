@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from odga.encode.points import Points
-from odga.kernels.matrix import Array
+from odga.explain.profile import Profile
+from odga.explain.values import Values
+from odga.kernels.matrix import Array, product
 from odga.stored import stored
 
 _MOST_ROWS = 1024
@@ -14,35 +16,41 @@ _MOST_VALUES = 2**19
 _FEWEST_ROWS = 64
 _SIMILAR_ROWS = 20
 _ORDINARY_SHARE = 0.95
+_SEARCHED_AT_ONCE = 192  # rows, whose distances then stay in the cache
+
+
+def affordable_rows(n_cells: int) -> int:
+    return int(np.clip(_MOST_VALUES // max(n_cells, 1), _FEWEST_ROWS, _MOST_ROWS))
 
 
 @stored("references")
 @dataclass(frozen=True)
 class References:
     cells: Array  # NaN in the gaps
+    values: Values | None = None  # of the same rows. Format 1 has neither these nor a profile.
+    profile: Profile | None = None
 
     @classmethod
-    def choose(cls, points: Points, scores: Array, threshold: float) -> "References":
-        """`points` come in random order."""
+    def choose(cls, points: Points, scores: Array, threshold: float, values: Values, profile: Profile) -> "References":
+        """`points` are a uniform sample, and `values` begin with the same rows."""
         highest = max(min(threshold, np.quantile(scores, _ORDINARY_SHARE, method="higher")), scores.min())
-        count = np.clip(_MOST_VALUES // max(points.cells.shape[1], 1), _FEWEST_ROWS, _MOST_ROWS)
-        chosen = np.flatnonzero(scores <= highest)[:count]
+        chosen = np.flatnonzero(scores <= highest)
         cells = points.cells[chosen]
-        return cls(cells if points.gaps is None else np.where(points.gaps[chosen], np.float32(np.nan), cells))
+        cells = cells if points.gaps is None else np.where(points.gaps[chosen], np.float32(np.nan), cells)
+        return cls(cells, values[chosen], profile)
 
-    def similar(self, row: Array, ignored: Array) -> Array:
-        """The cells of the references that are nearest to `row` in all but the `ignored` cells."""
-        if ignored.all():
-            return self.cells
-        counted = (~ignored).astype(np.float32)
-        distances = self._squares @ counted - 2 * (self._filled @ (row * counted))
-        count = min(_SIMILAR_ROWS, -(-len(self.cells) // 2))
-        return np.asarray(self.cells[distances <= np.partition(distances, count - 1)[count - 1]])
-
-    @cached_property
-    def _filled(self) -> Array:
-        return np.nan_to_num(self.cells)
+    def similar(self, cells: Array, counted: Array, most: int = _SIMILAR_ROWS) -> Array:
+        """For each row of `cells`, the references that are nearest to it in its `counted` cells, in no order."""
+        count = min(most, -(-len(self.cells) // 2))
+        terms = np.hstack([counted, cells * counted], dtype=np.float32)
+        found = np.empty((len(cells), count), np.int64)
+        for start in range(0, len(cells), _SEARCHED_AT_ONCE):
+            some = slice(start, start + _SEARCHED_AT_ONCE)
+            found[some] = np.argpartition(product(terms[some], self._terms), count - 1, axis=1)[:, :count]
+        return found
 
     @cached_property
-    def _squares(self) -> Array:
-        return np.square(self._filled)
+    def _terms(self) -> Array:
+        """A squared distance is r² - 2rx + x², and x² is the same for all references."""
+        filled = np.nan_to_num(self.cells)
+        return np.ascontiguousarray(np.hstack([np.square(filled), -2 * filled]).T)

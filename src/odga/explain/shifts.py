@@ -1,58 +1,68 @@
 """Columns that have changed as a whole since the model was fitted."""
 
-import numpy as np
+from dataclasses import dataclass
+from enum import StrEnum
 
-from odga.explain.describer import Describer
-from odga.explain.references import References
-from odga.kernels.matrix import Array, Matrix
-
-_FEWEST_ROWS = 10
-_MOVED_DEVIATIONS = 3.0
-_STRETCH = 4.0
-_FEWEST_ROWS_FOR_SPREAD = 30
+from odga.explain.clues import column_name
 
 
-def shifted_columns(describer: Describer, references: References, features: Matrix) -> list[str]:
-    """A sentence for each column in which most of the rows, and not just a few, differ from the fitted ones."""
-    space = describer.encoder.space
-    n, scale = features.shape[0], space.cells
-    if scale is None or n < _FEWEST_ROWS:
-        return []
-    points = space.transform(features)
-    cells = points.cells if points.gaps is None else np.where(points.gaps, np.nan, points.cells)
-    sentences = {}
-    for place in np.setdiff1d(np.flatnonzero(~scale.is_indicator), scale.dates).tolist():
-        now, then = _quartiles(cells[:, place]), _quartiles(references.cells[:, place])
-        if now is None or then is None:
-            continue
-        width, usual = now[2] - now[0], then[2] - then[0]
-        moved = abs(now[1] - then[1]) > _MOVED_DEVIATIONS and not then[0] <= now[1] <= then[2]
-        stretched = n >= _FEWEST_ROWS_FOR_SPREAD and usual > 0 and not 1 / _STRETCH < width / usual < _STRETCH
-        if moved or stretched:
-            feature = int(describer.cell_columns[place])
-            ranges = [
-                " to ".join(
-                    describer.column(feature).show(float(f"{end:.4g}"))
-                    for end in ends[::2] * scale.spreads[place] + scale.centres[place]
+class ShiftKind(StrEnum):
+    BLANK = "blank"
+    FILLED = "filled"
+    MISSING = "missing cells"
+    UNREADABLE = "unreadable cells"
+    CONSTANT = "constant"
+    NEW_LEVELS = "new levels"
+    LOST_LEVELS = "vanished levels"
+    MIX = "mix of levels"
+    ZEROS = "zeros"
+    MOVED = "moved"
+
+
+@dataclass(frozen=True)
+class Shift:
+    column: str | int  # a name, or the index of a matrix's column
+    kind: ShiftKind
+    is_broken: bool = False  # so many cells are now of a sort that was rare that they would bury the outliers
+    now: float = 0.0  # the share of the rows that the kind is about
+    then: float = 0.0  # the same at fitting
+    values: tuple[str, ...] = ()  # the levels or the one value; for MOVED, the quartiles now and then
+    has_zeros: bool = False  # which those quartiles leave out
+
+    def __str__(self) -> str:
+        name, values = column_name(self.column), ", ".join(self.values)
+        then = f"against {_percent(self.then)} when the model was fitted"
+        shares = f"{_percent(self.now)} of its cells"
+        match self.kind:
+            case ShiftKind.BLANK:
+                return f"{name} has changed as a whole: all its cells are missing, {then}."
+            case ShiftKind.FILLED:
+                return f"{name} was empty when the model was fitted, and now has values. They are not scored."
+            case ShiftKind.MISSING:
+                return f"{name} has changed as a whole: {shares} are missing, {then}."
+            case ShiftKind.UNREADABLE:
+                return f"{name} has changed as a whole: {shares} cannot be read, such as {values}."
+            case ShiftKind.CONSTANT:
+                return f"{name} has changed as a whole: it has gone constant, at {values}."
+            case ShiftKind.NEW_LEVELS:
+                return f"{name} has changed as a whole: {shares} hold values new to the model, such as {values}."
+            case ShiftKind.LOST_LEVELS:
+                return f"{name} has lost {values}, which made up {_percent(self.then)} when the model was fitted."
+            case ShiftKind.MIX:
+                return f"{name} has another mix of values: {shares} are {values}, {then}."
+            case ShiftKind.ZEROS:
+                return f"{name} has changed as a whole: {shares} are 0, {then}."
+            case ShiftKind.MOVED:
+                ranges = [
+                    low if low == high else f"{low} to {high}" for low, high in (self.values[:2], self.values[2:])
+                ]
+                return (
+                    f"{name} has shifted as a whole: half of its values{' other than 0' if self.has_zeros else ''} "
+                    f"lie within {ranges[0]}, against {ranges[1]} when the model was fitted."
+                    f"{' Is it in another unit?' if self.is_broken else ''}"
                 )
-                for ends in (now, then)
-            ]
-            sentences[feature] = (
-                f"{describer.name(feature)} has shifted as a whole: half of the rows lie within {ranges[0]}, "
-                f"against {ranges[1]} when the model was fitted. Is it in another unit?"
-            )
-    surprises = points.surprises
-    startling = surprises.data >= _MOVED_DEVIATIONS
-    columns = describer.first_features(space.unscaled_features(surprises.indices[startling]))
-    for feature, count in zip(*np.unique(columns, return_counts=True), strict=True):
-        if count > n / 2:
-            sentences[int(feature)] = (
-                f"{describer.name(feature)} has changed as a whole: {count / n:.0%} of its cells are missing, "
-                "unreadable or of a value that the model has hardly seen."
-            )
-    return [sentences[feature] for feature in sorted(sentences)]
 
 
-def _quartiles(cells: Array) -> Array | None:
-    present = cells[~np.isnan(cells)].astype(np.float64)
-    return np.quantile(present, [0.25, 0.5, 0.75]) if len(present) >= _FEWEST_ROWS else None
+def _percent(share: float) -> str:
+    """A part is never rounded to none or all."""
+    return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

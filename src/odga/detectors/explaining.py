@@ -1,0 +1,83 @@
+"""From a batch's scores to its diagnoses. Reasons, groups, suspect cells and repairs all take this one path."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from odga.detectors.auto.verdicts import Scored
+from odga.detectors.scoring import Scoring
+from odga.explain.clues import Clue, Diagnosis
+from odga.explain.comparisons import MOST_COMPARISONS, comparisons
+from odga.explain.describer import cell_texts
+from odga.explain.diagnose import Examined, Examiner
+from odga.explain.suspect_clues import merged, suspect_clues
+from odga.kernels.matrix import TILE_ROWS, Array, tidy
+
+_CHUNK_CELLS = 2**20
+_MOST_CHUNK_ROWS, _MOST_WORD_CHUNK_ROWS = 170 * TILE_ROWS, 42 * TILE_ROWS
+_MOST_TEXT_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class Explaining:
+    scoring: Scoring
+    examiner: Examiner
+    floor: float  # only rows that score above it hold suspect cells
+
+    def diagnoses(self, top: int, compare: bool) -> Iterator[Diagnosis]:
+        space, n = self.scoring.model.encoder.space, len(self.scoring)
+        most = _MOST_WORD_CHUNK_ROWS if space.words else _MOST_CHUNK_ROWS
+        size = int(np.clip(_CHUNK_CELLS // max(space.n_cells, 1), TILE_ROWS, most))
+        for start in range(0, n, size):
+            yield from self._diagnoses(slice(start, min(start + size, n)), top, compare)
+
+    def _diagnoses(self, chunk: slice, top: int, compare: bool) -> list[Diagnosis]:
+        scoring, model = self.scoring, self.scoring.model
+        points, table, may_list = scoring.points(chunk), scoring.table_of(chunk), scoring.scores[chunk] > self.floor
+        excused = None if self._excused is None else self._excused[chunk]
+        rows = Examined(tidy(scoring.features[chunk]), table, points, model.scorer.blame(points), may_list, excused)
+        clues = self.examiner.clues(rows, top, compare)
+        if self._of_views:
+            scores = np.minimum(scoring.point_scores[chunk], scoring.view_scores[chunk]).tolist()
+            for place, row in enumerate(range(chunk.start, chunk.stop)):
+                if row in self._of_views:
+                    clues[place] = merged(clues[place], self._of_views[row], scores[place], bool(may_list[place]))
+        remarks = [""] * len(clues)
+        if model.verdicts is not None:
+            remarks = model.verdicts.remarks(Scored(points, table, scoring.view_scores[chunk]), model)
+        if not compare:
+            return [Diagnosis(tuple(own), (), (), remark) for own, remark in zip(clues, remarks, strict=True)]
+        is_wide = model.encoder.n_columns > MOST_COMPARISONS
+        return [
+            Diagnosis(tuple(clue for clue in own if clue.share), comparisons(own, is_wide), texts, remark)
+            for own, texts, remark in zip(clues, self._texts(chunk), remarks, strict=True)
+        ]
+
+    @cached_property
+    def _of_views(self) -> dict[int, list[Clue]]:
+        table = self.scoring.table
+        return {} if table is None else suspect_clues(self.scoring.suspects, table)
+
+    @cached_property
+    def _excused(self) -> Array | None:
+        """Rows by compared columns: the cells that are set aside, or usual for their context."""
+        model, table, aside = self.scoring.model, self.scoring.table, self.scoring.cells_aside
+        if table is None or not (usual := model.table_views.excused(table)):
+            return aside
+        excused = np.zeros((len(table), len(model.describer.compared)), bool) if aside is None else aside.copy()
+        for name, place in model.describer.places_by_name.items():
+            excused[:, place] |= usual.get(name, False)
+        return excused
+
+    def _texts(self, chunk: slice) -> list[tuple[tuple[str, str], ...]]:
+        table, rows = self.scoring.table, np.arange(chunk.start, chunk.stop)
+        if table is None:
+            return [()] * len(rows)
+        names = [name for name, column in table.columns.items() if column.role == "text"]
+        texts = {name: cell_texts(table.series(name), rows) for name in names}
+        return [
+            tuple((name, cells[place][:_MOST_TEXT_CHARACTERS]) for name, cells in texts.items() if cells[place])
+            for place in range(len(rows))
+        ]

@@ -1,0 +1,115 @@
+"""What similar rows have, as facts. Each is an `Evidence`, and words itself only when asked."""
+
+from enum import Enum, StrEnum
+from typing import NamedTuple
+
+from odga.encode.columns import MISSING_LEVEL, Column
+
+
+class Oddity(StrEnum):
+    """How a cell differs. The values follow the column's name in the title of a group of rows."""
+
+    ABOVE = "far above similar rows"
+    BELOW = "far below similar rows"
+    AFTER = "long after similar rows"
+    BEFORE = "long before similar rows"
+    MISFIT = "does not fit the rest of the row"
+    MISSING = "is missing"
+    UNREADABLE = "cannot be read"
+    RARE = "has a rare value"
+    UNLIKE = "unlike similar rows"
+    ABSENT = "absent, unlike similar rows"
+
+
+class Basis(StrEnum):
+    """Whose values are quoted. The values begin a clause."""
+
+    SIMILAR = "similar rows have"  # nine in ten of them
+    COMMONEST = "similar rows most often have"
+    COLUMN = "its values are usually"  # where similar rows have no number, or no other cell tells which are similar
+    ESTIMATE = "the other cells suggest"  # a model's range, in which none of the kept rows lies
+
+
+class UsualRange(NamedTuple):
+    column: Column
+    low: float
+    middle: float
+    high: float
+    basis: Basis
+    oddity: Oddity
+    value: str
+
+    def expected(self) -> str:
+        show = self.column.show
+        return show(self.low) if self.low == self.high else f"{show(self.low)} to {show(self.high)}"
+
+    def clause(self) -> str:
+        return f"{self.basis} {self.expected()}"
+
+    def pattern(self) -> str:
+        return _pattern(self.oddity, self.value)
+
+
+class UsualValue(NamedTuple):
+    usual: str | None  # "" is a blank cell; None is values that are each too rare to have been kept
+    basis: Basis = Basis.SIMILAR
+    oddity: Oddity = Oddity.MISFIT
+    value: str = ""
+
+    def expected(self) -> str:
+        return "various values" if self.usual is None else self.usual or MISSING_LEVEL
+
+    def clause(self) -> str:
+        return f"{self.basis} {'none' if self.usual == '' else self.expected()}"
+
+    def pattern(self) -> str:
+        return _pattern(self.oddity, self.value)
+
+
+class UsualCount(NamedTuple):
+    """Of a feature of a sparse matrix."""
+
+    column: Column
+    middle: float  # the mean of similar rows
+    oddity: Oddity
+
+    def expected(self) -> str:
+        return self.column.show(self.middle)
+
+    def clause(self) -> str:
+        return f"similar rows have {'about ' if self.middle else ''}{self.expected()}"
+
+    def pattern(self) -> str:
+        return str(self.oddity)
+
+
+class WordUse(Enum):
+    """How a text's use of a word differs from that of similar rows."""
+
+    UNUSUAL = "has", ", which similar rows seldom have"
+    OVERUSED = "has", " more often than similar rows"
+    SHARED = "has", ", as similar rows may"
+    LACKED = "lacks", ", which similar rows often have"
+    OPTIONAL = "lacks", ", as similar rows may"
+
+    @property
+    def is_present(self) -> bool:
+        return self not in (WordUse.LACKED, WordUse.OPTIONAL)
+
+    def about(self, words: str) -> str:
+        """What follows the column's name."""
+        verb, ending = self.value
+        return f"{verb} {words}{ending}"
+
+    def expected(self) -> str:
+        return "absent" if self in (WordUse.UNUSUAL, WordUse.OPTIONAL) else "present"
+
+    def clause(self) -> str:
+        return self.about("it")
+
+    def pattern(self) -> str:
+        return "has unusual words" if self.is_present else "lacks the words of similar rows"
+
+
+def _pattern(oddity: Oddity, value: str) -> str:
+    return f"is {value}, {oddity}" if oddity is Oddity.UNLIKE else str(oddity)
