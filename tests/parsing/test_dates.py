@@ -35,7 +35,8 @@ def test_spellings_mix_in_one_column(order):
 
 def test_order_of_day_and_month():
     assert shown(["1/2/2024"], "dmy") + shown(["1/2/2024"], "mdy") == ["2024-02-01", "2024-01-02"]
-    assert [date_order_of(["1/2/2024", cell]) for cell in ("13/2/2024", "2/13/2024", "x")] == ["dmy", "mdy", None]
+    orders = [date_order_of(pl.Series(["1/2/2024", cell])) for cell in ("13/2/2024", "2/13/2024", "x", None)]
+    assert orders == ["dmy", "mdy", None, None]
 
 
 def test_months_and_counted_days():

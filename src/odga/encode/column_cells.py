@@ -1,7 +1,7 @@
 """A column's cells, seen in the ways that the rules for roles ask about."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,14 +9,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from odga.encode.identifiers import Named, named_as
-from odga.encode.series import as_text, read_numbers
-from odga.parsing.levels import level_key
-from odga.parsing.numbers import unit_of
-from odga.parsing.text import fold
+from odga.encode.series import as_text, distinct_cells
+from odga.parsing.clocks import is_clock, is_iso_duration
+from odga.parsing.dates import parse_dates
+from odga.parsing.levels import level_keys
+from odga.parsing.numbers import Notation
+from odga.parsing.text import fold, fold_all
 
 _PROBE = 20  # cells that are tried before a whole column is
-_FEWEST_VALUES = 5
-_MULTIPLIERS = frozenset({"k", "m", "mn", "mio", "b", "bn", "万", "亿"})  # 45k beside 45000 is not 45
 
 
 @dataclass
@@ -24,12 +24,12 @@ class ColumnCells:
     """A column with what is known of it. Most columns of numbers are settled without a look at their text."""
 
     series: pl.Series
-    decimal: str
+    notation: Notation  # in which `numbers` were read
     numbers: NDArray[np.float64]
-    strays: int
-    unit: str = ""
+    dressed: NDArray[np.intp]  # the rows that hold neither a plain number nor a plain gap
+    sign: str | None = ""
 
-    @cached_property
+    @property
     def name(self) -> str:
         return self.series.name
 
@@ -43,7 +43,27 @@ class ColumnCells:
 
     @cached_property
     def finite(self) -> NDArray[np.float64]:
-        return self.numbers[np.isfinite(self.numbers)]
+        is_finite = np.isfinite(self.numbers)
+        return self.numbers if is_finite.all() else self.numbers[is_finite]
+
+    @cached_property
+    def strays(self) -> Counter[str]:
+        """The cells that are no numbers, folded."""
+        rows = self.dressed[np.isinf(self.numbers[self.dressed])]
+        return self._folded(rows)
+
+    @cached_property
+    def days(self) -> tuple[NDArray[np.float64], Counter[str]]:
+        """The dates, and the cells that are none, folded."""
+        days = parse_dates(self.text).fill_null(np.inf).to_numpy()
+        return days[np.isfinite(days)], self._folded(np.flatnonzero(np.isinf(days)))
+
+    @cached_property
+    def are_clocks(self) -> bool:
+        if not (len(self.dressed) and len(self.finite)):
+            return False
+        first = fold(self.text[int(np.isfinite(self.numbers).argmax())])
+        return is_clock(first) or is_iso_duration(first)
 
     @cached_property
     def text(self) -> pl.Series:
@@ -58,28 +78,16 @@ class ColumnCells:
     @cached_property
     def levels(self) -> dict[str, tuple[str, int]]:
         """Each level's commonest spelling and its count, by its key."""
+        distinct, places = distinct_cells(self.text.str.strip_chars())
+        spellings = pl.DataFrame({"cell": distinct, "count": np.bincount(places), "key": level_keys(distinct)})
         levels: dict[str, tuple[str, int]] = {}
-        spellings = Counter(cell.strip() for cell in self.text.drop_nulls().to_list())
-        for cell, count in sorted(spellings.items(), key=lambda item: (-item[1], item[0])):
-            if key := level_key(cell):
+        for cell, count, key in spellings.sort("count", "cell", descending=[True, False]).iter_rows():
+            if key:
                 commonest, total = levels.get(key, (cell, 0))
                 levels[key] = (commonest, total + count)
         return levels
 
-
-def with_unit(cells: ColumnCells) -> ColumnCells:
-    """The cells read again, if they are numbers of which many have one and the same unit."""
-    if cells.strays <= 0.1 * cells.present or not any(unit_of(fold(cell)) for cell in cells.probe):
-        return cells
-    units = Counter(unit for cell in cells.text.drop_nulls().to_list() if (unit := unit_of(fold(cell))))
-    unit, count = min(units.items(), key=lambda item: (-item[1], item[0]))
-    if count < 0.9 * cells.present and not _is_optional(unit, count, cells):
-        return cells
-    [(_, numbers, strays)] = read_numbers([cells.series], [(cells.decimal, unit)])
-    return replace(cells, numbers=numbers, strays=strays, unit=unit)
-
-
-def _is_optional(unit: str, count: int, cells: ColumnCells) -> bool:
-    """Whether the cells without the unit are bare numbers. On a value or two, as in "5more", a suffix is no unit."""
-    values = {cell for cell in cells.levels if unit_of(cell) == unit}
-    return count >= 0.9 * cells.strays and len(values) >= _FEWEST_VALUES and unit not in _MULTIPLIERS
+    def _folded(self, rows: NDArray[np.intp]) -> Counter[str]:
+        if not len(rows):
+            return Counter()
+        return Counter(dict(fold_all(self.text.gather(rows)).alias("cell").value_counts().iter_rows()))

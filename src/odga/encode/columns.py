@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from odga.encode.layout import Kind
-from odga.encode.series import as_text
+from odga.encode.series import as_text, distinct_cells, read_numbers
 from odga.encode.words import words_in
 from odga.parsing.booleans import parse_boolean
 from odga.parsing.clocks import show_clock
-from odga.parsing.dates import parse_dates, show_date
-from odga.parsing.levels import level_key
+from odga.parsing.dates import days_of, parse_dates, show_date
+from odga.parsing.levels import level_keys
+from odga.parsing.numbers import Notation
+from odga.parsing.text import fold_all
 
 KINDS = {"number": Kind.NUMBER, "boolean": Kind.NUMBER, "date": Kind.DATE, "category": Kind.LEVEL, "text": Kind.WORD}
 OTHER_LEVEL, MISSING_LEVEL, OTHER_WORDS = "any other value", "missing", "other words"
@@ -30,6 +32,10 @@ class Column:
     unit: str = ""  # written after the numbers, as in "12 kg"
     clock: bool = False  # the numbers are the seconds of times or durations
     date_order: str | None = None
+    sign: str | None = None  # this and the next two are as in `Notation`
+    gap_words: tuple[str, ...] = ()
+    reads_bounds: bool = False
+    usual_gap: str = MISSING_LEVEL  # what most cells without a value say
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -38,11 +44,15 @@ class Column:
             return (*self.values, OTHER_LEVEL, MISSING_LEVEL)
         return (*self.values, OTHER_WORDS) if self.role == "text" else (self.name,)
 
+    @cached_property
+    def notation(self) -> Notation:
+        return Notation(self.decimal, self.unit, self.sign, self.gap_words, self.reads_bounds)
+
     def show(self, value: float) -> str:
         """A number, date or boolean feature as a user would read it."""
         value = float(value)
         if not math.isfinite(value):
-            return MISSING_LEVEL if math.isnan(value) else "unreadable"
+            return self.usual_gap if math.isnan(value) else "unreadable"
         if self.role == "boolean":
             return self.values[value >= 0.5]
         if self.role == "date":
@@ -51,35 +61,51 @@ class Column:
             return show_clock(value)
         return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"
 
-    def encode(self, cells: pl.Series) -> NDArray[np.float64] | csr_array:
-        """The features of any column but one of numbers, which are read many columns at a time."""
-        text = as_text(cells).fill_null("")
+    def numbers(self, cells: pl.Series) -> NDArray[np.float64]:
+        """Of a number, date or boolean column. NaN is a missing cell; infinity an unreadable one."""
+        if self.role == "number":
+            return read_numbers([cells], [self.notation])[cells.name].values
         if self.role == "date":
-            return parse_dates(text, self.date_order).fill_null(np.inf).to_numpy()
-        if self.role == "text":
-            words = words_in(text)
-            return self._counts(len(text), words["row"].to_numpy(), self._word_features(words["word"]))
-        distinct = text.unique()
-        read = parse_boolean if self.role == "boolean" else self._level_feature
-        codes = _look_up(text, distinct, [float(read(cell)) for cell in distinct.to_list()])
-        return codes if self.role == "boolean" else self._counts(len(text), np.arange(len(text)), codes)
+            return self._days(cells)
+        if cells.dtype == pl.Boolean:
+            return cells.cast(pl.Float64).to_numpy()
+        distinct, places = distinct_cells(cells)
+        return np.array([parse_boolean(cell) for cell in distinct.to_list()], np.float64)[places]
+
+    def levels(self, cells: pl.Series) -> NDArray[np.int32]:
+        """Of a category: each cell's place in `labels`."""
+        text = as_text(cells)
+        known = text.cast(self._enum, strict=False).to_physical()
+        places = known.cast(pl.Int32).fill_null(len(self.values) + 1).to_numpy(writable=True)
+        if known.null_count() > text.null_count():
+            rest = (known.is_null() & text.is_not_null()).arg_true()
+            distinct, among = distinct_cells(text.gather(rest))
+            found = [self._levels.get(key, len(self.values)) for key in level_keys(distinct).to_list()]
+            places[rest.to_numpy()] = np.array(found)[among]
+        return places
+
+    def word_counts(self, cells: pl.Series) -> csr_array:
+        """Of a text: rows by `labels`."""
+        words = words_in(as_text(cells).fill_null(""))
+        known = words["word"].cast(self._enum, strict=False).to_physical().cast(pl.Int32).fill_null(len(self.values))
+        places = (words["row"].to_numpy().astype(np.int32), known.to_numpy())
+        return csr_array((np.ones(len(words)), places), shape=(len(cells), len(self.labels)))
+
+    def _days(self, cells: pl.Series) -> NDArray[np.float64]:
+        if cells.dtype in (pl.Date, pl.Datetime) and (days := days_of(cells)).null_count() == cells.null_count():
+            return days.to_numpy()
+        text = as_text(cells)
+        days = parse_dates(text, self.date_order)
+        if self.gap_words and days.has_nulls():
+            unread = days.is_null().arg_true()
+            days.scatter(unread.filter(fold_all(text.gather(unread)).is_in(self.gap_words)), np.nan)
+        return days.fill_null(np.inf).to_numpy()
+
+    @cached_property
+    def _enum(self) -> pl.Enum:
+        return pl.Enum(self.values)
 
     @cached_property
     def _levels(self) -> dict[str, int]:
-        return {level_key(value): feature for feature, value in enumerate(self.values)} | {"": len(self.values) + 1}
-
-    def _level_feature(self, cell: str) -> int:
-        return self._levels.get(level_key(cell), len(self.values))
-
-    def _word_features(self, words: pl.Series) -> NDArray[np.float64]:
-        known = words.cast(pl.Enum(self.values), strict=False).to_physical()
-        return known.cast(pl.Float64).fill_null(len(self.values)).to_numpy()
-
-    def _counts(self, n_rows: int, rows: NDArray[np.int64], features: NDArray[np.float64]) -> csr_array:
-        places = (rows.astype(np.int32), features.astype(np.int32))
-        return csr_array((np.ones(len(rows)), places), shape=(n_rows, len(self.labels)))
-
-
-def _look_up(text: pl.Series, distinct: pl.Series, values: list[float]) -> NDArray[np.float64]:
-    positions = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return np.array(values, dtype=np.float64).take(positions.astype(np.intp))
+        keys = level_keys(pl.Series(self.values, dtype=pl.String)).to_list()
+        return {key: feature for feature, key in enumerate(keys)} | {"": len(self.values) + 1}

@@ -2,27 +2,35 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from odga.encode.layout import Layout
+from odga.encode.layout import Kind, Layout
 from odga.encode.points import Attributes
+from odga.encode.sampling import ENOUGH_CELLS, FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, covering_rows, drawn_rows, lots_of
 from odga.encode.schema import Schema
+from odga.encode.series import Numbers
 from odga.encode.space import Space
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
-from odga.kernels.matrix import Array, Matrix, nonzeros_per_row, tidy
+from odga.kernels.columns import Selection
+from odga.kernels.matrix import Array, Matrix, dense, nonzeros_per_row, tidy
 from odga.parsing import Spelling
 from odga.stored import stored
 
 Rows = pl.DataFrame | Matrix
 
-_SCHEMA_ROWS = 20_000
 _SAMPLE_VALUES = 2**23
-_FEWEST_SAMPLE_ROWS = 512
 _BATCH_VALUES = 2**22
 _BATCH_ROWS = 65_536
+
+
+class Batch(NamedTuple):
+    rows: Rows
+    features: Matrix
+    table: TableCells | None  # of a table; it shares its numbers with `features`
 
 
 @stored("encoder")
@@ -42,22 +50,25 @@ class Encoder:
         spelling: Spelling,
         sample_rows: int | None,
         rng: np.random.Generator,
+        covering: pl.DataFrame | None = None,
     ) -> tuple["Encoder", Matrix, TableCells | None]:
-        """The encoder; the unscaled features of a uniform sample, in random order; and a larger sample of a table."""
+        """The encoder; the unscaled features of a uniform sample, in random order; and a larger sample of a table.
+
+        If `rows` are only a uniform sample of a table, `covering` holds its other `covering_rows`.
+        """
         n, n_columns = rows.shape
         # Drawn first, so that a table and the same values in a matrix get the same sample.
-        chosen = rng.choice(n, min(n, max(sample_rows or n, _SCHEMA_ROWS)), replace=False)
+        chosen = drawn_rows(n, max(sample_rows or n, SAMPLE_ROWS), rng)
         schema, table = None, None
         if isinstance(rows, pl.DataFrame):
-            surveyed = rows if n <= _SCHEMA_ROWS else rows[np.sort(chosen[:_SCHEMA_ROWS])]
-            schema = Schema.infer(surveyed, roles, spelling)
-            if not schema.columns:
-                found = ", ".join(sorted(set(schema.roles.values())))
-                raise InputError(
-                    f"No column is left to score: their roles are {found}. Give one a role such as number or category."
-                )
-            table = TableCells(schema, surveyed)
-            rows, chosen = schema.features(rows[chosen[:sample_rows]]), np.arange(len(chosen))
+            surveyed = np.sort(chosen[:SAMPLE_ROWS])
+            table, _covered = _survey(rows, surveyed, covering, roles, spelling)
+            schema, wanted = table.schema, chosen[:sample_rows]
+            if len(wanted) <= len(surveyed):
+                rows = table.take(np.searchsorted(surveyed, wanted)).features
+            else:
+                rows = schema.features(rows[wanted])
+            chosen = np.arange(len(wanted))
         elif roles:
             raise InputError("A matrix has no column roles. Pass a table, or leave the columns out of the matrix.")
         sample = tidy(rows[chosen if sample_rows is None else _affordable(rows, chosen[:sample_rows])])
@@ -71,16 +82,55 @@ class Encoder:
     def attributes(self) -> Attributes:
         return self.space.attributes(self.layout)
 
-    def batches(self, rows: Rows) -> Iterator[tuple[Rows, Matrix]]:
+    def read_batches(self, rows: Rows) -> Iterator[Batch]:
         """Slices of the rows, each with its unscaled features. A matrix is its own features, and comes whole."""
         if self.schema is None or not isinstance(rows, pl.DataFrame):
-            yield rows, rows
+            yield Batch(rows, rows, None)
             return
         size = int(np.clip(_BATCH_VALUES // len(self.schema.columns), 1024, _BATCH_ROWS))
-        for batch in rows.iter_slices(size):
-            yield batch, self.schema.features(batch)
+        for frame in rows.iter_slices(size):
+            table = TableCells(self.schema, frame)
+            yield Batch(frame, table.features, table)
+
+    def batches(self, rows: Rows) -> Iterator[tuple[Rows, Matrix]]:
+        return (batch[:2] for batch in self.read_batches(rows))
+
+
+def _survey(
+    frame: pl.DataFrame,
+    surveyed: Array,
+    covering: pl.DataFrame | None,
+    roles: Mapping[str, str] | None,
+    spelling: Spelling,
+) -> tuple[TableCells, TableCells]:
+    """The surveyed rows, and the same with the covering rows after them, from which the roles are learnt."""
+    parts = [frame if len(surveyed) == frame.height else frame[surveyed]]
+    if len(surveyed) < frame.height:
+        parts.append(frame[np.setdiff1d(covering_rows(frame, lots_of(0, 0, frame.height)), surveyed)])
+    if covering is not None:
+        parts.append(covering)
+    read: dict[str, Numbers] = {}
+    rows = pl.concat(parts, how="vertical_relaxed") if len(parts) > 1 else parts[0]
+    covered = TableCells(Schema.infer(rows, roles, spelling, read), rows, read)
+    if not covered.schema.columns:
+        found = ", ".join(sorted(set(covered.schema.roles.values())))
+        raise InputError(
+            f"No column is left to score: their roles are {found}. Give one a role such as number or category."
+        )
+    return covered.take(np.arange(len(surveyed))) if len(parts) > 1 else covered, covered
+
+
+def _thin_features(sample: Matrix, covered: TableCells) -> Matrix | None:
+    """The features of rows that hold values of the numbers and dates of which the sample has too few."""
+    layout = covered.schema.layout
+    measured = np.flatnonzero((layout.kind == Kind.NUMBER) | (layout.kind == Kind.DATE))
+    counts = np.isfinite(dense(Selection(measured).inside(sample))).sum(axis=0)
+    names = [covered.schema.columns[column].name for column in layout.column[measured[counts < ENOUGH_CELLS]]]
+    filled = [np.flatnonzero(np.isfinite(covered.numbers(name))) for name in names]
+    spread_out = [rows[:: max(1, len(rows) // ENOUGH_CELLS)] for rows in filled if len(rows)]
+    return tidy(covered.take(np.unique(np.concatenate(spread_out))).features) if spread_out else None
 
 
 def _affordable(rows: Matrix, chosen: Array) -> Array:
     """Fewer rows where each holds very many non-zeros. Zeros do not count, so dense and sparse input agree."""
-    return chosen[: max(_FEWEST_SAMPLE_ROWS, int(_SAMPLE_VALUES / max(nonzeros_per_row(rows[chosen[:64]]), 1)))]
+    return chosen[: max(FEWEST_SAMPLE_ROWS, int(_SAMPLE_VALUES / max(nonzeros_per_row(rows[chosen[:64]]), 1)))]

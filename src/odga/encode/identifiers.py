@@ -1,12 +1,15 @@
 """Telling keys from measurements, by a column's values and the common words in its name."""
 
+import math
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 FEWEST_CELLS = 5  # any fewer may all differ by chance
+_YEARS = (1800, 2100)
 
 
 class Named(Enum):
@@ -45,14 +48,19 @@ _PARTY = re.compile(
 ADDRESS_OR_UUID = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?")
 
 
+@lru_cache(maxsize=8)
 def named_as(name: str) -> Named:
     words = _words(name)
     return next((named for named, rule in _NAME_RULES if rule.search(words)), Named.OTHER)
 
 
-def are_party_numbers(whole: NDArray[np.float64], name: str) -> bool:
-    """Whether whole numbers stand for customers, accounts and the like. Small ones may be counts of the word."""
-    return bool(_PARTY.fullmatch(_words(name)) and np.median(whole) >= 100 and whole.min() >= 0)
+def are_named_keys(whole: NDArray[np.float64], name: str) -> bool:
+    """Whether the name says that whole numbers stand for things. Small ones may be pages, or counts of the word."""
+    named = named_as(name)
+    if named is Named.KEY:
+        return True
+    least = 100 if _PARTY.fullmatch(_words(name)) else 1000 if named is Named.NUMBERED else None
+    return least is not None and bool(np.median(whole) >= least and whole.min() >= 0)
 
 
 def _words(name: str) -> str:
@@ -60,23 +68,62 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[a-z]+|\d+|[^\W\d_a-z]+|[#№]", unhumped.lower()))
 
 
-def are_keys(whole: NDArray[np.float64], named: Named) -> bool:
+def are_serials(whole: NDArray[np.float64], named: Named) -> bool:
     """Whether whole numbers, in file order, identify their rows."""
     if named is Named.SERIAL:
         return len(np.unique(whole)) >= min(len(whole), 10)
-    if named is Named.AMOUNT or len(whole) < FEWEST_CELLS:
+    if named is Named.AMOUNT or len(whole) < FEWEST_CELLS or not 0 <= whole.min() <= whole.max() - len(whole) / 2:
         return False
     ordered = np.sort(whole)
     repeats = int(np.count_nonzero(ordered[1:] == ordered[:-1]))
-    if ordered[0] < 0 or repeats > 0.2 * len(whole):
+    if repeats > 0.2 * len(whole):
         return False
-    if named is Named.NUMBERED or (np.diff(whole) == 1).all():
+    if named is Named.NUMBERED:
         return True
     if named is Named.HEADLESS_FIRST and ordered[len(whole) // 2] >= 1e6 and not are_rounded(whole):
         return True
+    if ordered[0] >= _YEARS[0] and ordered[-1] <= _YEARS[1]:
+        return False
     # The birthday bound: n draws from a range r repeat about n²/2r times. Serial numbers never do, in any order.
     spread = 2 * (ordered[3 * len(whole) // 4] - ordered[len(whole) // 4])
-    return bool(len(whole) ** 2 / (2 * spread) >= 10 * max(repeats, 1)) and repeats <= 0.1 * len(whole)
+    never_repeat = len(whole) ** 2 / (2 * spread) >= 10 * max(repeats, 1) and repeats <= 0.1 * len(whole)
+    return bool((np.diff(whole) == 1).all() or (never_repeat and not have_wild_value(whole)))
+
+
+def have_wild_value(whole: NDArray[np.float64]) -> bool:
+    """Whether a few values lie far from all others. If only the values suggest keys, such a column is scored."""
+    distinct = np.unique(whole)
+    if len(distinct) < 20:
+        return False
+    few = len(distinct) // 20
+    low, high = distinct[few], distinct[-1 - few]
+    return bool(max(low - distinct[0], distinct[-1] - high) > 3 * (high - low))
+
+
+def are_several_series(whole: NDArray[np.float64]) -> bool:
+    """Whether the numbers come from three or more ranges of very different size, as several firms' invoice numbers do.
+
+    A measurement that spans as many powers of ten spreads smoothly over them, and one in two units has two heaps.
+    """
+    if whole.max() < 1e5 or len(np.unique(whole)) < len(whole) / 2:
+        return False
+    sizes = np.log10(whole[whole >= 1])
+    low, high = np.quantile(sizes, [0.05, 0.95])
+    if high - low < 2.5 or are_rounded(whole[whole >= 10**high]):
+        return False
+    heaps, peak, valley = 0, 0, 0
+    for count in [*np.bincount((4 * sizes).astype(np.intp)).tolist(), 0]:  # in quarters of a power of ten
+        if _towers(peak, valley, len(sizes)) and _towers(peak, count, len(sizes)):
+            heaps, peak, valley = heaps + 1, count, count
+        elif count < valley:
+            peak, valley = count, count
+        peak = max(peak, count)
+    return heaps >= 3
+
+
+def _towers(peak: int, valley: int, total: int) -> bool:
+    """Whether a count is far above another, and not by chance."""
+    return peak > 3 * valley and peak - valley > max(3 * math.sqrt(peak + valley), 0.01 * total)
 
 
 def are_rounded(whole: NDArray[np.float64]) -> bool:

@@ -10,15 +10,19 @@ from odga.encode.series import as_text, count_by_column, end_to_end
 from odga.errors import InputError
 from odga.parsing.numbers import AMBIGUOUS, PROOF, is_number
 
-_FIRST_LOOK = 50  # rows; they settle most columns
+_LOOKS = (8, 64, None)  # rows; the first few settle most columns
 
 
 def decimal_marks(columns: Sequence[pl.Series]) -> list[str | None]:
     """The mark of each column, or None where nothing shows it."""
-    written = [position for position, column in enumerate(columns) if not column.dtype.is_numeric()]
-    marks = dict(zip(written, _proven([columns[position].head(_FIRST_LOOK) for position in written]), strict=True))
-    unsettled = [position for position, mark in marks.items() if mark is None]
-    marks.update(zip(unsettled, _proven([columns[position] for position in unsettled]), strict=True))
+    marks: dict[int, str | None] = {
+        place: None for place, column in enumerate(columns) if not column.dtype.is_numeric()
+    }
+    for n_rows in _LOOKS:
+        unsettled = [position for position, mark in marks.items() if mark is None]
+        marks.update(
+            zip(unsettled, _proven([columns[position].slice(0, n_rows) for position in unsettled]), strict=True)
+        )
     shown = {
         mark
         for mark in ".,"
@@ -26,13 +30,6 @@ def decimal_marks(columns: Sequence[pl.Series]) -> list[str | None]:
     }
     common = shown.pop() if len(shown) == 1 else None
     return [marks.get(position) or common for position in range(len(columns))]
-
-
-def with_ambiguous_cells(columns: Sequence[pl.Series]) -> set[str]:
-    """The names of the columns that hold a cell like 1,234 or 1.234."""
-    written = [column for column in columns if not column.dtype.is_numeric()]
-    counts = [n for text, width in end_to_end(written) for n in count_by_column(text.str.contains(AMBIGUOUS), width)]
-    return {column.name for column, count in zip(written, counts, strict=True) if count}
 
 
 def refuse_ambiguous(column: pl.Series, values: NDArray[np.float64]) -> None:
@@ -49,7 +46,7 @@ def refuse_ambiguous(column: pl.Series, values: NDArray[np.float64]) -> None:
 def _proven(columns: Sequence[pl.Series]) -> list[str | None]:
     marks: list[str | None] = []
     for text, width in end_to_end(columns):
-        if not any(text.str.contains(mark, literal=True).any() for mark in ".,"):
+        if not text.str.contains("[.,]").any():
             marks += [None] * width
             continue
         clear = ~text.str.contains(AMBIGUOUS)
@@ -60,4 +57,4 @@ def _proven(columns: Sequence[pl.Series]) -> list[str | None]:
 
 def _holds_numbers(column: pl.Series) -> bool:
     """Versions like v1.2 say nothing of the other columns."""
-    return any(map(is_number, as_text(column.drop_nulls().head(_FIRST_LOOK))))
+    return any(map(is_number, as_text(column.drop_nulls().head(_LOOKS[1]))))

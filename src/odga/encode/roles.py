@@ -1,50 +1,79 @@
 """Choosing each column's role from its cells. docs/columns.md gives the rules and their reasons."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from odga.encode.column_cells import ColumnCells, with_unit
+from odga.encode.column_cells import ColumnCells
 from odga.encode.columns import KINDS, Column
-from odga.encode.identifiers import ADDRESS_OR_UUID, FEWEST_CELLS, Named, are_keys, are_party_numbers, are_rounded
-from odga.encode.marks import decimal_marks, refuse_ambiguous, with_ambiguous_cells
-from odga.encode.series import read_numbers
+from odga.encode.identifiers import (
+    ADDRESS_OR_UUID,
+    FEWEST_CELLS,
+    Named,
+    are_named_keys,
+    are_rounded,
+    are_serials,
+    are_several_series,
+    have_wild_value,
+)
+from odga.encode.marks import decimal_marks, refuse_ambiguous
+from odga.encode.notation import LARGE_PART, gap_words, is_error, is_no_value, with_notation
+from odga.encode.series import Numbers, read_numbers
 from odga.encode.words import UNSPACED, vocabulary
 from odga.errors import InputError
 from odga.parsing import Spelling
 from odga.parsing.booleans import NO, YES
-from odga.parsing.clocks import is_clock, is_iso_duration
-from odga.parsing.dates import SPREADSHEET_DAYS, UNIX_TIMES, date_order_of, is_date, parse_dates
-from odga.parsing.text import fold
+from odga.parsing.dates import SPREADSHEET_DAYS, UNIX_TIMES, date_order_of, is_date
+from odga.parsing.levels import level_key
+from odga.parsing.numbers import Notation, is_bound, unit_of
 
 UNSCORED = ("identifier", "empty", "ignore")
 ROLES = (*KINDS, "constant", "group", "time", *UNSCORED)
 
 _MOST_SCORED_GROUPS = 100
+_MOST_FRACTIONS_IN_KEYS = 0.02
+_PREFIXED = re.compile(r"[a-z]{1,4}-?\d{4,}")
 
 _PIECE_OF_TEXT = re.compile(rf"[{UNSPACED}]{{1,3}}|[^\s{UNSPACED}]+")
 
 
 def choose_roles(
-    frame: pl.DataFrame, given: Mapping[str, str], spelling: Spelling
+    frame: pl.DataFrame, given: Mapping[str, str], spelling: Spelling, read: dict[str, Numbers]
 ) -> dict[str, tuple[str, Column | None]]:
-    """Each column's role and, if it is scored, its encoding."""
+    """Each column's role and, if it is scored, its encoding. `read` receives the columns of bare numbers."""
     chosen: dict[str, tuple[str, Column | None]] = {
         name: (role, None) for name, role in given.items() if role in UNSCORED
     }
     columns = [column for column in frame.get_columns() if column.name not in chosen]
-    shown = [None] * len(columns) if spelling.decimal else decimal_marks(columns)
+    typed = [_whole_if_possible(column) for column in columns]
+    shown = [None] * len(columns) if spelling.decimal else decimal_marks(typed)
     marks = [spelling.decimal or mark or spelling.decimal_hint for mark in shown]
-    doubtful = with_ambiguous_cells([column for column, mark in zip(columns, marks, strict=True) if mark is None])
-    for position, numbers, strays in read_numbers(columns, [(mark or ".", "") for mark in marks]):
-        cells = with_unit(ColumnCells(columns[position], marks[position] or ".", numbers, strays))
-        _, column = chosen[cells.name] = _choose(cells, given.get(cells.name), spelling)
-        if cells.name in doubtful and column and column.role == "number" and not column.clock:
-            refuse_ambiguous(cells.series, cells.numbers)
+    notations = [Notation(mark or ".") for mark in marks]
+    numbers = read_numbers(typed, notations)
+    for series, as_typed, mark, notation in zip(columns, typed, marks, notations, strict=True):
+        name = series.name
+        cells = with_notation(ColumnCells(series, notation, *numbers[name]))
+        _, column = chosen[name] = _choose(cells, given.get(name), spelling)
+        if column and column.role == "number":
+            if mark is None and not (column.clock or as_typed.dtype.is_numeric()):
+                refuse_ambiguous(series, cells.numbers)
+            if not len(cells.dressed):
+                read[name] = numbers[name]
     return {name: chosen[name] for name in frame.columns}
+
+
+def _whole_if_possible(column: pl.Series) -> pl.Series:
+    """Bare whole numbers need no search for a decimal mark."""
+    if column.dtype == pl.String and len(column) and (column[0] or "").isdecimal():
+        whole = column.cast(pl.Int64, strict=False)
+        if whole.null_count() == column.null_count():
+            return whole
+    return column
 
 
 def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[str, Column | None]:
@@ -60,7 +89,7 @@ def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[
     if given is None:
         return "constant" if _is_constant(cells, column) else role, column
     if role in ("number", "date", "boolean") and cells.present:
-        values = cells.numbers if role == "number" else column.encode(cells.series)
+        values = cells.finite if role == "number" and len(cells.finite) else column.numbers(cells.series)
         if not np.isfinite(values).any():
             raise InputError(
                 f'Column "{cells.name}" cannot be a {given}: it holds values like "{cells.probe[0][:40]}". '
@@ -72,45 +101,69 @@ def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[
 def _guess(cells: ColumnCells) -> str:
     if cells.present == 0:
         return "empty"
-    if _are_most(cells.present - cells.strays, cells.present, cells.finite):
+    if not len(cells.dressed) or (len(cells.finite) and _are_most(cells.finite, cells.strays)):
         return _role_of_numbers(cells)
-    if _are_booleans(cells):
-        return "boolean"
-    if any(map(is_date, cells.probe)):
-        days = parse_dates(cells.text).drop_nulls().drop_nans().to_numpy()
-        if _are_most(len(days), cells.present, days):
-            return "date"
-    return _role_of_labels(cells)
+    if any(map(is_date, cells.probe)) and _are_most(*cells.days):
+        return "date"
+    return "boolean" if _are_booleans(cells) else _role_of_labels(cells)
+
+
+def _are_most(values: NDArray[np.float64], others: Counter[str]) -> bool:
+    """Whether the other cells are strays. Beside a few distinct values, as in 2, 3, "4+", they are levels."""
+    present = len(values) + others.total()
+    telling = Counter({cell: n for cell, n in others.items() if not (is_no_value(cell) or is_error(cell))})
+    belonging = {*gap_words(others, present), *filter(is_bound, telling)}
+    if len(values) <= sum(count for cell, count in telling.items() if cell not in belonging):
+        return False
+    if telling.total() <= max(1, LARGE_PART * (len(values) + telling.total())):
+        return True
+    # A short column cannot have many values, but measurements seldom repeat.
+    return len(np.unique(values)) > min(20, max(FEWEST_CELLS, 0.7 * len(values)))
 
 
 def _role_of_time(cells: ColumnCells) -> str:
-    if cells.present - cells.strays <= cells.strays:
+    if len(cells.finite) <= cells.present / 2:
         return "date"
     return "date" if _are_counted_dates(cells) or _are_compact_dates(cells) else "number"
 
 
-def _are_most(readable: int, present: int, values: NDArray[np.float64]) -> bool:
-    """Whether the other cells are strays. Beside a few distinct values, as in 2, 3, 4, "5+", they are levels."""
-    strays = present - readable
-    if readable <= strays or strays <= max(1, 0.1 * present):
-        return readable > strays
-    # A short column cannot have many values, but measurements seldom repeat.
-    return len(np.unique(values)) > min(20, max(FEWEST_CELLS, 0.7 * readable))
-
-
 def _role_of_numbers(cells: ColumnCells) -> str:
     finite = cells.finite
-    if len(finite) == 0 or cells.unit:
+    is_amount = cells.notation.unit or (
+        cells.sign != "" and len(cells.dressed) - cells.strays.total() > len(finite) / 2
+    )
+    if len(finite) == 0 or is_amount or cells.are_clocks:
         return "number"
-    if cells.named is Named.MOMENT and _are_counted_dates(cells):
+    if finite.max() >= SPREADSHEET_DAYS[0] and cells.named is Named.MOMENT and _are_counted_dates(cells):
         return "date"
-    if (finite != np.rint(finite)).any() or _are_clocks(cells):
+    fractions = np.count_nonzero(finite != np.rint(finite))
+    if fractions > _MOST_FRACTIONS_IN_KEYS * len(finite):
         return "number"
-    if cells.named is not Named.AMOUNT and _are_compact_dates(cells):
+    if _are_compact_dates(cells) and cells.named is not Named.AMOUNT:
         return "date"
-    if cells.named is Named.KEY or are_party_numbers(finite, cells.name) or _are_codes(cells):
-        return _role_of_labels(cells)
-    return "identifier" if are_keys(finite, cells.named) else "number"
+    if are_named_keys(finite, cells.name) or _are_mixed_codes(cells) or (not fractions and _are_codes(cells)):
+        return _role_of_labels(cells, most_distinct=0.5)
+    return "identifier" if not fractions and are_serials(finite, cells.named) else "number"
+
+
+def _are_mixed_codes(cells: ColumnCells) -> bool:
+    """Whether whole numbers stand among codes such as 902SM172-1 or C536379, and so are codes themselves."""
+    if not cells.strays:
+        return False
+    codes = Counter({cell: count for cell, count in cells.strays.items() if _may_be_code(cell, count)})
+    units: Counter[str] = Counter()
+    for cell, count in codes.items():
+        units[unit_of(cell)] += count
+    del units[""]
+    if max(units.values(), default=0) > 0.9 * codes.total() or cells.named is Named.AMOUNT:
+        return False
+    is_prefixed = sum(count for cell, count in codes.items() if _PREFIXED.fullmatch(cell)) > 0.9 * codes.total()
+    return len(codes) >= FEWEST_CELLS and codes.total() > (0.01 if is_prefixed else LARGE_PART) * cells.present
+
+
+def _may_be_code(cell: str, count: int) -> bool:
+    is_common_word = count >= FEWEST_CELLS and not any(map(str.isdigit, cell))
+    return not (is_common_word or is_error(cell) or is_no_value(cell) or is_bound(cell))
 
 
 def _are_counted_dates(cells: ColumnCells) -> bool:
@@ -127,27 +180,21 @@ def _are_compact_dates(cells: ColumnCells) -> bool:
     return any(map(is_date, cells.probe)) and sum(dates) >= 0.95 * len(cells.finite)
 
 
-def _are_clocks(cells: ColumnCells) -> bool:
-    first = cells.series[int(np.isfinite(cells.numbers).argmax())] if cells.series.dtype == pl.String else None
-    if first is None:
-        return cells.series.dtype in (pl.Time, pl.Duration)
-    return is_clock(fold(first)) or is_iso_duration(fold(first))
-
-
 def _are_codes(cells: ColumnCells) -> bool:
-    """Digits of one length that are padded with zeros, or too many for an amount."""
+    """Digits of several series; or of one length, and padded with zeros or too many for an amount."""
     low, high = cells.finite.min(), cells.finite.max()
     if low < 0 or high < 10 or cells.named in (Named.AMOUNT, Named.SERIAL):
         return False
+    if are_several_series(cells.finite):
+        return True
     if low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}"):
-        return all(cell.strip(" +").isdecimal() for cell in cells.probe) and (
-            low >= 1e15 or not are_rounded(cells.finite)
-        )
+        are_digits = all(cell.strip(" +").isdecimal() for cell in cells.probe)
+        return are_digits and (low >= 1e15 or not (are_rounded(cells.finite) or have_wild_value(cells.finite)))
     if cells.series.dtype.is_numeric():
         return False
-    rows = np.flatnonzero(cells.numbers == low)[0], np.flatnonzero(cells.numbers == high)[0]
-    lowest, highest = (cells.text[int(row)].strip() for row in rows)
-    return lowest.isdecimal() and lowest.startswith("0") and len(lowest) == len(highest) >= 3
+    lowest, highest = (cells.text[int(np.argmax(cells.numbers == end))].strip() for end in (low, high))
+    is_padded = lowest.isdecimal() and lowest.startswith("0") and len(lowest) == len(highest) >= 3
+    return is_padded and not have_wild_value(cells.finite)
 
 
 def _are_booleans(cells: ColumnCells) -> bool:
@@ -159,7 +206,7 @@ def _are_booleans(cells: ColumnCells) -> bool:
     return not others or (len(words) > 1 and max(others) == 1 and len(others) <= max(1, 0.05 * cells.present))
 
 
-def _role_of_labels(cells: ColumnCells) -> str:
+def _role_of_labels(cells: ColumnCells, most_distinct: float = 0.9) -> str:
     levels, named = cells.levels, cells.named
     distinct = len(levels) / cells.present
     if named in (Named.SERIAL, Named.KEY, Named.PERSONAL) or all(map(ADDRESS_OR_UUID.fullmatch, levels)):
@@ -167,7 +214,7 @@ def _role_of_labels(cells: ColumnCells) -> str:
     once = [key for key, (_, count) in levels.items() if count == 1]
     if len(once) >= max(2, 0.1 * cells.present) and _mean_words(levels) >= 3:
         return "text"
-    return "identifier" if distinct >= 0.9 and cells.present >= FEWEST_CELLS else "category"
+    return "identifier" if distinct >= most_distinct and cells.present >= FEWEST_CELLS else "category"
 
 
 def _mean_words(cells: Iterable[str]) -> float:
@@ -179,15 +226,26 @@ def _mean_words(cells: Iterable[str]) -> float:
 
 def _learn(cells: ColumnCells, role: str, spelling: Spelling) -> Column:
     if role == "number":
-        clock = len(cells.finite) > 0 and _are_clocks(cells)
-        return Column(cells.name, role, decimal=cells.decimal, unit=cells.unit, clock=clock)
+        decimal, unit = cells.notation.decimal, cells.notation.unit
+        column = Column(cells.name, role, (), decimal, unit, cells.are_clocks, sign=cells.sign, reads_bounds=True)
+        return _with_gap_words(column, cells, cells.strays)
     if role == "date":
-        return Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.text.drop_nulls()))
+        column = Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.text))
+        return _with_gap_words(column, cells, cells.days[1])
     if role == "text":
         return Column(cells.name, role, vocabulary(cells.text))
     if role == "boolean":
         return Column(cells.name, role, (_commonest(cells, NO, "false"), _commonest(cells, YES, "true")))
     return Column(cells.name, role, tuple(cell for _, (cell, count) in sorted(cells.levels.items()) if count >= 2))
+
+
+def _with_gap_words(column: Column, cells: ColumnCells, strays: Counter[str]) -> Column:
+    words = gap_words(strays, cells.present) if strays else ()
+    if not words:
+        return column
+    if strays[words[0]] <= len(cells.numbers) - cells.present:
+        return replace(column, gap_words=words)
+    return replace(column, gap_words=words, usual_gap=cells.levels[level_key(words[0])][0])
 
 
 def _commonest(cells: ColumnCells, words: frozenset[str], default: str) -> str:
@@ -199,4 +257,7 @@ def _is_constant(cells: ColumnCells, column: Column) -> bool:
         return False
     if column.role == "number":
         return bool((cells.numbers == cells.numbers[0]).all())
+    if column.role == "date":
+        days, strays = cells.days
+        return not strays and bool((days == days[0]).all())
     return len(cells.levels) == 1

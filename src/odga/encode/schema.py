@@ -7,22 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
 
 from odga.encode.columns import KINDS, Column
+from odga.encode.features import joined_features
 from odga.encode.layout import Layout
 from odga.encode.marks import decimal_marks
 from odga.encode.names import by_loose_name, did_you_mean, places_of
 from odga.encode.roles import ROLES, UNSCORED, choose_roles
-from odga.encode.series import as_text, read_numbers
+from odga.encode.series import Numbers, as_text, read_numbers
 from odga.errors import InputError
+from odga.kernels.matrix import Matrix
 from odga.parsing.dates import date_order_of
 from odga.parsing.spelling import DATE_ORDERS, DECIMAL_MARKS, Spelling
 from odga.parsing.text import fold
+from odga.parsing.units import SIGNS
 
-# Features are sparse when there are more than the first number in all, and more than the second from one column.
-_NARROW_TABLE, _NARROW_COLUMN = 128, 32
 _UNKNOWN_SPELLING = Spelling()
 
 
@@ -35,10 +34,17 @@ class Schema:
 
     @classmethod
     def infer(
-        cls, frame: pl.DataFrame, roles: Mapping[str, str] | None = None, spelling: Spelling = _UNKNOWN_SPELLING
+        cls,
+        frame: pl.DataFrame,
+        roles: Mapping[str, str] | None = None,
+        spelling: Spelling = _UNKNOWN_SPELLING,
+        read: dict[str, Numbers] | None = None,
     ) -> Self:
-        """Learn from a table, or from a uniform sample of its rows in file order. `roles` overrule the guesses."""
-        chosen = choose_roles(frame, _checked_roles(roles or {}, frame.columns), spelling)
+        """Learn from a table, or from a sample of its rows in file order. `roles` overrule the guesses.
+
+        `read` receives the numbers of the columns that need not be read again for `features`.
+        """
+        chosen = choose_roles(frame, _checked_roles(roles or {}, frame.columns), spelling, {} if read is None else read)
         return cls(
             tuple((name, role) for name, (role, _) in chosen.items()),
             tuple(column for _, column in chosen.values() if column),
@@ -54,22 +60,35 @@ class Schema:
         kinds = np.array([KINDS[column.role] for column in self.columns], dtype=np.uint8)
         return Layout(np.repeat(np.arange(len(widths), dtype=np.int64), widths), np.repeat(kinds, widths))
 
-    def features(self, frame: pl.DataFrame) -> NDArray[np.float64] | csr_array:
-        """The unscaled features of each row, as `layout` describes them."""
-        cells = self.cells_in(frame)
-        numeric = [position for position, column in enumerate(self.columns) if column.role == "number"]
-        notations = [(self.columns[position].decimal, self.columns[position].unit) for position in numeric]
-        read = read_numbers([cells[position] for position in numeric], notations)
-        numbers = {numeric[index]: values for index, values, _ in read}
-        blocks = [
-            numbers[position] if position in numbers else column.encode(cells[position])
-            for position, column in enumerate(self.columns)
-        ]
-        widths = [len(column.labels) for column in self.columns]
-        if sum(widths) > _NARROW_TABLE and max(widths) > _NARROW_COLUMN:
-            return _join_sparse(blocks)
-        dense = [block.toarray().T if isinstance(block, csr_array) else block for block in blocks]
-        return np.ascontiguousarray(np.vstack(dense).T) if dense else np.empty((frame.height, 0))
+    def features(self, frame: pl.DataFrame, read: dict[str, Numbers] | None = None) -> Matrix:
+        """The unscaled features of each row, as `layout` describes them.
+
+        `read` holds the numbers of the columns that were read before, by name, and receives the others.
+        """
+        read = {} if read is None else read
+        if frame.columns == self._plain_names and set(frame.dtypes) <= {pl.Float64, pl.Int64}:
+            return np.ascontiguousarray(frame.to_numpy(), np.float64)
+        pairs = list(zip(self.columns, self.cells_in(frame), strict=True))
+        unread = [(column, cells) for column, cells in pairs if column.role == "number" and column.name not in read]
+        numbers = read_numbers([cells for _, cells in unread], [column.notation for column, _ in unread])
+        read.update((column.name, numbers[cells.name]) for column, cells in unread)
+        blocks: list[Matrix] = []
+        for column, cells in pairs:
+            if column.role == "category":
+                blocks.append(column.levels(cells))
+            elif column.role == "text":
+                blocks.append(column.word_counts(cells))
+            else:
+                if column.name not in read:
+                    read[column.name] = Numbers(column.numbers(cells))
+                blocks.append(read[column.name].values)
+        return joined_features(blocks, self.layout, frame.height)
+
+    @cached_property
+    def _plain_names(self) -> list[str] | None:
+        """If all scored columns are numbers, a typed table of just these is its own features."""
+        names = [column.name for column in self.columns if column.role == "number"]
+        return names if 0 < len(names) == len(self.columns) else None
 
     def respelled(self, frame: pl.DataFrame, spelling: Spelling = _UNKNOWN_SPELLING) -> Self:
         """The schema for another file, with that file's decimal marks and date orders wherever its cells show them."""
@@ -87,17 +106,19 @@ class Schema:
         return replace(self, columns=tuple(columns))
 
     def to_json(self) -> dict[str, Any]:
-        columns = [asdict(column) | {"values": list(column.values)} for column in self.columns]
+        columns = [
+            asdict(column) | {"values": list(column.values), "gap_words": list(column.gap_words)}
+            for column in self.columns
+        ]
         return {"roles": [list(pair) for pair in self.all_roles], "columns": columns}
 
     @classmethod
     def from_json(cls, data: Any) -> Self:
         try:
-            columns = tuple(Column(**entry | {"values": tuple(entry["values"])}) for entry in data["columns"])
-            schema = cls(tuple((name, role) for name, role in data["roles"]), columns)
-            if schema._is_sound() and schema.to_json() == data:
+            schema = cls(tuple((name, role) for name, role in data["roles"]), tuple(map(_column_of, data["columns"])))
+            if schema._is_sound():
                 return schema
-        except (KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             pass
         raise InputError("The model's description of its columns is damaged. Fit and save the model again.")
 
@@ -123,22 +144,24 @@ class Schema:
         return [series[place] for place in places_of([c.name for c in self.columns], frame.columns, self.roles)]
 
 
+def _column_of(entry: Any) -> Column:
+    parts: dict[str, Any] = {key: tuple(part) if isinstance(part, list) else part for key, part in entry.items()}
+    return Column(**parts)
+
+
 def _is_sound(column: Column) -> bool:
     count = len(column.values)
-    "".join((column.name, column.unit, *column.values)).encode()  # raises unless all are proper text
+    # This raises unless the lists are tuples and all their items are proper text.
+    "".join((column.name, column.unit, column.usual_gap) + column.values + column.gap_words).encode()  # noqa: RUF005
     return (
         column.role in KINDS
         and column.decimal in DECIMAL_MARKS
         and column.date_order in (None, *DATE_ORDERS)
+        and column.sign in (None, "", *SIGNS)
         and isinstance(column.clock, bool)
+        and isinstance(column.reads_bounds, bool)
         and len(set(column.values)) == count == {"number": 0, "date": 0, "boolean": 2}.get(column.role, count)
     )
-
-
-def _join_sparse(blocks: Sequence[Any]) -> csr_array:
-    joined = hstack([csr_array(block[:, None]) if block.ndim == 1 else block for block in blocks], format="csr")
-    joined.sum_duplicates()
-    return joined
 
 
 def _checked_roles(roles: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:

@@ -1,21 +1,23 @@
 """Columns of any type as text or as numbers.
 
-Only numbers are read by their type. All else goes through its text, so typed and untyped tables cannot differ.
+Most types go through their text, so that typed and untyped tables cannot differ.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from odga.parsing.numbers import AMBIGUOUS, parse_numbers
+from odga.parsing.numbers import AMBIGUOUS, Notation, plain_numbers, with_dressed
 from odga.parsing.text import text_of
 
 # Each Polars call has a fixed cost, so columns are read end to end, in runs of about this many cells.
 _RUN_CELLS = 500_000
+_NO_ROWS = np.empty(0, np.intp)
 
 
 def text_to_parse(cell: object) -> str:
@@ -61,29 +63,33 @@ def end_to_end(columns: Sequence[pl.Series]) -> Iterator[tuple[pl.Series, int]]:
     step = max(1, _RUN_CELLS // max(1, len(columns[0]))) if columns else 1
     for start in range(0, len(columns), step):
         run = columns[start : start + step]
-        yield pl.concat([as_text(column) for column in run], rechunk=True), len(run)
+        yield pl.concat([as_text(column) for column in run], rechunk=len(run) > 1), len(run)
 
 
-def read_numbers(
-    columns: Sequence[pl.Series], notations: Sequence[tuple[str, str]]
-) -> Iterator[tuple[int, NDArray[np.float64], int]]:
-    """Each column's position, numbers and count of unreadable cells, given its decimal mark and unit; in any order.
+class Numbers(NamedTuple):
+    values: NDArray[np.float64]  # NaN for a missing cell, infinite for an unreadable one
+    dressed: NDArray[np.intp] = _NO_ROWS  # the rows that hold neither a plain number nor a plain gap
 
-    A missing cell is NaN, and an unreadable one is infinite.
-    """
-    groups: dict[tuple[str, str], list[int]] = {}
-    for position, column in enumerate(columns):
+
+def read_numbers(columns: Sequence[pl.Series], notations: Sequence[Notation]) -> dict[str, Numbers]:
+    """The numbers of equally long columns, by name."""
+    read: dict[str, Numbers] = {}
+    groups: dict[Notation, list[pl.Series]] = {}
+    for column, notation in zip(columns, notations, strict=True):
         if column.dtype.is_numeric():
-            yield position, column.cast(pl.Float64).to_numpy(), 0
+            read[column.name] = Numbers(column.cast(pl.Float64).to_numpy())
         else:
-            groups.setdefault(notations[position], []).append(position)
+            groups.setdefault(notation, []).append(column)
     for notation, group in groups.items():
-        positions = iter(group)
-        for text, width in end_to_end([columns[position] for position in group]):
-            numbers = parse_numbers(text, *notation)
-            values = numbers.fill_null(np.inf).to_numpy().reshape(width, len(text) // width)
-            for row, strays in zip(values, count_by_column(numbers.is_null(), width), strict=True):
-                yield next(positions), row, strays
+        names = (column.name for column in group)
+        for text, width in end_to_end(group):
+            plain = plain_numbers(text, notation.decimal)
+            shape = (width, len(text) // width)
+            is_dressed = plain.is_null().to_numpy().reshape(shape) if plain.has_nulls() else None
+            values = with_dressed(plain, text, notation).fill_null(np.inf).to_numpy().reshape(shape)
+            for place, row in enumerate(values):
+                read[next(names)] = Numbers(row, _NO_ROWS if is_dressed is None else np.flatnonzero(is_dressed[place]))
+    return read
 
 
 def count_by_column(marked: pl.Series, width: int) -> list[int]:

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Protocol, TypeVar
 
-import numpy as np
 import polars as pl
 
 from odga.encode.columns import Column
 from odga.encode.names import by_loose_name
 from odga.encode.schema import Schema
-from odga.encode.series import as_text, distinct_cells, read_numbers
-from odga.kernels.matrix import Array
+from odga.encode.series import Numbers, as_text, distinct_cells, read_numbers
+from odga.kernels.matrix import Array, Matrix
 from odga.parsing.levels import key_hashes, level_keys
 from odga.parsing.text import fold
 
@@ -27,7 +26,8 @@ class TableCells:
 
     schema: Schema
     frame: pl.DataFrame
-    _numbers: dict[str, Array] = field(default_factory=dict, repr=False)
+    read: dict[str, Numbers] = field(default_factory=dict, repr=False)  # the columns that were read so far
+    _distinct: dict[str, tuple[pl.Series, Array]] = field(default_factory=dict, repr=False)
     _keys: dict[str, Array] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -51,20 +51,42 @@ class TableCells:
 
     def numbers(self, name: str) -> Array:
         """Of a number, date (days since 1970) or boolean column. NaN is a missing cell; infinity an unreadable one."""
-        if name not in self._numbers:
-            column, cells = self.columns[name], self._series[name]
-            if column.role == "number":
-                [(_, self._numbers[name], _)] = read_numbers([cells], [(column.decimal, column.unit)])
-            else:
-                self._numbers[name] = np.asarray(column.encode(cells))
-        return self._numbers[name]
+        return self._numbers(name).values
+
+    def dressed_rows(self, name: str) -> Array:
+        """Of a number column: the rows whose text is neither a bare number nor a usual spelling of a gap."""
+        return self._numbers(name).dressed
+
+    @cached_property
+    def features(self) -> Matrix:
+        return self.schema.features(self.frame, self.read)
+
+    def distinct(self, name: str) -> tuple[pl.Series, Array]:
+        """The text of each distinct cell, in no fixed order, and each row's place among them. A null is blank."""
+        if name not in self._distinct:
+            self._distinct[name] = distinct_cells(self._series[name])
+        return self._distinct[name]
 
     def keys(self, name: str) -> Array:
         """Of any column: a hash of each cell's level key that is the same everywhere and for ever; 0 if missing."""
         if name not in self._keys:
-            distinct, places = distinct_cells(self._series[name])
+            distinct, places = self.distinct(name)
             self._keys[name] = key_hashes(level_keys(distinct))[places]
         return self._keys[name]
+
+    def take(self, rows: Array) -> "TableCells":
+        """Some of the rows, with the numbers that were read."""
+        plain = {name: Numbers(read.values[rows]) for name, read in self.read.items() if not len(read.dressed)}
+        return TableCells(self.schema, self.frame[rows], plain)
+
+    def _numbers(self, name: str) -> Numbers:
+        if name not in self.read:
+            column, cells = self.columns[name], self._series[name]
+            if column.role == "number":
+                [self.read[name]] = read_numbers([cells], [column.notation]).values()
+            else:
+                self.read[name] = Numbers(column.numbers(cells))
+        return self.read[name]
 
     @cached_property
     def _series(self) -> dict[str, pl.Series]:

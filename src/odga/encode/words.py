@@ -11,18 +11,24 @@ UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 def words_in(text: pl.Series) -> pl.DataFrame:
     """One `row` and `word` for each time that a word occurs."""
     word = pl.col("word")
-    unspaced = word.str.contains(f"^[{UNSPACED}]")
-    pairs = pl.when(unspaced).then((word.str.len_chars().cast(pl.Int64) - 1).clip(1)).otherwise(1)
-    return (
+    words = (
         pl.DataFrame({"word": fold_all(text)})
         .with_row_index("row")
         .filter(~word.is_in(list(MISSING)))
         .with_columns(word.str.extract_all(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+"))
         .explode("word")
         .drop_nulls()
-        .with_columns(start=pl.int_ranges(pairs))
-        .explode("start")
-        .select("row", pl.when(unspaced).then(word.str.slice("start", 2)).otherwise(word).alias("word"))
+    )
+    if not words["word"].str.contains(f"^[{UNSPACED}]").any():
+        return words
+    goes_on, went_on = (pl.col("run").eq_missing(pl.col("run").shift(step)) for step in (-1, 1))
+    return (
+        words.with_row_index("run")
+        .with_columns(word.str.extract_all(f"[{UNSPACED}]|[^{UNSPACED}]+"))
+        .explode("word")
+        .with_columns(word=pl.when(goes_on).then(word + word.shift(-1)).when(~went_on).then(word))
+        .drop_nulls()
+        .drop("run")
     )
 
 

@@ -1,17 +1,18 @@
 """Dates and moments in the usual spellings, as days since 1970."""
 
 import re
-from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 import polars as pl
 
 from odga.parsing.clocks import TIME, field, seconds_of_time
-from odga.parsing.text import MISSING, fold, fold_all
+from odga.parsing.text import MISSING, PLAINLY_MISSING, fold, fold_all
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECONDS_A_DAY = 86_400_000_000
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?)?")
+_ISO_DAYS = (-354_285, 2_932_897)  # the years 1000 to 9999
 _LONGEST = 80
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more of a name will do.
@@ -57,10 +58,10 @@ def is_date(text: str) -> bool:
     return len(text) <= _LONGEST and _day_number(_day_part(fold(text)), None) is not None
 
 
-def date_order_of(cells: Iterable[str]) -> str | None:
+def date_order_of(text: pl.Series) -> str | None:
     """The order of day and month that most of the telling cells have; None if no cell tells."""
     lead = 0
-    for cell in cells:
+    for cell in text.filter(~text.str.contains(r"^\d{3}")).to_list():
         if match := _YEAR_LAST.match(fold(cell[:_LONGEST])):
             lead += (int(match[1]) > 12) - (int(match[3]) > 12)
     return None if lead == 0 else "dmy" if lead > 0 else "mdy"
@@ -68,9 +69,39 @@ def date_order_of(cells: Iterable[str]) -> str | None:
 
 def parse_dates(text: pl.Series, order: str | None = None) -> pl.Series:
     """Days since 1970 in UTC: NaN where the cell is missing, null where it is unreadable."""
-    if text.is_empty():
-        return text.cast(pl.Float64)
-    text = text.fill_null("")
+    days = days_of(_parse_iso(text))
+    if days.has_nulls():
+        days.scatter(text.is_in(PLAINLY_MISSING).fill_null(True).arg_true(), float("nan"))
+    if days.has_nulls():
+        rest = days.is_null().arg_true()
+        days.scatter(rest, _parse_any(text.gather(rest), order))
+    return days
+
+
+def days_of(moments: pl.Series) -> pl.Series:
+    """Of typed dates or moments; null outside the years that are written with four digits."""
+    if moments.dtype == pl.Date:
+        days = moments.to_physical().cast(pl.Float64)
+    else:  # NumPy divides exactly, so that a moment gives the same float in a batch of any size.
+        days = pl.Series(moments.dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY, nan_to_null=True)
+    return days.set(~days.is_between(*_ISO_DAYS, closed="left").fill_null(True), None)
+
+
+def _parse_iso(text: pl.Series) -> pl.Series:
+    """The cells that have the same ISO 8601 form as the first such cell."""
+    match = next(filter(None, map(_ISO.fullmatch, text.drop_nulls().head(20).to_list())), None)
+    if match is None:
+        return pl.repeat(None, len(text), dtype=pl.Date, eager=True)
+    between, seconds, fraction, zone = match.groups()
+    if between is None:
+        return text.str.to_date("%Y-%m-%d", strict=False, cache=False)
+    # Polars is several times faster with a fraction of a fixed length.
+    digits = {0: "", 4: "%.3f", 7: "%.6f"}.get(len(fraction or ""), "%.f")
+    form = f"%Y-%m-%d{between}%H:%M{':%S' * bool(seconds)}{digits}{zone if zone == 'Z' else '%:z' * bool(zone)}"
+    return text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+
+
+def _parse_any(text: pl.Series, order: str | None) -> pl.Series:
     distinct = text.unique()
     iso = distinct.str.replace("T", " ", literal=True).str.to_datetime(
         "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
@@ -79,7 +110,6 @@ def parse_dates(text: pl.Series, order: str | None = None) -> pl.Series:
     is_iso = iso.is_not_null() & distinct.str.contains(r"^[1-9]\d{3}-")
     rest = distinct.filter(~is_iso)
     microseconds = pl.concat([iso.filter(is_iso).dt.epoch("us").cast(pl.Float64), _parse_spelled(rest, order)])
-    # NumPy divides exactly, so that a moment gives the same float in a batch of any size.
     days = pl.Series(microseconds.to_numpy() / _MICROSECONDS_A_DAY).set(microseconds.is_null(), None)
     return text.replace_strict(pl.concat([distinct.filter(is_iso), rest]), days, return_dtype=pl.Float64)
 

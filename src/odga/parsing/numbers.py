@@ -4,29 +4,29 @@ Most spellings can be read in one way only. The decimal mark matters for the res
 """
 
 import re
+from typing import NamedTuple
 
 import polars as pl
 
 from odga.parsing.clocks import is_clock, parse_clocks
-from odga.parsing.text import MISSING, fold, fold_all
+from odga.parsing.text import MISSING, PLAINLY_MISSING, fold, fold_all
+from odga.parsing.units import CURRENCY, SIGN, signs_like
 
-_CURRENCY = (
-    r"(?:(?:us|[acrs]|hk|nz|nt)?\$|[€£¥₹₩₽₺₪₫฿¢元円]|zł|kč|kr\.?|rs\.?"
-    r"|usd|eur|gbp|jpy|cny|rmb|chf|inr|cad|aud|sek|nok|dkk|pln|brl)"
-)
 _MINUS = "[-−–]"
-_SIGN = "[-+−–]"
+_PLUS_OR_MINUS = "[-+−–]"
 _DIGITS = r"[.,]?\d(?:[\d.,'’ ]*\d)?[.,]?"
 _EXPONENT = r"(?:e[-+−]?\d+)"
 
 
 def _dressed(digits: str) -> str:
     """The pattern of the digits with their sign, brackets, exponent, currency or percent sign."""
-    unit = rf"(?: ?(?:{_CURRENCY}|[%‰]))?"
-    amount = rf"(?:{_CURRENCY} ?)?(?:{digits}){_EXPONENT}?{unit}"
+    unit = rf"(?: ?(?:{CURRENCY}|[%‰]))?"
+    amount = rf"(?:{CURRENCY} ?)?(?:{digits}){_EXPONENT}?{unit}"
     # Exporters put an apostrophe before a minus, lest a spreadsheet take it for a formula.
-    signed = rf"(?:{_SIGN}|'-) ?{amount}|{amount}(?:{_MINUS}| ?[cd]r)?|{_CURRENCY} ?{_SIGN} ?(?:{digits})"
-    return rf"^(?:{signed}|(?:{_CURRENCY} ?)?\( ?{amount} ?\){unit})$"
+    signed = (
+        rf"(?:{_PLUS_OR_MINUS}|'-) ?{amount}|{amount}(?:{_MINUS}| ?[cd]r)?|{CURRENCY} ?{_PLUS_OR_MINUS} ?(?:{digits})"
+    )
+    return rf"^(?:{signed}|(?:{CURRENCY} ?)?\( ?{amount} ?\){unit})$"
 
 
 def _digits_with(decimal: str) -> str:
@@ -48,11 +48,24 @@ _ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
 _LONGEST = 400  # the largest float, written out
 # Before whole numbers, letters make a code and not an amount.
 _UNIT_FIRST = re.compile(r"[-(]?([^\d\s.,+(-]{1,3}\.?) ?-?\d[\d.,'’ ]*(?<=\d)[.,]\d{2,3}\)?")
-_UNIT = re.compile(rf"{_SIGN}?[$€£¥]?{_DIGITS} ?((?:[°%]|[^\W\d_])(?:[^\W\d_]|/){{0,7}}[23]?)")
+_UNIT = re.compile(rf"{_PLUS_OR_MINUS}?[$€£¥]?{_DIGITS} ?((?:[°%]|[^\W\d_])(?:[^\W\d_]|/){{0,7}}[23]?)")
+_CODE = re.compile(r"\d{5,}[a-z]")
+_BOUND = r"^(?:[<>]=?|[≤≥~≈]) ?(.+)$|^(.*\d) ?\+$"
+_RANGE = r"^(\D{0,4}\d[\d.,]*\D{0,4}?) ?(?:[-–]|to) ?(\D{0,4}\d[\d.,]*\D{0,9})$"
 
 # For cells known to be numbers: the ones that can be read in two ways, and, those apart, the ones that show the mark.
 AMBIGUOUS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 PROOF = {mark: _proof_of(mark) for mark in ".,"}
+
+
+class Notation(NamedTuple):
+    """How one column writes its numbers."""
+
+    decimal: str = "."
+    unit: str = ""  # as in "12 kg"
+    sign: str | None = None  # a currency or percent sign, beside which others are unreadable; None allows any
+    gap_words: tuple[str, ...] = ()  # folded; they are read as missing
+    reads_bounds: bool = False  # "<5" is 5, and "5-10" is 7.5
 
 
 def is_number(text: str) -> bool:
@@ -62,49 +75,90 @@ def is_number(text: str) -> bool:
 
 def unit_of(folded: str) -> str:
     """The "kg" of "12 kg", or the "rm" of "rm 12.50"; empty for a bare number and any other kind of text."""
-    if len(folded) > _LONGEST or is_number(folded):
+    if len(folded) > _LONGEST or is_number(folded) or _CODE.fullmatch(folded):
         return ""
     match = _UNIT.fullmatch(folded) or _UNIT_FIRST.fullmatch(folded)
     return match[1] if match else ""
 
 
+def is_bound(folded: str) -> bool:
+    """Whether the text is like "<5", "5+" or "5-10"."""
+    if match := re.match(_BOUND, folded):
+        return is_number(match[1] or match[2])
+    match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(?:[-–]|to) ?([1-9]\d{0,5}(?:\.\d+)?|0\.\d+)", folded)
+    return match is not None and float(match[1]) < float(match[2])
+
+
 def parse_numbers(text: pl.Series, decimal: str = ".", unit: str = "") -> pl.Series:
     """Floats: NaN where the cell is missing, null where it is unreadable. Times and durations give seconds."""
+    return with_dressed(plain_numbers(text, decimal), text, Notation(decimal, unit))
+
+
+def plain_numbers(text: pl.Series, decimal: str) -> pl.Series:
+    """The quick part of `parse_numbers`: null for all but bare numbers and the usual spellings of a gap."""
     plain = text
     if decimal == ",":
         plain = text.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
     numbers = plain.cast(pl.Float64, strict=False)
+    if numbers.null_count() == text.null_count():
+        return numbers.fill_null(float("nan")) if numbers.has_nulls() else numbers
     failed = numbers.is_null().arg_true()
-    if failed.is_empty():
-        return numbers
-    rest = text.gather(failed).fill_null("")
+    return numbers.scatter(failed.filter(text.gather(failed).is_in(PLAINLY_MISSING).fill_null(True)), float("nan"))
+
+
+def with_dressed(plain: pl.Series, text: pl.Series, notation: Notation) -> pl.Series:
+    """`plain_numbers`, with the cells that it left."""
+    if not plain.has_nulls():
+        return plain
+    failed = plain.is_null().arg_true()
+    rest = text.gather(failed)
     distinct = rest.unique()
-    parsed = _parse_dressed(fold_all(distinct), decimal, unit)
-    return numbers.scatter(failed, rest.replace_strict(distinct, parsed, return_dtype=pl.Float64))
+    folded = fold_all(distinct)
+    parsed = _parse_dressed(folded, notation)
+    if notation.reads_bounds and parsed.has_nulls():
+        unread = parsed.is_null().arg_true()
+        parsed.scatter(unread, _parse_bounds(folded.gather(unread), notation))
+    return plain.clone().scatter(failed, parsed.gather(rest.cast(pl.Enum(distinct)).to_physical()))
 
 
-def _parse_dressed(folded: pl.Series, decimal: str, unit: str) -> pl.Series:
+def _parse_bounds(folded: pl.Series, notation: Notation) -> pl.Series:
+    low, high = (_parse_dressed(folded.str.extract(_RANGE, end), notation) for end in (1, 2))
+    bounds = _parse_dressed(folded.str.extract(_BOUND, 1).fill_null(folded.str.extract(_BOUND, 2)), notation)
+    return bounds.fill_null(((low + high) / 2).set(~(low < high).fill_null(False), None)).fill_nan(None)
+
+
+def _parse_dressed(folded: pl.Series, notation: Notation) -> pl.Series:
+    numbers = pl.Series([None], dtype=pl.Float64).new_from_index(0, len(folded))
+    if numbers.is_empty():
+        return numbers
+    numbers.scatter(folded.is_in([*MISSING, *notation.gap_words]).arg_true(), float("nan"))
+    bare = _without_unit(folded, notation).str.replace(r"(kr|rs)\.", "$1")  # The dot of "Rs.5" is no decimal mark.
+    for mark in sorted(".,", key=lambda mark: mark != notation.decimal):
+        if numbers.has_nulls() and len(rows := (numbers.is_null() & bare.str.contains(_NUMBER[mark])).arg_true()):
+            numbers.scatter(rows, _amounts(bare.gather(rows), mark, notation.sign))
+    if numbers.has_nulls():
+        numbers = numbers.fill_null(bare.str.replace("∞", "inf", literal=True).cast(pl.Float64, strict=False))
+        if len(rows := (numbers.is_null() & folded.str.contains(r"\d:\d|^-?pt?\d")).arg_true()):
+            numbers.scatter(rows, parse_clocks(folded.gather(rows)))
+    return numbers
+
+
+def _without_unit(folded: pl.Series, notation: Notation) -> pl.Series:
+    if not notation.unit:
+        return folded
+    written = pl.escape_regex(notation.unit)
+    if notation.reads_bounds and len(notation.unit) > 3:  # "1 year" among "2 years"
+        written = f"{pl.escape_regex(notation.unit.removesuffix('s'))}s?"
+    return folded.str.replace(rf"^([-(]?){written} ?(-?\d)|([\d.,]) ?{written}$", "${1}${2}${3}")
+
+
+def _amounts(cells: pl.Series, mark: str, sign: str | None) -> pl.Series:
+    """Of cells that are well formed under this decimal mark."""
     cell = pl.col("cell")
-    other = "," if decimal == "." else "."
     digits = cell.str.extract(rf"{_DIGITS}{_EXPONENT}?", 0).str.replace("−", "-", literal=True)
+    bare = digits.str.replace_all(rf"[^\de+{mark}-]", "").str.replace(",", ".", literal=True)
     negative = cell.str.contains(rf"^[^\d]*(?:{_MINUS}|\()|(?:{_MINUS}|dr)$")
-
-    def read_with(mark: str) -> pl.Expr:
-        bare = digits.str.replace_all(rf"[^\de+{mark}-]", "").str.replace(",", ".", literal=True)
-        return bare.cast(pl.Float64, strict=False) * pl.when(negative).then(-1).otherwise(1)
-
-    value = (
-        pl.when(cell.is_in(list(MISSING)))
-        .then(float("nan"))
-        .when(cell.str.contains(_NUMBER[decimal]))
-        .then(read_with(decimal))
-        .when(cell.str.contains(_NUMBER[other]))
-        .then(read_with(other))
-        .otherwise(cell.str.replace("∞", "inf", literal=True).cast(pl.Float64, strict=False))
-    )
-    written = pl.escape_regex(unit)
-    with_unit = rf"^([-(]?){written} ?(-?\d)|([\d.,]) ?{written}$"
-    bare = folded.str.replace(with_unit, "${1}${2}${3}") if unit else folded
-    bare = bare.str.replace(r"(kr|rs)\.", "$1")  # The dot of "Rs.5" is no decimal mark.
-    numbers = pl.DataFrame({"cell": bare}).lazy().select(value).collect().to_series()
-    return numbers.fill_null(parse_clocks(folded)) if numbers.has_nulls() else numbers
+    value = bare.cast(pl.Float64, strict=False) * pl.when(negative).then(-1).otherwise(1)
+    if sign is not None:
+        value = pl.when(cell.str.extract(SIGN).is_in(signs_like(sign)).fill_null(True)).then(value)
+    return pl.DataFrame({"cell": cells}).select(value).to_series()

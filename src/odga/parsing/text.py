@@ -12,6 +12,8 @@ MISSING = frozenset(
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
     | {"#nv", "#wert!", "#valeur!", "#¡div/0!", "#¡valor!"}
 )
+# The spellings that can be found without folding every cell.
+PLAINLY_MISSING = sorted({spelt for word in MISSING for spelt in (word, word.upper(), word.capitalize())})
 _LARGEST_EXACT_FLOAT = 2**53
 
 
