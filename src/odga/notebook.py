@@ -28,7 +28,8 @@ class Report:
         # A frame of its own keeps the page's styles, ids and scripts apart from the notebook and from other reports.
         # A viewer that strips the frame, as Jupyter does in a notebook from someone else, leaves the text within it.
         return (
-            '<iframe title="Outlier report" sandbox="allow-scripts" style="width: 100%; height: 720px; border: 0" '
+            '<iframe title="Outlier report" sandbox="allow-scripts allow-downloads" '
+            'style="width: 100%; height: 720px; border: 0" '
             f'srcdoc="{escape(report_html(self.findings))}">'
             f"{escape(headline(self.findings))} To see the report, trust the notebook or run the cell.</iframe>"
         )

@@ -2,21 +2,24 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from odga.atomic import replacing
 
 
-def render(template_name: str, **context: object) -> str:
-    """Fill a template. Every value is escaped."""
-    page = _environment().get_template(template_name).render(context)
-    # A file's name may hold bytes that are no text, which Python keeps as surrogates that cannot be written.
-    return page.encode(errors="replace").decode()
+def render(template_name: str, package: str = "odga.write", **context: object) -> str:
+    """Fill a template from the `templates` folder of `package`, or else from ours. Every value is escaped."""
+    return encodable(_environment(package).get_template(template_name).render(context))
+
+
+def encodable(text: str) -> str:
+    """A file's name may hold bytes that are no text, which Python keeps as surrogates that cannot be written."""
+    return text.encode(errors="replace").decode()
 
 
 def write_page(path: str, page: str) -> None:
@@ -29,26 +32,36 @@ def embedded_json(value: object) -> Markup:
     return htmlsafe_json_dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
+def embedded_size(value: object) -> int:
+    """In bytes, with the comma after it."""
+    return len(embedded_json(value).encode(errors="replace")) + 1
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 @cache
-def _environment() -> Environment:
+def _environment(package: str) -> Environment:
+    loader = ChoiceLoader([PackageLoader(package), PackageLoader("odga.write")])
     environment = Environment(
-        loader=PackageLoader("odga.write"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.globals.update(asset=_asset, digest=_digest)
-    environment.filters["thousands"] = "{:,}".format
-    environment.filters["tojson"] = embedded_json
+
+    def assets(names: Sequence[str]) -> Markup:
+        """Style sheets or scripts of our own, to be inlined as they are."""
+        return Markup("\n".join(loader.get_source(environment, name)[0] for name in names))
+
+    environment.globals.update(assets=assets, digest=_digest, shorten=shorten)
+    environment.filters.update(thousands="{:,}".format, counted=_counted, tojson=embedded_json)
     return environment
 
 
-def _asset(name: str) -> Markup:
-    """A style sheet or script of our own, to be inlined as it is."""
-    return Markup((files("odga.write") / "templates" / name).read_text(encoding="utf-8"))
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _digest(name: str) -> str:
+def _digest(script: str) -> str:
     """By this, the page's security policy lets one script run and no other."""
-    return "sha256-" + base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
+    # A browser turns Windows' line ends into plain ones before it compares.
+    return "sha256-" + base64.b64encode(hashlib.sha256(script.replace("\r\n", "\n").encode()).digest()).decode()

@@ -1,68 +1,62 @@
 """The findings as one HTML page, of under 5 MB whatever they hold."""
 
 from collections.abc import Mapping
+from functools import partial
 
-from odga.explain.clues import Comparison, Diagnosis
+from odga.explain.blame import SURE
 from odga.write.charts import FRAME, map_chart, score_chart, show_score
-from odga.write.findings import Findings, headline
-from odga.write.html import embedded_json, render
+from odga.write.findings import CellCount, Findings, StrangeRow, SuspectCell, headline
+from odga.write.html import render
+from odga.write.report_download import Download, download_of
+from odga.write.row_detail import REASON_CHARACTERS, detail_within, shown_cell
 
-_MOST_ROWS = 500
+_MOST_BYTES = 4_900_000
+_DOWNLOAD_SHARE = 0.4
 # Enough to judge the threshold by. A report is forwarded, so it should not carry more ordinary rows than that.
 _RUNNERS_UP = 20
-_DETAIL_BYTES = 2_400_000
-_CELL_CHARACTERS = 80
 
 
 def report_html(findings: Findings) -> str:
-    """Texts and lists are cut short in the template; the comparisons, which are most of the page, here."""
-    rows = findings.strangest[: min(findings.n_flagged + _RUNNERS_UP, _MOST_ROWS)]
+    """Texts and lists are cut short in the templates. The rows' details and cells share the room that is left."""
+    rows = [row for row in findings.strangest if row.rank <= findings.n_flagged + _RUNNERS_UP]
     ranks = {row.row: row.rank for row in rows}
     row_map = findings.row_map
-    return render(
+    page = partial(
+        render,
         "report.html",
         findings=findings,
         headline=headline(findings),
         rows=rows,
+        ranks=ranks,
         by_rank={row.rank: row for row in rows},
+        has_threshold=_has_threshold(findings, rows),
         group_of={pattern: index for index, (pattern, _) in enumerate(findings.groups)},
-        details={row.rank: _detail(row.diagnosis, _DETAIL_BYTES // len(rows)) for row in rows},
+        cells_by_kind=_cells_by_kind(findings),
         columns_by_role=_columns_by_role(findings.roles),
         frame=FRAME,
         histogram=score_chart(*findings.histogram, findings.threshold),
         row_map=map_chart(row_map, findings.threshold, ranks) if row_map and len(row_map.rows) else None,
         show_score=show_score,
-        shorten=_shorten,
+        shown_cell=shown_cell,
+        reason_characters=REASON_CHARACTERS,
+        sure=SURE,
     )
+    room = _MOST_BYTES - len(page(details={}, download=Download([], 0)).encode())
+    download = download_of(findings, rows, int(_DOWNLOAD_SHARE * room)) if rows else Download([], 0)
+    details = {row.rank: detail_within(row.diagnosis, (1 - _DOWNLOAD_SHARE) * room / len(rows)) for row in rows}
+    return page(details=details, download=download)
 
 
-def _detail(diagnosis: Diagnosis, budget: int) -> list[object]:
-    """As many lines as fit into `budget` bytes."""
-    lines: list[object] = []
-    words = {(clue.column, clue.value) for clue in diagnosis.clues if clue.word}
-    for column, value, similar, numbers, share in sorted(diagnosis.comparisons, key=_interest):
-        if (column, value) in words:
-            column, value = f'"{value}" in {column}', "present" if similar == "absent" else "absent"
-        texts = [_shorten(text, _CELL_CHARACTERS) for text in (column, value, similar)]
-        line = [*texts, round(100 * share), numbers and _gauge(*numbers)]
-        budget -= len(embedded_json(line).encode(errors="replace")) + 1
-        if budget < 0:
-            break
-        lines.append(line)
-    return lines
+def _has_threshold(findings: Findings, rows: list[StrangeRow]) -> bool:
+    """When told to flag nothing, a model puts its threshold at the highest score, where it says nothing."""
+    return bool(findings.n_flagged) or not rows or show_score(rows[0].score) != show_score(findings.threshold)
 
 
-def _interest(comparison: Comparison) -> tuple[float, bool]:
-    """Blamed columns come first, and those in which the row equals similar rows last."""
-    return -comparison.share, comparison.value == comparison.similar
-
-
-def _gauge(value: float, low: float, high: float) -> list[int]:
-    """The three numbers in percent of a line. The range takes the middle, unless the value needs the room."""
-    middle, reach = low / 2 + high / 2, 3 * (high / 2 - low / 2)
-    start, end = min(value, middle - reach), max(value, middle + reach)
-    half = end / 2 - start / 2  # Halves, because the difference of two huge numbers may overflow.
-    return [round((at / 2 - start / 2) / half * 100) if 0 < half < float("inf") else 50 for at in (value, low, high)]
+def _cells_by_kind(findings: Findings) -> dict[CellCount, list[SuspectCell]]:
+    examples: dict[tuple[str, str], list[SuspectCell]] = {}
+    for cell in findings.cells:
+        examples.setdefault((cell.column, cell.kind), []).append(cell)
+    return {count: examples.get((count.column, count.kind), []) for count in findings.cell_counts}
 
 
 def _columns_by_role(roles: Mapping[str, str]) -> dict[str, list[str]]:
@@ -70,7 +64,3 @@ def _columns_by_role(roles: Mapping[str, str]) -> dict[str, list[str]]:
     for name, role in roles.items():
         columns.setdefault(role, []).append(name)
     return columns
-
-
-def _shorten(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -1,22 +1,22 @@
-// Opens a row against similar ones, from the table or the map. The user's text goes in through textContent only.
-const byId = (id) => document.getElementById(id);
-if (byId("detail")) enliven(byId("detail"), JSON.parse(byId("details").textContent));
+// Opens a row's detail from the tables or the map, and closes it.
+const TAP_REACH = 24; // pixels from a dot of the map
+if (byId("detail")) enlivenDetail(byId("detail"), JSON.parse(byId("details").textContent));
 
-function enliven(dialog, details) {
+function enlivenDetail(dialog, details) {
   const neighbours = { previous: undefined, next: undefined };
+  const dots = all("#map [data-open]").reverse();
 
   function open(rank) {
     const row = document.querySelector(`#rows [data-open="${rank}"]`);
     const text = (selector) => row.querySelector(selector).textContent;
-    const facts = [text("th small"), `rank ${rank}`, `score ${text(".score").replace(" ", ", ")}`];
+    const place = all("th small", row).map((fact) => fact.textContent);
     byId("detail-title").textContent = text("button");
-    byId("detail-facts").textContent = facts.filter(Boolean).join(" · ");
-    byId("detail-reason").textContent = `${text(".reason")}.`;
-    byId("comparisons").tBodies[0].replaceChildren(...details[rank].map(comparison));
+    byId("detail-facts").textContent = [...place, `rank ${rank}`, `score ${text(".score").replace(" ", ", ")}`].join(" · ");
+    showRowDetail({ ...details[rank], reason: text(".reason span") });
 
-    const matches = [...document.querySelectorAll("#rows .match")];
-    const place = matches.indexOf(row);
-    Object.assign(neighbours, { previous: matches[place - 1], next: matches[place + 1] });
+    const matches = all("#rows tbody tr:not([hidden])");
+    const index = matches.indexOf(row);
+    Object.assign(neighbours, { previous: matches[index - 1], next: matches[index + 1] });
     // Not `disabled`, which would drop the focus at the end of the list.
     for (const id in neighbours) byId(id).setAttribute("aria-disabled", !neighbours[id]);
     if (!dialog.open) {
@@ -26,16 +26,37 @@ function enliven(dialog, details) {
     dialog.scrollTop = 0;
   }
 
-  document.addEventListener("click", ({ target }) => {
-    const opener = target.closest("[data-open]");
-    const isSelectingText = target.closest("td") && !getSelection().isCollapsed;
-    if (opener && !isSelectingText) open(opener.dataset.open);
-    else if (neighbours[target.id]) open(neighbours[target.id].dataset.open);
-    else if (target === dialog || target.id === "close") dialog.close();
+  function nearestDot({ clientX, clientY }) {
+    const distance = (dot) => {
+      const { x, y, width, height } = dot.getBoundingClientRect();
+      return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+    };
+    return dots.filter((dot) => distance(dot) <= TAP_REACH).sort((a, b) => distance(a) - distance(b))[0];
+  }
+
+  function openerOf(event) {
+    const { target } = event;
+    if (target.closest("#map")) return target.closest("[data-open]") ?? nearestDot(event);
+    const isSelecting = target.closest("th small") || (!target.closest("button") && !getSelection().isCollapsed);
+    return isSelecting ? null : target.closest("[data-open]");
+  }
+
+  // A click that starts on the sheet and ends beside it is also reported as one on the dialog, that is, its backdrop.
+  let isPressOutside = false;
+  let wasOpenAtFirstClick = false;
+  document.addEventListener("pointerdown", ({ target }) => (isPressOutside = target === dialog));
+  document.addEventListener("click", (event) => {
+    if (event.detail <= 1) wasOpenAtFirstClick = dialog.open;
+    else if (!wasOpenAtFirstClick) return; // the rest of a double click that opened it
+    const { target } = event;
+    if (!dialog.open) {
+      const opener = openerOf(event);
+      if (opener && event.detail <= 1) open(opener.dataset.open);
+    } else if (neighbours[target.id]) open(neighbours[target.id].dataset.open);
+    else if (target.id === "close" || (target === dialog && isPressOutside)) dialog.close();
   });
 
   // The map is one stop for the Tab key, however many rows it has.
-  const dots = [...document.querySelectorAll("#map [data-open]")].reverse();
   for (const [place, dot] of dots.entries()) {
     dot.addEventListener("keydown", (event) => {
       const next = dots[place + { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key]];
@@ -47,17 +68,4 @@ function enliven(dialog, details) {
       event.preventDefault();
     });
   }
-}
-
-function comparison([column, value, similar, blame, gauge]) {
-  const line = byId("comparison").content.firstElementChild.cloneNode(true);
-  const [range, drawing] = line.querySelectorAll("span");
-  line.cells[0].textContent = column;
-  line.cells[1].textContent = value;
-  line.cells[3].textContent = blame ? `${blame}%` : "";
-  line.classList.toggle("blamed", blame >= 10);
-  range.textContent = similar;
-  drawing.hidden = !gauge;
-  if (gauge) ["--value", "--low", "--high"].forEach((name, i) => drawing.style.setProperty(name, `${gauge[i]}%`));
-  return line;
 }

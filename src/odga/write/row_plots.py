@@ -1,0 +1,99 @@
+"""The small plots of a row's detail: a value among its group, on its curve, or in its cycle. In SVG units."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from odga.explain.context_plots import ContextPlot, CurvePlot, CyclePlot, GroupPlot
+from odga.write.html import shorten
+
+_WIDTH, _LEFT, _RIGHT = 360, 10, 350
+_TOP, _BOTTOM = 24, 104
+_CHARACTER_WIDTH = 7
+_LABEL_CHARACTERS = 22
+
+
+class Label(NamedTuple):
+    x: int  # of its middle
+    y: int
+    text: str
+    style: str
+
+
+class Drawing(NamedTuple):
+    title: str
+    view_box: str
+    paths: dict[str, str]  # by the class that styles each
+    labels: list[Label]
+
+
+def drawing(plot: ContextPlot) -> Drawing:
+    if isinstance(plot, GroupPlot):
+        paths, labels = _box(plot)
+    else:
+        paths, labels = _curve(plot) if isinstance(plot, CurvePlot) else _bars(plot)
+    height = (80 if isinstance(plot, GroupPlot) else _BOTTOM + 24) + 2
+    return Drawing(shorten(plot.title, 150), f"0 0 {_WIDTH} {height}", paths, labels)
+
+
+def place_between(at: float, start: float, end: float) -> float:
+    """From 0 at `start` to 1 at `end`."""
+    half = end / 2 - start / 2  # Halves, because the difference of two huge numbers may overflow.
+    return (at / 2 - start / 2) / half if 0 < half < math.inf and math.isfinite(at) else 0.5
+
+
+def _box(plot: GroupPlot) -> tuple[dict[str, str], list[Label]]:
+    numbers = [math.log(number) if plot.is_logarithmic else number for number in (plot.value, *plot.marks)]
+    value, least, low, median, high, most = map(_axis(numbers, _LEFT, _RIGHT), numbers)
+    value_text, low_text, high_text = plot.labels
+    usual = low_text if low_text == high_text else f"{low_text} to {high_text}"
+    paths = {
+        "whisker": f"M{least} 34v12m0-6H{most}m0-6v12",
+        "band": f"M{low - 1} 28H{high + 1}V52H{low - 1}Z",
+        "median": f"M{median} 28V52",
+        "own": f"M{value} 40h0",
+    }
+    return paths, [_label(value, 18, value_text, "own"), _label((low + high) // 2, 72, f"usually {usual}", most=50)]
+
+
+def _curve(plot: CurvePlot) -> tuple[dict[str, str], list[Label]]:
+    x, y = _axis(plot.times, _LEFT, _RIGHT), _axis([plot.value, *plot.lows, *plot.highs], _BOTTOM - 8, _TOP)
+    outline = [*zip(plot.times, plot.highs, strict=True), *zip(plot.times[::-1], plot.lows[::-1], strict=True)]
+    own_x, own_y = x(plot.time), y(plot.value)
+    value_text, first, last = plot.labels
+    paths = {
+        "band": "M" + " ".join(f"{x(time)} {y(level)}" for time, level in outline) + "Z",
+        "whisker": f"M{_LEFT} {_BOTTOM}H{_RIGHT}M{own_x} {_BOTTOM}v4",
+        "own": f"M{own_x} {own_y}h0",
+    }
+    ends = [_label(0, _BOTTOM + 18, first), _label(_WIDTH, _BOTTOM + 18, last)]
+    return paths, [_label(own_x, own_y - 10, value_text, "own"), *ends]
+
+
+def _bars(plot: CyclePlot) -> tuple[dict[str, str], list[Label]]:
+    step, y = (_RIGHT - _LEFT) // len(plot.counts), _axis([0, 1, *plot.counts], _BOTTOM, _TOP)
+    middles = [_LEFT + step * place + step // 2 for place in range(len(plot.counts))]
+    half = step * 2 // 5
+    bars = zip(middles, plot.counts, strict=True)
+    own_x, own_y = middles[plot.place], y(plot.counts[plot.place]) - 8
+    paths = {
+        "band": "".join(
+            f"M{middle - half} {_BOTTOM}V{y(count)}h{2 * half}V{_BOTTOM}Z" for middle, count in bars if count
+        ),
+        "whisker": f"M{_LEFT} {_BOTTOM}H{_RIGHT}",
+        "own": f"M{own_x} {own_y}h0",
+    }
+    ticks = [_label(middle, _BOTTOM + 18, text) for middle, text in zip(middles, plot.labels, strict=True) if text]
+    return paths, [_label(own_x, own_y - 10, "this row", "own"), *ticks]
+
+
+def _axis(numbers: Sequence[float], start: int, end: int) -> Callable[[float], int]:
+    least, most = min(numbers), max(numbers)
+    return lambda number: round(start + (end - start) * place_between(number, least, most))
+
+
+def _label(x: int, y: int, text: str, style: str = "", most: int = _LABEL_CHARACTERS) -> Label:
+    """Moved sideways as far as it takes to stay within the plot."""
+    text = shorten(text, most)
+    half = _CHARACTER_WIDTH * len(text) // 2 + 2
+    return Label(min(max(x, half), _WIDTH - half), max(y, 12), text, style)

@@ -1,0 +1,85 @@
+"""The findings for machines. docs/json.md describes every field."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from odga.explain.clues import Clue
+from odga.write.findings import Duplicates, Findings, StrangeRow, headline
+
+# Raised when a field is removed or changes its meaning, and not when one is added.
+SCHEMA_VERSION = 1
+_LARGEST_NUMBER = 1e308
+
+
+def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> str:
+    """Strict JSON in ASCII, with the `top` strangest rows. `failures` are the reasons for an exit code of 1."""
+    summary = {
+        "schema_version": SCHEMA_VERSION,
+        "source": findings.source,
+        "method": findings.method,
+        "headline": headline(findings),
+        "passed": not failures,
+        "failures": list(failures),
+        "counts": {
+            "rows": findings.n_rows,
+            "flagged": findings.n_flagged,
+            "suspect_cells": findings.n_suspect_cells,
+            "repairable_cells": sum(count.n_sure for count in findings.cell_counts),
+            "duplicate_rows": sum(found.n_rows for found in findings.duplicates if found.column is None),
+            "shifts": len(findings.shifts),
+        },
+        "flagged_share": findings.n_flagged / max(findings.n_rows, 1),
+        "threshold": _finite(findings.threshold),
+        "contamination": findings.contamination,
+        "top_rows": [_row(row) for row in findings.strangest[:top]],
+        "groups": [{"pattern": pattern, "rows": size} for pattern, size in findings.groups],
+        "suspect_cells": [
+            {"column": count.column, "kind": count.kind, "cells": count.n_cells, "repairable": count.n_sure}
+            for count in findings.cell_counts
+        ],
+        "duplicates": [_duplicates(found) for found in findings.duplicates],
+        "shifts": [
+            {"column": shift.column, "kind": shift.kind, "is_broken": shift.is_broken, "message": str(shift)}
+            for shift in findings.shifts
+        ],
+        "columns": findings.roles,
+        "lessons": [str(lesson) for lesson in findings.lessons],
+        "notes": [str(note) for note in findings.notes],
+    }
+    return json.dumps(summary, indent=2, allow_nan=False) + "\n"
+
+
+def _row(row: StrangeRow) -> dict[str, object]:
+    return {
+        "row": row.row,
+        "line": row.line,
+        "identity": row.identity or None,
+        "rank": row.rank,
+        "score": _finite(row.score),
+        "is_outlier": row.is_outlier,
+        "reason": row.diagnosis.reason,
+        "pattern": row.diagnosis.pattern,
+        "cells": [_cell(clue) for clue in row.diagnosis.main_clues],
+    }
+
+
+def _cell(clue: Clue) -> dict[str, object]:
+    return {
+        "column": clue.column,
+        "value": clue.value,
+        "expected": clue.expected or None,
+        "suggestion": clue.suggestion,
+        "kind": clue.kind,
+        "confidence": round(clue.confidence, 3),
+    }
+
+
+def _duplicates(found: Duplicates) -> dict[str, object]:
+    examples = [{"row": repeat.row, "line": repeat.line, "repeats": repeat.first_row} for repeat in found.examples]
+    return {"column": found.column, "rows": found.n_rows, "message": found.sentence, "examples": examples}
+
+
+def _finite(number: float) -> float:
+    """JSON has no infinity."""
+    return math.copysign(_LARGEST_NUMBER, number) if math.isinf(number) else float(number)

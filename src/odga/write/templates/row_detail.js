@@ -1,0 +1,51 @@
+// Fills row_detail.html with what row_detail.py made. The user's text goes in through textContent only.
+function showRowDetail({ reason, suggestions = [], plots = [], texts = [], comparisons = [] }) {
+  const byId = (id) => document.getElementById(id);
+  const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
+  const fill = (elements, contents) => contents.forEach((content, i) => (elements[i].textContent = content));
+
+  function suggestion([column, value, suggested, kind, isSure]) {
+    const item = copyOf("suggestion");
+    fill(item.children, [column, value, suggested, isSure ? kind : `${kind}, not sure`]);
+    return item;
+  }
+
+  function plot([title, viewBox, paths, labels]) {
+    const figure = copyOf("plot");
+    const [caption, svg] = figure.children;
+    const add = (tag, attributes) => {
+      const mark = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
+      for (const name in attributes) mark.setAttribute(name, attributes[name]);
+      return mark;
+    };
+    caption.textContent = title;
+    svg.setAttribute("viewBox", viewBox);
+    svg.setAttribute("aria-label", title);
+    for (const style in paths) add("path", { class: style, d: paths[style] });
+    for (const [x, y, label, style] of labels) add("text", { x, y, class: style }).textContent = label;
+    return figure;
+  }
+
+  function text(columnAndText) {
+    const figure = copyOf("text");
+    fill(figure.children, columnAndText);
+    return figure;
+  }
+
+  function comparison([column, value, similar, blame, gauge]) {
+    const line = copyOf("comparison");
+    const [range, drawing] = line.querySelectorAll("span");
+    fill([line.cells[0], line.cells[1], range, line.cells[3]], [column, value, similar, blame ? `${blame}%` : ""]);
+    line.classList.toggle("blamed", blame >= 10);
+    drawing.hidden = !gauge;
+    if (gauge) ["--value", "--low", "--high"].forEach((name, i) => drawing.style.setProperty(name, `${gauge[i]}%`));
+    return line;
+  }
+
+  byId("detail-reason").textContent = `${reason}.`;
+  byId("suggestions").replaceChildren(...suggestions.map(suggestion));
+  byId("plots").replaceChildren(...plots.map(plot));
+  byId("texts").replaceChildren(...texts.map(text));
+  byId("comparisons").tBodies[0].replaceChildren(...comparisons.map(comparison));
+  byId("compared").hidden = !comparisons.length;
+}
