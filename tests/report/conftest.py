@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -7,8 +8,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import odga
+from odga.explain.blame import CellKind
 from odga.explain.clues import Clue, Comparison, Diagnosis
-from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
+from odga.explain.context_plots import CurvePlot
+from odga.write.findings import CellCount, Duplicates, Findings, Repeat, RowMap, StrangeRow, SuspectCell, score_histogram
 from odga.write.report import report_html
 
 QUIET = [
@@ -19,6 +22,22 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+@dataclass(frozen=True)
+class Said:
+    """Evidence that says `text` wherever it can."""
+
+    text: str
+
+    def clause(self):
+        return self.text
+
+    pattern = expected = clause
+
+    def plot(self):
+        times = tuple(range(61))
+        return CurvePlot(self.text, 7, 1e308, times, (-1e308,) * 61, times, (self.text,) * 3)
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +69,7 @@ def show(new_page, tmp_path):
         for event in ("console", "pageerror"):
             page.on(event, lambda trouble: troubles.append(trouble))
         page.on("request", lambda request: request.url.endswith("/report.html") or troubles.append(request))
+        page.emulate_media(media="screen")
         page.goto(file.as_uri())
         return page
 
@@ -81,11 +101,12 @@ def many_findings():
     """Makes the findings of a million rows, of which 30,000 are flagged, with `text` wherever a user's text goes."""
     rng = np.random.default_rng(0)
     scores = np.append(np.geomspace(1e7, 5, 30_000), rng.uniform(-1, 3, 970_000))
-    mapped = np.append(np.arange(500), rng.choice(np.arange(500, len(scores)), 2500, replace=False))
+    listed = [*range(500), *range(20_000, 20_200)]
+    mapped = np.append(listed, rng.choice(np.arange(30_000, len(scores)), 2300, replace=False))
 
     def make(text):
-        clue = Clue(text, text, text, text, 1.0, pattern=text, clause=text)
-        diagnosis = Diagnosis((clue,), (Comparison(text, text, text, (1e308, -1e308, 2.0), 0.5),) * 40)
+        clue = Clue(text, text, 1.0, Said(text), kind=CellKind.TYPO, confidence=0.95, suggestion=text)
+        diagnosis = Diagnosis((clue,), (Comparison(text, text, text, (1e308, -1e308, 2.0), 0.5),) * 40, ((text, text),))
         roles = ("number", "boolean", "date", "category", "text", "constant", "identifier", "empty", "ignore")
         return Findings(
             source=text,
@@ -95,12 +116,17 @@ def many_findings():
             threshold=4.0,
             contamination="auto",
             histogram=score_histogram(scores, 4.0),
-            strangest=tuple(StrangeRow(row, row + 1, scores[row], True, text, diagnosis) for row in range(500)),
-            groups=((text, 25_000), *((f"{text}{i}", 1) for i in range(5000))),
+            strangest=tuple(StrangeRow(row, row + 1, scores[row], True, text, diagnosis, row + 2, text) for row in listed),
+            groups=((diagnosis.pattern, 25_000), *((f"{text}{i}", 1) for i in range(5000))),
             roles={f"{text}{i}": roles[i % len(roles)] for i in range(5000)},
             notes=(text,) * 5000,
             shifts=(text,) * 5000,
             row_map=RowMap(mapped, rng.normal(size=(3000, 2)), scores[mapped]),
+            lessons=(text,) * 5000,
+            cell_counts=tuple(CellCount(f"{text}{i}", CellKind.TYPO, 100, 50) for i in range(5000)),
+            cells=tuple(SuspectCell(row, f"{text}{row % 40}", text, text, CellKind.TYPO, 0.95) for row in range(500)),
+            duplicates=(Duplicates(text, 1000, (Repeat(5, 3, text),) * 100),) * 100,
+            own_cells=pl.DataFrame({f"{text}{i}": [text] * len(listed) for i in range(20)}),
         )
 
     return make

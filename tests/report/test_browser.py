@@ -78,9 +78,12 @@ def test_points_on_the_map_lead_to_their_rows(show, findings):
 def test_markup_is_shown_as_text_everywhere(show, many_findings):
     page = show(many_findings(MARKUP))
     expect(page).to_have_title(f"Outliers in {MARKUP}")
-    expect(page.locator("main")).to_contain_text("only the 500 strangest of the 30,000 flagged rows")
+    expect(page.locator("main")).to_contain_text("only 700 of the 30,000 flagged rows")
     page.click("header button")
-    for place in (".eyebrow", ".warning", ".groups", ".reason", ".names", ".notes", "#map title", "#comparisons td"):
+    on_the_page = (".eyebrow", ".warning", ".groups", ".reason q", ".names", "#lessons", "#map title", ".also")
+    in_the_lists = ("#cells summary", "#cells td", "#duplicates summary", "#duplicates td:last-child")
+    in_the_detail = ("#detail-reason", "#comparisons td", "#suggestions", "#plots figcaption", "#texts blockquote")
+    for place in (*on_the_page, *in_the_lists, *in_the_detail):
         expect(page.locator(place).first).to_contain_text(MARKUP)
     expect(page.locator("img")).to_have_count(0)
 
@@ -93,6 +96,7 @@ def test_words_and_markup_from_a_table_reach_the_detail_view(show):
     page.click("header button")
     cells = page.locator("#comparisons tr", has_text="jackpot").locator("th, td")
     expect(cells).to_contain_text([f'"jackpot" in {MARKUP}', "present", "absent"])
+    expect(page.locator("#texts blockquote")).to_have_text("jackpot")
 
 
 def test_without_outliers_the_highest_scores_are_listed(show, sales):
@@ -101,6 +105,7 @@ def test_without_outliers_the_highest_scores_are_listed(show, sales):
     page = show(findings)
     expect(page.locator("main")).to_contain_text("None of these rows is flagged")
     expect(listed(page)).to_have_count(20)
+    expect(page.locator("main")).not_to_contain_text("flagged above", use_inner_text=True)
 
 
 def test_the_table_shows_without_scripts(show, findings):

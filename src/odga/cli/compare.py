@@ -67,7 +67,7 @@ def compare(
 
     check_outputs({"-o": output, "--report": report}, [file])
     table = read_table(file, reading)
-    show(*map(inert, table.notes), stderr=True)
+    show(*(inert(str(note)) for note in table.notes), stderr=True)
     task = Task.of(table, label, outlier + more_outliers, roles, Spelling(decimal, date_order)).sampled(max_rows)
     with console(stderr=True).status("Comparing") as status:
         comparison = compare_methods(task, seeds, top, on_trial=status.update)
@@ -86,6 +86,7 @@ def _summary(comparison: Comparison) -> list[RenderableType]:
     from rich.table import Table
 
     parts: list[RenderableType] = [inert(f"{comparison.name}. {comparison.headline}"), *comparison.notes]
+    parts += ["", f"{comparison.winner} {comparison.margin}"]
     tables = comparison.tables() | {"Outliers found, by the number of rows flagged": _recall_table(comparison)}
     for caption, (header, *rows) in tables.items():
         table = Table(box=None, pad_edge=False)

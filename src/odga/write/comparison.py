@@ -1,5 +1,6 @@
 """The results of `odga compare`: as a table, as a page, and as the words and marks that the terminal shares."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,32 +11,34 @@ from odga.kernels.matrix import Array
 from odga.write.charts import Frame
 from odga.write.html import render
 
-_FRAME = Frame(width=760, height=380, left=52, right=730, top=26, bottom=330)
+_FRAME = Frame(width=760, height=380, left=72, right=720, top=34, bottom=324)
 
 
 class Measure(NamedTuple):
     title: str
     decimals: int
+    best: Callable[[Iterable[float]], float] = max
 
 
 RANKING_MEASURES = {
     "roc_auc": Measure("ROC-AUC", 3),
     "average_precision": Measure("Average precision", 3),
-    "flagged_at_full_recall": Measure("Flagged at full recall", 0),
-    "seconds": Measure("Seconds", 2),
+    "flagged_at_full_recall": Measure("Flagged at full recall", 0, min),
+    "seconds": Measure("Seconds", 2, min),
 }
 FLAG_MEASURES = {
     "accuracy": Measure("Accuracy", 3),
     "tpr": Measure("TPR", 3),
-    "fpr": Measure("FPR", 3),
-    "euc": Measure("Euc", 3),
+    "fpr": Measure("FPR", 3, min),
+    "euc": Measure("Euc", 3, min),
 }
 CONFUSION_MEASURES = {
     "true_positives": Measure("Outliers flagged", 1),
-    "false_negatives": Measure("Outliers missed", 1),
-    "false_positives": Measure("Others flagged", 1),
+    "false_negatives": Measure("Outliers missed", 1, min),
+    "false_positives": Measure("Others flagged", 1, min),
     "true_negatives": Measure("Others passed", 1),
 }
+_MEASURES = RANKING_MEASURES | FLAG_MEASURES | CONFUSION_MEASURES
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,40 @@ class Comparison:
         seeds = self.trials["seed"].n_unique()
         spread = f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
         return f"Known outliers: {self.n_outliers:,} of {self.n_rows:,} rows. {spread}"
+
+    @property
+    def winners(self) -> list[str]:
+        """The methods whose ROC-AUC, as it is shown, is the highest."""
+        return self.best_at("roc_auc")
+
+    @property
+    def winner(self) -> str:
+        """Who won, in one sentence."""
+        *others, last = self.winners
+        if len(others) > 2:
+            return f"{len(others) + 1} methods rank the outliers equally well."
+        return (
+            f"{', '.join(others)} and {last} rank the outliers best." if others else f"{last} ranks the outliers best."
+        )
+
+    @property
+    def margin(self) -> str:
+        """By how much, and whether that is more than luck with the seeds."""
+        first, *_ = winners = self.winners
+        best = self.values(first, "roc_auc")
+        said = f"{'Their' if len(winners) > 1 else 'Its'} ROC-AUC is {best.mean():.3f}"
+        if runner_up := next((method for method in self.methods if method not in winners), None):
+            second = self.values(runner_up, "roc_auc")
+            said += f", against {second.mean():.3f} for {runner_up}"
+            if second.max() >= best.min():
+                said += ", which did as well with some seed"
+        precise = self.best_at("average_precision")
+        return f"{said}." if set(precise) & set(winners) else f"{said}. By average precision, {precise[0]} is best."
+
+    def best_at(self, key: str) -> list[str]:
+        measure = _MEASURES[key]
+        means = {method: round(float(self.values(method, key).mean()), measure.decimals) for method in self.methods}
+        return [method for method, mean in means.items() if mean == measure.best(means.values())]
 
     def values(self, method: str, measure: str) -> Array:
         return self.trials.filter(pl.col("method") == method)[measure].to_numpy()
@@ -99,7 +136,9 @@ def comparison_page(comparison: Comparison) -> str:
         "comparison.html",
         comparison=comparison,
         frame=_FRAME,
-        curves={method: line(recalls) for method, recalls in comparison.recalls.items()},
+        curves={method: line(comparison.recalls[method]) for method in comparison.methods},
+        styles_of={method: f"curve-{place}" for place, method in enumerate(comparison.recalls, 1)},
+        best={measure.title: comparison.best_at(key) for key, measure in _MEASURES.items()},
         ideal=line(np.minimum(comparison.flagged / comparison.n_outliers, 1)),
         flagged_ticks={f"{tick:,}": x(tick) for tick in ticks},
         recall_ticks={f"{tick:.0%}": y(tick) for tick in (0, 0.25, 0.5, 0.75, 1)},
