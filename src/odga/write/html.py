@@ -10,16 +10,12 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from odga.atomic import replacing
+from odga.write.plain_cells import encodable
 
 
 def render(template_name: str, package: str = "odga.write", **context: object) -> str:
     """Fill a template from the `templates` folder of `package`, or else from ours. Every value is escaped."""
     return encodable(_environment(package).get_template(template_name).render(context))
-
-
-def encodable(text: str) -> str:
-    """A file's name may hold bytes that are no text, which Python keeps as surrogates that cannot be written."""
-    return text.encode(errors="replace").decode()
 
 
 def write_page(path: str, page: str) -> None:

@@ -38,6 +38,11 @@ def defuse_formulas(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def encodable(text: str) -> str:
+    """A file's name may hold bytes that are no text, which Python keeps as surrogates that cannot be written."""
+    return text.encode(errors="replace").decode()
+
+
 def _is_formula(text: pl.Series) -> pl.Series:
     return (text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)).fill_null(False)
 

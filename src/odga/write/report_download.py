@@ -8,8 +8,8 @@ import polars as pl
 
 from odga.encode.names import unique_names
 from odga.write.findings import Findings, StrangeRow
-from odga.write.html import embedded_size, encodable
-from odga.write.plain_cells import defuse_formulas, flatten
+from odga.write.html import embedded_size
+from odga.write.plain_cells import defuse_formulas, encodable, flatten
 
 _LEAST_CELL_BYTES = 4
 

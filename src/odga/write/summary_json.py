@@ -2,21 +2,35 @@
 
 import json
 import math
+import sys
 from collections.abc import Sequence
 
+from odga.atomic import replacing
 from odga.explain.clues import Clue
 from odga.write.findings import Duplicates, Findings, StrangeRow, headline
+from odga.write.plain_cells import encodable
 
 # Raised when a field is removed or changes its meaning, and not when one is added.
 SCHEMA_VERSION = 1
 _LARGEST_NUMBER = 1e308
 
 
+def write_summary(path: str, findings: Findings, top: int, failures: Sequence[str] = ()) -> None:
+    """To standard output for "-"."""
+    text = summary_json(findings, top, failures)
+    if path == "-":
+        sys.stdout.write(text)
+        sys.stdout.flush()
+        return
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode())
+
+
 def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> str:
     """Strict JSON in ASCII, with the `top` strangest rows. `failures` are the reasons for an exit code of 1."""
     summary = {
         "schema_version": SCHEMA_VERSION,
-        "source": findings.source,
+        "source": encodable(findings.source),
         "method": findings.method,
         "headline": headline(findings),
         "passed": not failures,
@@ -45,7 +59,7 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
         ],
         "columns": findings.roles,
         "lessons": [str(lesson) for lesson in findings.lessons],
-        "notes": [str(note) for note in findings.notes],
+        "notes": [encodable(str(note)) for note in findings.notes],
     }
     return json.dumps(summary, indent=2, allow_nan=False) + "\n"
 
@@ -54,7 +68,7 @@ def _row(row: StrangeRow) -> dict[str, object]:
     return {
         "row": row.row,
         "line": row.line,
-        "identity": row.identity or None,
+        "identity": encodable(row.identity) or None,
         "rank": row.rank,
         "score": _finite(row.score),
         "is_outlier": row.is_outlier,

@@ -1,0 +1,58 @@
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import odga
+from odga.explain.blame import CellKind
+from odga.explain.shifts import Shift, ShiftKind
+from odga.write.findings import CellCount, Duplicates, Repeat
+from odga.write.summary_json import summary_json, write_summary
+
+
+@pytest.fixture(scope="module")
+def findings():
+    table = pl.DataFrame({"价格": np.append(np.random.default_rng(0).uniform(4, 6, 199).round(2), 9999)})
+    return replace(
+        odga.report(odga.AutoODGA(random_state=0).fit(table), table).findings,
+        cell_counts=(CellCount("city", CellKind.TYPO, 9, 4),),
+        duplicates=(Duplicates(None, 2, (Repeat(8, 3, line=10),)), Duplicates("id", 5, ())),
+        shifts=(Shift("city", ShiftKind.BLANK, is_broken=True),),
+    )
+
+
+def strictly(text):
+    return json.loads(text.encode("ascii"), parse_constant=pytest.fail)
+
+
+def test_the_summary_says_what_was_found(findings, tmp_path):
+    write_summary(str(tmp_path / "summary.json"), findings, 2, ["Too many."])
+    summary = strictly((tmp_path / "summary.json").read_text())
+    counts = {"rows": 200, "flagged": 1, "suspect_cells": 9, "repairable_cells": 4, "duplicate_rows": 2, "shifts": 1}
+    assert (summary["counts"], summary["passed"], summary["failures"]) == (counts, False, ["Too many."])
+    first, second = summary["top_rows"]
+    assert (first["row"], first["is_outlier"], second["is_outlier"]) == (199, True, False)
+    assert first["score"] > summary["threshold"] >= second["score"]
+    assert first["reason"].startswith("价格 is 9")
+    assert summary["groups"] == [{"pattern": first["pattern"], "rows": 1}]
+    assert summary["suspect_cells"] == [{"column": "city", "kind": "typo", "cells": 9, "repairable": 4}]
+    assert summary["duplicates"][0]["examples"] == [{"row": 8, "line": 10, "repeats": 3}]
+    assert (summary["shifts"][0]["kind"], summary["shifts"][0]["is_broken"]) == ("blank", True)
+
+
+def test_an_infinite_score_and_a_name_that_is_not_text_stay_strict_json(findings, capsys):
+    odd = replace(findings, source="caf\udce9.csv", strangest=(replace(findings.strangest[0], score=np.inf),))
+    write_summary("-", odd, 1)
+    summary = strictly(capsys.readouterr().out)
+    assert (summary["source"], summary["top_rows"][0]["score"]) == ("caf?.csv", 1e308)
+
+
+def test_the_manual_names_every_field(findings):
+    fields = set(re.findall(r'^ *"([a-z_]+)":', summary_json(findings, 1), re.MULTILINE))
+    manual = (Path(__file__).parents[2] / "docs" / "json.md").read_text(encoding="utf-8")
+    assert "confidence" in fields
+    assert {field for field in fields if f"`{field}`" not in manual} == set()
