@@ -11,7 +11,16 @@ import odga
 from odga.explain.blame import CellKind
 from odga.explain.clues import Clue, Comparison, Diagnosis
 from odga.explain.context_plots import CurvePlot
-from odga.write.findings import CellCount, Duplicates, Findings, Repeat, RowMap, StrangeRow, SuspectCell, score_histogram
+from odga.write.findings import (
+    CellCount,
+    Duplicates,
+    Findings,
+    Repeat,
+    RowMap,
+    StrangeRow,
+    SuspectCell,
+    score_histogram,
+)
 from odga.write.report import report_html
 
 QUIET = [
@@ -116,7 +125,9 @@ def many_findings():
             threshold=4.0,
             contamination="auto",
             histogram=score_histogram(scores, 4.0),
-            strangest=tuple(StrangeRow(row, row + 1, scores[row], True, text, diagnosis, row + 2, text) for row in listed),
+            strangest=tuple(
+                StrangeRow(row, row + 1, scores[row], True, text, diagnosis, row + 2, text) for row in listed
+            ),
             groups=((diagnosis.pattern, 25_000), *((f"{text}{i}", 1) for i in range(5000))),
             roles={f"{text}{i}": roles[i % len(roles)] for i in range(5000)},
             notes=(text,) * 5000,

@@ -99,9 +99,8 @@ def test_words_and_markup_from_a_table_reach_the_detail_view(show):
     expect(page.locator("#texts blockquote")).to_have_text("jackpot")
 
 
-def test_without_outliers_the_highest_scores_are_listed(show, sales):
-    clean = sales[130:]
-    findings = odga.report(odga.AutoODGA(contamination=0, random_state=0).fit(clean), clean).findings
+def test_with_nothing_to_flag_the_highest_scores_are_listed_without_a_threshold(show, sales):
+    findings = odga.report(odga.AutoODGA(contamination=0, random_state=0).fit(sales), sales).findings
     page = show(findings)
     expect(page.locator("main")).to_contain_text("None of these rows is flagged")
     expect(listed(page)).to_have_count(20)
@@ -118,8 +117,8 @@ def test_two_reports_in_a_notebook_keep_to_their_frames(show, sales_report):
     page = show(f'<meta charset="utf-8"><h1>Notebook</h1>{sales_report._repr_html_() * 2}')
     first, second = (page.locator("iframe").nth(i).content_frame for i in range(2))
     expect(first.get_by_role("status")).to_contain_text("4 of 4")
-    first.locator("#search").fill("销量")
-    expect(listed(first)).to_have_count(3)
+    first.locator("#search").fill("销量 900")
+    expect(listed(first)).to_have_count(1)
     expect(listed(second)).to_have_count(4)
     listed(first).first.press("Enter")
     expect(first.get_by_role("dialog")).to_have_accessible_name("Row 30")
