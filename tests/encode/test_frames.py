@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+from polars.testing import assert_frame_equal
 
 from odga.encode.frames import as_frame
 from odga.encode.schema import Schema
@@ -103,3 +104,10 @@ def test_an_arrow_table_with_an_offset_for_its_zone():
 def test_a_databases_infinity_is_an_unreadable_date():
     days = pl.DataFrame({"until": pl.Series([1, 2, 3, 2**31 - 1]).cast(pl.Date)})
     assert_array_equal(encoded(days)[1].ravel(), [1, 2, 3, np.inf])
+
+
+def test_a_few_rows_of_a_wide_frame_keep_their_types_and_order():
+    columns = {"a": 1.5, "big": 2**60 + 1, "word": "x", "^.*$": np.nan, "half": np.float16(2), "flag": True}
+    table = pd.DataFrame(columns, index=range(200))
+    for part in (table, table[["a", "^.*$"]]):
+        assert_frame_equal(as_frame(part.head(1)), as_frame(part).head(1))

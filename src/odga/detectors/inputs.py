@@ -1,17 +1,17 @@
 """Checks on what the caller passes."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
-from sklearn.utils import check_array
 
 from odga.detectors.dask_collections import is_dask
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.frames import as_frame
-from odga.encode.names import places_of
+from odga.encode.names import places_of, unique_names
 from odga.errors import InputError
 from odga.kernels.matrix import dense
 from odga.limits import MAX_TABLE_COLUMNS
@@ -19,8 +19,8 @@ from odga.limits import MAX_TABLE_COLUMNS
 
 def rows_to_fit(X: Any, has_roles: bool) -> tuple[Rows, tuple[str, ...] | None]:
     """A Polars frame, an array or a CSR matrix; and the names of a matrix's columns, if it has any."""
-    if _is_sparse_frame(X) and not has_roles:
-        return _matrix(X.sparse.to_coo()), tuple(map(str, X.columns))
+    if _is_anndata(X) or (_is_sparse_frame(X) and not has_roles):
+        return _named_matrix(X, fewest_rows=1)
     frame = as_frame(X)
     if frame is None:
         return _matrix(X), None
@@ -35,9 +35,14 @@ def rows_to_score(X: Any, encoder: Encoder, detector: str) -> Rows:
     """The rows in the form that the encoder was fitted on."""
     if is_dask(X):
         raise InputError("Only scores and predictions are lazy. Choose rows of the Dask collection, and compute them.")
-    if encoder.schema is None and _is_sparse_frame(X):
-        order = _places([str(name) for name in X.columns], encoder.names)
-        X = X.sparse.to_coo().tocsc()[:, order]
+    if encoder.schema is None and (_is_anndata(X) or _is_sparse_frame(X)):
+        X, names = _named_matrix(X, fewest_rows=0)
+        if encoder.names not in (None, names):
+            X = X[:, _places(names, encoder.names)]
+    elif encoder.schema is not None and _is_anndata(X):
+        X, names = _named_matrix(X, fewest_rows=0)
+        needed = [column.name for column in encoder.schema.columns]
+        return pl.DataFrame(dense(X[:, places_of(needed, names)]), needed, orient="row")
     frame = as_frame(X)
     if frame is not None and encoder.schema is not None:
         return frame
@@ -56,6 +61,13 @@ def rows_to_score(X: Any, encoder: Encoder, detector: str) -> Rows:
 def _matrix(X: Any, fewest_rows: int = 1) -> Rows:
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(np.float64), np.nan)
+    if type(X) in (np.ndarray, np.memmap) or sp.issparse(X):
+        is_sound = X.ndim == 2 and X.dtype.kind in "biuf" and X.shape[0] >= fewest_rows and X.shape[1] > 0
+        if is_sound:
+            return sp.csr_array(X) if sp.issparse(X) else np.asarray(X)
+    # Slow to import, so it is kept for other containers, and for the refusals that its users know.
+    from sklearn.utils import check_array
+
     try:
         rows = check_array(X, "csr", ensure_all_finite=False, ensure_min_samples=fewest_rows, input_name="X")
     except ValueError as error:
@@ -68,6 +80,23 @@ def _matrix(X: Any, fewest_rows: int = 1) -> Rows:
     return rows
 
 
+def _named_matrix(X: Any, fewest_rows: int) -> tuple[Rows, tuple[str, ...]]:
+    """Of an AnnData object, or a pandas frame of sparse columns."""
+    if not _is_anndata(X):
+        return _matrix(X.sparse.to_coo(), fewest_rows), tuple(unique_names(map(str, X.columns)))
+    values = X.X
+    if values is None:
+        raise InputError("The AnnData object has no X. Put the layer to score there: adata.X = adata.layers[...].")
+    if not (sp.issparse(values) or isinstance(values, np.ndarray)):  # It is still on disk.
+        values = values[:]
+    values = values if sp.issparse(values) else np.asarray(values)
+    return _matrix(values, fewest_rows), tuple(unique_names(map(str, X.var_names)))
+
+
+def _is_anndata(X: Any) -> bool:
+    return (anndata := sys.modules.get("anndata")) is not None and isinstance(X, anndata.AnnData)
+
+
 def _is_sparse_frame(X: Any) -> bool:
     pandas = sys.modules.get("pandas")
     if not (pandas and isinstance(X, pandas.DataFrame) and X.shape[1]):
@@ -75,7 +104,7 @@ def _is_sparse_frame(X: Any) -> bool:
     return all(isinstance(dtype, pandas.SparseDtype) and dtype.fill_value == 0 for dtype in X.dtypes)
 
 
-def _places(given: list[str], needed: tuple[str, ...] | None) -> list[int]:
+def _places(given: Sequence[str], needed: tuple[str, ...] | None) -> list[int]:
     return list(range(len(given))) if needed is None else places_of(needed, given)
 
 

@@ -10,6 +10,7 @@ from odga.kernels.matrix import Matrix
 
 # Features are sparse if there are more than this many, and more than two for each column.
 _MOST_DENSE_FEATURES = 64
+_TURNED_AT_ONCE = 32  # columns; few enough to stay in the cache
 
 
 def joined_features(blocks: Sequence[Matrix], layout: Layout, n_rows: int) -> Matrix:
@@ -18,7 +19,10 @@ def joined_features(blocks: Sequence[Matrix], layout: Layout, n_rows: int) -> Ma
     starts = np.searchsorted(layout.column, np.arange(len(blocks)))
     kinds = layout.kind[starts]
     if not np.isin(kinds, (Kind.LEVEL, Kind.WORD)).any():
-        return np.ascontiguousarray(np.array(blocks, np.float64).reshape(width, n_rows).T)
+        numbers = np.empty((n_rows, width))
+        for start in range(0, width, _TURNED_AT_ONCE):
+            numbers[:, start : start + _TURNED_AT_ONCE] = np.array(blocks[start : start + _TURNED_AT_ONCE]).T
+        return numbers
     # A column that is no text has one entry in every row, so no matrix of indicators is ever needed.
     single = np.flatnonzero(kinds != Kind.WORD).tolist()
     values, places = np.ones((len(single), n_rows)), np.empty((len(single), n_rows), np.int32)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import polars as pl
 
 from odga.encode.names import unique_names
 from odga.encode.series import text_to_parse
+
+_FEW_ROWS = 100
 
 
 def as_frame(X: object) -> pl.DataFrame | None:
@@ -19,8 +22,7 @@ def as_frame(X: object) -> pl.DataFrame | None:
         return X.collect()
     table: Any = X
     if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame):
-        columns = [_from_pandas(column, pandas) for _, column in table.items()]
-        return pl.DataFrame(dict(zip(_distinct_names(table.columns), columns, strict=True)))
+        return _frame_from_pandas(table, pandas)
     if (pyarrow := sys.modules.get("pyarrow")) and isinstance(X, pyarrow.Table | pyarrow.RecordBatch):
         # Polars refuses a zone such as +05:30, and moments are scored in UTC anyway.
         columns = [
@@ -34,6 +36,28 @@ def as_frame(X: object) -> pl.DataFrame | None:
 def _distinct_names(labels: Iterable[object]) -> list[str]:
     return unique_names(
         _storable(" ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)) for label in labels
+    )
+
+
+def _frame_from_pandas(table: Any, pandas: Any) -> pl.DataFrame:
+    names = _distinct_names(table.columns.tolist())
+    columns: dict[str, pl.Series] = {}
+    if 0 < len(table) < min(_FEW_ROWS, len(names)):
+        # Each column costs a call, and each row only one: a few rows of plain numbers are turned over instead.
+        dtypes = table.dtypes.to_numpy()
+        for dtype in {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}:
+            places = [place for place, own in enumerate(dtypes.tolist()) if own is dtype]
+            values = (table if len(places) == len(names) else table.iloc[:, places]).to_numpy()
+            rows = pl.DataFrame([_from_numpy(row).alias(str(number)) for number, row in enumerate(values)])
+            block = rows.transpose(column_names=[names[place] for place in places])
+            if block.width == len(names):
+                return block
+            columns |= block.to_dict()
+    return pl.DataFrame(
+        {
+            name: columns[name] if name in columns else _from_pandas(table.iloc[:, place], pandas)
+            for place, name in enumerate(names)
+        }
     )
 
 
@@ -53,7 +77,12 @@ def _from_pandas(column: Any, pandas: Any) -> pl.Series:
     if dtype.kind in "biuf":
         values = column.to_numpy(dtype=dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
         return _from_numpy(values).set(pl.Series(absent), None)
-    cells = [None if gone else cell for cell, gone in zip(column.tolist(), absent.tolist(), strict=True)]
+    cells = column.tolist()
+    for row in np.flatnonzero(absent).tolist():
+        cells[row] = None
+    if pandas.api.types.infer_dtype(column) == "string":
+        with suppress(UnicodeError, TypeError):
+            return pl.Series(cells, dtype=pl.String)
     if all(cell is None or isinstance(cell, float) for cell in cells):
         return pl.Series(cells, dtype=pl.Float64)
     return pl.Series([None if cell is None else _storable(text_to_parse(cell)) for cell in cells], dtype=pl.String)

@@ -12,7 +12,10 @@ MODEL_NEEDS_IT = "which the model needs."
 def unique_names(names: Iterable[str]) -> list[str]:
     """A repeated name gets the first number that no other name has: a, a_2, a_3."""
     given = list(names)
-    taken, uses, unique = set(given), dict.fromkeys(given, 0), []
+    taken = set(given)
+    if len(taken) == len(given):
+        return given
+    uses, unique = dict.fromkeys(given, 0), []
     for name in given:
         uses[name] += 1
         while uses[name] > 1 and f"{name}_{uses[name]}" in taken:

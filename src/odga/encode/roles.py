@@ -148,7 +148,7 @@ def _role_of_numbers(cells: ColumnCells) -> str:
 
 def _are_mixed_codes(cells: ColumnCells) -> bool:
     """Whether whole numbers stand among codes such as 902SM172-1 or C536379, and so are codes themselves."""
-    if not cells.strays:
+    if not len(cells.dressed):
         return False
     codes = Counter({cell: count for cell, count in cells.strays.items() if _may_be_code(cell, count)})
     units: Counter[str] = Counter()
@@ -192,9 +192,11 @@ def _are_codes(cells: ColumnCells) -> bool:
         return are_digits and (low >= 1e15 or not (are_rounded(cells.finite) or have_wild_value(cells.finite)))
     if cells.series.dtype.is_numeric():
         return False
-    lowest, highest = (cells.text[int(np.argmax(cells.numbers == end))].strip() for end in (low, high))
-    is_padded = lowest.isdecimal() and lowest.startswith("0") and len(lowest) == len(highest) >= 3
-    return is_padded and not have_wild_value(cells.finite)
+    lowest = cells.text[int(np.argmax(cells.numbers == low))].strip()
+    if not (lowest.isdecimal() and lowest.startswith("0") and len(lowest) >= 3):
+        return False
+    highest = cells.text[int(np.argmax(cells.numbers == high))].strip()
+    return len(lowest) == len(highest) and not have_wild_value(cells.finite)
 
 
 def _are_booleans(cells: ColumnCells) -> bool:
@@ -228,7 +230,7 @@ def _learn(cells: ColumnCells, role: str, spelling: Spelling) -> Column:
     if role == "number":
         decimal, unit = cells.notation.decimal, cells.notation.unit
         column = Column(cells.name, role, (), decimal, unit, cells.are_clocks, sign=cells.sign, reads_bounds=True)
-        return _with_gap_words(column, cells, cells.strays)
+        return _with_gap_words(column, cells, cells.strays) if len(cells.dressed) else column
     if role == "date":
         column = Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.text))
         return _with_gap_words(column, cells, cells.days[1])
