@@ -1,14 +1,13 @@
 """From a batch's scores to its diagnoses. Reasons, groups, suspect cells and repairs all take this one path."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
 from odga.detectors.auto.verdicts import Scored
 from odga.detectors.scoring import Scoring
-from odga.explain.clues import Clue, Diagnosis
+from odga.explain.clues import Diagnosis
 from odga.explain.comparisons import MOST_COMPARISONS, comparisons
 from odga.explain.describer import cell_texts
 from odga.explain.diagnose import Examined, Examiner
@@ -20,11 +19,13 @@ _MOST_CHUNK_ROWS, _MOST_WORD_CHUNK_ROWS = 170 * TILE_ROWS, 42 * TILE_ROWS
 _MOST_TEXT_CHARACTERS = 2000
 
 
-@dataclass(frozen=True)
 class Explaining:
-    scoring: Scoring
-    examiner: Examiner
-    floor: float  # only rows that score above it hold suspect cells
+    """Only rows that score above `floor` hold suspect cells."""
+
+    def __init__(self, scoring: Scoring, examiner: Examiner, floor: float) -> None:
+        self.scoring, self.examiner, self._may_list = scoring, examiner, scoring.scores() > floor
+        self._of_views = {} if scoring.table is None else suspect_clues(scoring.suspects()[0], scoring.table)
+        self._excused = self._excused_cells()
 
     def diagnoses(self, top: int, compare: bool) -> Iterator[Diagnosis]:
         space, n = self.scoring.model.encoder.space, len(self.scoring)
@@ -33,35 +34,28 @@ class Explaining:
         for start in range(0, n, size):
             yield from self._diagnoses(slice(start, min(start + size, n)), top, compare)
 
-    def _diagnoses(self, chunk: slice, top: int, compare: bool) -> list[Diagnosis]:
+    def _diagnoses(self, chunk: slice, top: int, compare: bool) -> Iterator[Diagnosis]:
         scoring, model = self.scoring, self.scoring.model
-        points, table, may_list = scoring.points(chunk), scoring.table_of(chunk), scoring.scores[chunk] > self.floor
+        points, table, may_list = scoring.points(chunk), scoring.table_of(chunk), self._may_list[chunk]
         excused = None if self._excused is None else self._excused[chunk]
         rows = Examined(tidy(scoring.features[chunk]), table, points, model.scorer.blame(points), may_list, excused)
         clues = self.examiner.clues(rows, top, compare)
         if self._of_views:
             scores = np.minimum(scoring.point_scores[chunk], scoring.view_scores[chunk]).tolist()
-            for place, row in enumerate(range(chunk.start, chunk.stop)):
-                if row in self._of_views:
-                    clues[place] = merged(clues[place], self._of_views[row], scores[place], bool(may_list[place]))
-        remarks = [""] * len(clues)
+            of_views = map(self._of_views.get, range(chunk.start, chunk.stop))
+            clues = map(merged, clues, of_views, scores, may_list.tolist())
+        remarks = [""] * len(points)
         if model.verdicts is not None:
             remarks = model.verdicts.remarks(Scored(points, table, scoring.view_scores[chunk]), model)
         if not compare:
-            return [Diagnosis(tuple(own), (), (), remark) for own, remark in zip(clues, remarks, strict=True)]
+            return map(Diagnosis, clues, repeat(()), repeat(()), remarks)
         is_wide = model.encoder.n_columns > MOST_COMPARISONS
-        return [
+        return (
             Diagnosis(tuple(clue for clue in own if clue.share), comparisons(own, is_wide), texts, remark)
             for own, texts, remark in zip(clues, self._texts(chunk), remarks, strict=True)
-        ]
+        )
 
-    @cached_property
-    def _of_views(self) -> dict[int, list[Clue]]:
-        table = self.scoring.table
-        return {} if table is None else suspect_clues(self.scoring.suspects, table)
-
-    @cached_property
-    def _excused(self) -> Array | None:
+    def _excused_cells(self) -> Array | None:
         """Rows by compared columns: the cells that are set aside, or usual for their context."""
         model, table, aside = self.scoring.model, self.scoring.table, self.scoring.cells_aside
         if table is None or not (usual := model.table_views.excused(table)):

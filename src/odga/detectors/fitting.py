@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from odga.detectors.auto.table_views import TableViews
 from odga.detectors.inputs import rows_to_fit
@@ -16,7 +17,7 @@ from odga.explain.blame import Scorer
 from odga.explain.describer import Describer
 from odga.explain.profile import Profile
 from odga.explain.references import References, affordable_rows
-from odga.explain.values import Values, read_batches
+from odga.explain.values import Values
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, tidy
 from odga.parsing import Spelling
@@ -42,9 +43,16 @@ def generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def fit_model(X: Any, method: Method, decimal_hint: str | None = None, scan: Scan | None = None) -> Model:
-    """If `X` is only a sample of a table, `scan` goes through all its rows. A given share waits for `with_share`.
+def fit_model(
+    X: Any,
+    method: Method,
+    decimal_hint: str | None = None,
+    scan: Scan | None = None,
+    covering: pl.DataFrame | None = None,
+) -> Model:
+    """A given share of outliers waits for `with_share`.
 
+    If `X` is only a sample of a table, `scan` goes through all its rows, and `covering` has those of thin columns.
     `decimal_hint` is the decimal mark that the table's file suggests, which its cells may overrule.
     """
     given = method.parameters
@@ -52,7 +60,7 @@ def fit_model(X: Any, method: Method, decimal_hint: str | None = None, scan: Sca
     rows, names = rows_to_fit(X, bool(given["roles"]))
     table_views = TableViews()
     with serial_blas():
-        encoder, sample, table = Encoder.fit(rows, names, given["roles"], spelling, method.sample_rows, rng)
+        encoder, sample, table = Encoder.fit(rows, names, given["roles"], spelling, method.sample_rows, rng, covering)
         points = encoder.space.transform(sample)
         scorer = method.learn(points, encoder.attributes, rng)
         if table is not None and method.has_table_views:
@@ -71,7 +79,7 @@ def _references(encoder: Encoder, scorer: Scorer, threshold: float, rows: Rows, 
         if encoder.schema
         else _PROFILED_ROWS_PER_REFERENCE * kept
     )
-    _, features, table = next(read_batches(encoder, rows[rng.choice(n, min(n, surveyed), replace=False)]))
+    _, features, table = next(encoder.read_batches(rows[rng.choice(n, min(n, surveyed), replace=False)]))
     features = tidy(features)
     values = Values.read(describer, features, table)
     with serial_blas():

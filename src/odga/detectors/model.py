@@ -85,7 +85,7 @@ class Model:
         return replace(self, verdicts=learn(self.verdicts, self.scored(X), is_outlier, self))
 
     def scores(self, X: Any, n_jobs: int | None) -> Array:
-        return np.concatenate([np.empty(0), *(batch.scores for batch in self._batches(X, n_jobs))])
+        return np.concatenate([np.empty(0), *(batch.scores() for batch in self._batches(X, n_jobs))])
 
     def scored(self, X: Any) -> Iterator[Scored]:
         """In chunks, and before the verdicts."""
@@ -144,7 +144,8 @@ class Model:
         return Examiner(self.describer, self.references)
 
     def _points(self, X: Any) -> Points:
-        return self.encoder.space.transform(tidy(stack([batch.features for batch in self._batches(X, None)])))
+        features = [features for _, features, _ in self.encoder.read_batches(self._rows(X))]
+        return self.encoder.space.transform(tidy(stack(features)))
 
     def _batches(self, X: Any, n_jobs: int | None) -> Iterator[Scoring]:
         return Scoring.batches(self, self._rows(X), n_jobs)

@@ -1,8 +1,6 @@
 """From rows to scores: their points, then the views of tables, then the user's verdicts."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -17,7 +15,6 @@ from odga.encode.table_cells import TableCells
 from odga.explain.blame import Scorer, Suspect
 from odga.explain.describer import Describer
 from odga.explain.shares import Shares
-from odga.explain.values import read_batches
 from odga.kernels.chunks import map_chunks
 from odga.kernels.matrix import TILE_ROWS, Array, Matrix, stored_per_row, tidy
 
@@ -52,22 +49,32 @@ class Parts(Fitted, Protocol):
     def describer(self) -> Describer: ...
 
 
-@dataclass(frozen=True)
 class Scoring:
-    """One batch of rows on its way through a model. Each step is taken when first needed, and only once."""
+    """One batch of rows on its way through a model."""
 
-    model: Parts
-    features: Matrix
-    table: TableCells | None
-    n_jobs: int | None
+    def __init__(self, model: Parts, features: Matrix, table: TableCells | None, n_jobs: int | None) -> None:
+        self.model, self.features, self.table, self._n_jobs = model, features, table, n_jobs
+        self._chunk_rows = chunk_rows(model.encoder.space, features)
+        self.cells_aside = model.set_aside and model.set_aside.cells(model.describer, tidy(features), table)
+        self.point_scores = self._by_chunks(lambda chunk: model.scorer.score(self.points(chunk)))
+        self.view_scores = self._with_views()  # and before the verdicts
 
     @classmethod
     def batches(cls, model: Parts, rows: Rows, n_jobs: int | None) -> Iterator["Scoring"]:
-        for _, features, table in read_batches(model.encoder, rows):
+        for _, features, table in model.encoder.read_batches(rows):
             yield cls(model, features, table, n_jobs)
 
     def __len__(self) -> int:
         return int(self.features.shape[0])
+
+    def scores(self) -> Array:
+        if (verdicts := self.model.verdicts) is None:
+            return self.view_scores
+        return self._by_chunks(lambda chunk: verdicts.adjusted(self._scored(chunk), self.model))
+
+    def scored(self) -> Iterator[Scored]:
+        size = self._chunk_rows
+        return (self._scored(slice(start, start + size)) for start in range(0, len(self), size))
 
     def points(self, rows: slice | Array) -> Points:
         points = self.model.encoder.space.transform(tidy(self.features[rows]))
@@ -76,57 +83,11 @@ class Scoring:
         return without_cells(points, self.cells_aside[rows], self.model.describer, self.model.references)
 
     def table_of(self, rows: slice) -> TableCells | None:
-        if self.table is None or rows.stop - rows.start >= len(self):
+        if self.table is None or (rows.start == 0 and rows.stop >= len(self)):
             return self.table
-        return TableCells(self.table.schema, self.table.frame[rows])
+        return self.table.take(np.arange(*rows.indices(len(self))))
 
-    def scored(self) -> Iterator[Scored]:
-        size = chunk_rows(self.model.encoder.space, self.features)
-        return (self._scored(slice(start, start + size)) for start in range(0, len(self), size))
-
-    @cached_property
-    def cells_aside(self) -> Array | None:
-        aside = self.model.set_aside
-        return None if aside is None else aside.cells(self.model.describer, tidy(self.features), self.table)
-
-    @cached_property
-    def point_scores(self) -> Array:
-        size = chunk_rows(self.model.encoder.space, self.features)
-        parts = map_chunks(lambda chunk: self.model.scorer.score(self.points(chunk)), len(self), size, self.n_jobs)
-        return np.concatenate([np.empty(0), *parts])
-
-    @cached_property
-    def view_scores(self) -> Array:
-        """With the views of tables, and before the verdicts."""
-        views = self.model.table_views
-        if self.table is None or not views.views:
-            return self.point_scores
-        scores = views.score(self.table, self.point_scores, self._column_shares)
-        if self.cells_aside is not None:
-            kept, dropped = self._suspects
-            rows = np.array([suspect.row for suspect in dropped], np.int64)
-            scores = scores.copy()
-            scores[rows] = np.minimum(scores[rows], self.point_scores[rows])
-            np.maximum.at(scores, np.array([each.row for each in kept], np.int64), [each.surprise for each in kept])
-        return scores
-
-    @cached_property
-    def scores(self) -> Array:
-        verdicts, before = self.model.verdicts, self.view_scores
-        if verdicts is None:
-            return before
-        size = chunk_rows(self.model.encoder.space, self.features)
-        parts = map_chunks(
-            lambda chunk: verdicts.adjusted(self._scored(chunk), self.model), len(self), size, self.n_jobs
-        )
-        return np.concatenate([np.empty(0), *parts])
-
-    @property
-    def suspects(self) -> list[Suspect]:
-        return self._suspects[0]
-
-    @cached_property
-    def _suspects(self) -> tuple[list[Suspect], list[Suspect]]:
+    def suspects(self) -> tuple[list[Suspect], list[Suspect]]:
         """Those that count, and those that are set aside."""
         if self.table is None:
             return [], []
@@ -138,6 +99,22 @@ class Scoring:
             parts[aside.holds(suspect, self.model.describer, cells, self.table)].append(suspect)
         return parts
 
+    def _with_views(self) -> Array:
+        views = self.model.table_views
+        if self.table is None or not views.views:
+            return self.point_scores
+        scores = views.score(self.table, self.point_scores, self._column_shares)
+        if self.cells_aside is None:
+            return scores
+        kept, dropped = self.suspects()
+        rows, scores = np.array([suspect.row for suspect in dropped], np.int64), scores.copy()
+        scores[rows] = np.minimum(scores[rows], self.point_scores[rows])
+        np.maximum.at(scores, np.array([each.row for each in kept], np.int64), [each.surprise for each in kept])
+        return scores
+
+    def _by_chunks(self, work: Callable[[slice], Array]) -> Array:
+        return np.concatenate([np.empty(0), *map_chunks(work, len(self), self._chunk_rows, self._n_jobs)])
+
     def _scored(self, chunk: slice) -> Scored:
         return Scored(self.points(chunk), self.table_of(chunk), self.view_scores[chunk])
 
@@ -145,10 +122,10 @@ class Scoring:
         """Some rows by the scored columns: the part of each row's blame that falls on the column's cells."""
         describer, layout = self.model.describer, self.model.encoder.layout
         assert layout is not None
-        features = self.features[rows]
-        shares = np.zeros((features.shape[0], layout.column[-1] + 1))
-        if len(describer.compared) and len(shares):
-            points = self.points(rows)
-            blame = self.model.scorer.blame(points)
-            shares[:, layout.column[describer.compared.columns]] = Shares.of(describer, points, blame).columns
+        rows, columns = np.arange(len(self))[rows], layout.column[describer.compared.columns]
+        shares = np.zeros((len(rows), layout.column[-1] + 1))
+        for start in range(0, len(rows) if len(columns) else 0, self._chunk_rows):
+            some = slice(start, start + self._chunk_rows)
+            points = self.points(rows[some])
+            shares[some, columns] = Shares.of(describer, points, self.model.scorer.blame(points)).columns
         return shares

@@ -32,7 +32,7 @@ class SetAside:
 
     def cells(self, describer: Describer, features: Matrix, table: TableCells | None) -> Array:
         """Rows by compared columns: whether each cell is set aside."""
-        keys = [describer.key(feature) for feature in describer.compared.columns.tolist()]
+        keys = describer.compared_keys
         is_odd = np.isin(Values.read(describer, features, table).states, (MISSING, OTHER))
         return np.asarray(
             np.array([key in self.whole for key in keys], bool)

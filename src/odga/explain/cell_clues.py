@@ -1,7 +1,8 @@
 """Clues from numbers, dates and categories."""
 
-from itertools import repeat
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from odga.encode.table_cells import TableCells
 from odga.explain.blame import SUSPECT, CellKind
 from odga.explain.clues import Clue
 from odga.explain.contrast import BASES, Contrast
-from odga.explain.describer import Describer, cell_texts, shortened
+from odga.explain.describer import Describer, cell_texts, shortened, shown_numbers
 from odga.explain.evidence import Oddity, UsualRange, UsualValue
 from odga.explain.far_out import is_far_out
 from odga.explain.profile import Profile
@@ -22,11 +23,12 @@ _NEARLY_ALONE = 0.8  # of a row's blame
 _FAR_OUT_CONFIDENCE, _UNREADABLE_CONFIDENCE = 0.6, 0.8
 _HELPFUL_WIDTH = 0.2  # of a range, against its middle: a looser estimate is no suggestion
 
-_KINDS = {
-    Oddity.MISSING: CellKind.MISSING,
-    Oddity.UNREADABLE: CellKind.UNREADABLE,
-    Oddity.RARE: CellKind.RARE,
-}
+_ODDITIES = tuple(Oddity)
+_KIND_OF = {Oddity.MISSING: CellKind.MISSING, Oddity.UNREADABLE: CellKind.UNREADABLE, Oddity.RARE: CellKind.RARE}
+_KINDS = np.fromiter((_KIND_OF.get(oddity, CellKind.MISFIT) for oddity in _ODDITIES), object)
+
+First, Second = TypeVar("First"), TypeVar("Second")
+Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
 class Cases(NamedTuple):
@@ -58,72 +60,87 @@ def rare_cells(describer: Describer, profile: Profile, places: Array, states: Ar
     return is_rare
 
 
-def cell_clues(describer: Describer, profile: Profile, table: TableCells | None, cases: Cases) -> list[Clue]:
-    """One for each case, in their order."""
-    places, states, contrast = cases.places.tolist(), cases.cells.states, cases.contrast
-    numbers = np.where((states == NUMBER) | np.isinf(cases.cells.numbers), cases.cells.numbers, np.nan)
-    columns = [describer.compared_columns[place] for place in places]
-    keys = {place: describer.key(describer.compared.columns[place]) for place in set(places)}
-    values = _shown(describer, table, cases, columns)
+def cell_clues(describer: Describer, profile: Profile, table: TableCells | None, cases: Cases) -> Iterator[Clue]:
+    """One for each case, in their order. They are made on demand, which spares the garbage collector most work."""
+    places, states, contrast = cases.places, cases.cells.states, cases.contrast
+    numbers = np.where((states == NUMBER) | np.isinf(cases.cells.numbers), cases.cells.numbers, np.nan).astype(float)
+    values, ends = _shown(describer, table, cases)
     oddities = _oddities(describer, cases)
-
-    is_far = (states == NUMBER) & is_far_out(profile, cases.places, numbers.astype(np.float64))
-    kinds = [
-        CellKind.EXTREME if far else _KINDS.get(oddity, CellKind.MISFIT)
-        for far, oddity in zip(is_far.tolist(), oddities, strict=True)
-    ]
-    is_unreadable = (states == OTHER) & ~cases.is_rare
+    is_far = np.zeros(len(places), bool)
+    judged = np.flatnonzero((states == NUMBER) & cases.is_flagged)
+    is_far[judged] = is_far_out(profile, places[judged], numbers[judged])
+    kinds = np.where(is_far, _objects([CellKind.EXTREME]), _KINDS[oddities])
     confidences = (cases.is_flagged & cases.is_telling) * np.where(
-        is_unreadable, _UNREADABLE_CONFIDENCE, _FAR_OUT_CONFIDENCE * (is_far & (cases.blamed.shares >= _NEARLY_ALONE))
+        (states == OTHER) & ~cases.is_rare,
+        _UNREADABLE_CONFIDENCE,
+        _FAR_OUT_CONFIDENCE * (is_far & (cases.blamed.shares >= _NEARLY_ALONE)),
     )
+    columns, suggestions = _objects(describer.compared_columns)[places], np.full(len(places), None)
+    for case in np.flatnonzero((confidences >= SUSPECT) & (contrast.usual == NUMBER)).tolist():
+        suggestions[case] = _estimate(columns[case], contrast.low[case], contrast.middle[case], contrast.high[case])
 
-    bases = [BASES[basis] for basis in contrast.basis.tolist()]
-    ends = contrast.low.tolist(), contrast.middle.tolist(), contrast.high.tolist()
-    evidence: list[UsualRange | UsualValue]
-    evidence = list(map(UsualRange._make, zip(columns, *ends, bases, oddities, values, strict=True)))
-    for case in np.flatnonzero(contrast.usual != NUMBER).tolist():
-        usual = _level(columns[case], contrast.usual[case])
-        evidence[case] = UsualValue(usual, bases[case], oddities[case], values[case])
-
-    fields = (
-        map(keys.get, places),
-        values,
-        cases.blamed.shares.tolist(),
-        evidence,
-        cases.is_telling.tolist(),
-        kinds,
-        confidences.tolist(),
-        repeat(None, len(places)),
-        numbers.tolist(),
-        ends[1],
-    )
-    clues = list(map(Clue._make, zip(*fields, strict=True)))
-    for case in np.flatnonzero(confidences >= SUSPECT).tolist():
-        clues[case] = clues[case]._replace(suggestion=_estimate(evidence[case]))
-    return clues
+    facts = _objects(BASES)[contrast.basis], _objects(_ODDITIES)[oddities], values
+    is_range = contrast.usual == NUMBER
+    ranges = _made(UsualRange, (columns, contrast.low, contrast.middle, contrast.high, *facts, ends), is_range)
+    evidence = interleaved(is_range, ranges, _made(UsualValue, (ends, *facts), ~is_range))
+    keys = _objects(describer.compared_keys)[places]
+    before = (part.tolist() for part in (keys, values, cases.blamed.shares))
+    after = (part.tolist() for part in (cases.is_telling, kinds, confidences, suggestions, numbers, contrast.middle))
+    return map(partial(tuple.__new__, Clue), zip(*before, evidence, *after, strict=True))
 
 
-def _shown(describer: Describer, table: TableCells | None, cases: Cases, columns: list[Column]) -> list[str]:
-    """A number in its column's way; any other cell as it was written, and in quotes if it could not be read."""
-    states, numbers = cases.cells.states, cases.cells.numbers.tolist()
-    values = [
-        column.show(number) if state == NUMBER else MISSING_LEVEL if state == MISSING else str(number)
-        for column, number, state in zip(columns, numbers, states.tolist(), strict=True)
-    ]
-    written = np.flatnonzero((states != NUMBER) & (states != MISSING))
-    for place in np.unique(cases.places[written]).tolist() if table is not None else ():
-        own, column = written[cases.places[written] == place], describer.compared_columns[place]
-        texts = cell_texts(table.series(column.name), cases.blamed.rows[own])  # type: ignore[union-attr]
-        short = {text: shortened(text) for text in set(texts)}
-        for case, state, text in zip(own.tolist(), states[own].tolist(), texts, strict=True):
-            if state == OTHER and column.role != "category":
-                values[case] = f'"{short[text]}"'
-            else:
-                values[case] = column.values[state] if column.role == "boolean" else short[text]
-    return values
+def interleaved(is_first: Array, first: Iterator[First], second: Iterator[Second]) -> Iterator[First | Second]:
+    sources = _objects([second, first])
+    return first if is_first.all() else map(next, sources[is_first.astype(np.intp)].tolist())
 
 
-def _oddities(describer: Describer, cases: Cases) -> list[Oddity]:
+def _made(kind: type[Record], fields: Sequence[Array], which: Array) -> Iterator[Record]:
+    """Named tuples, from an array for each field."""
+    return map(partial(tuple.__new__, kind), zip(*(field[which].tolist() for field in fields), strict=True))
+
+
+def _objects(items: Sequence[object]) -> Array:
+    return np.fromiter(items, object, len(items))
+
+
+def _shown(describer: Describer, table: TableCells | None, cases: Cases) -> tuple[Array, Array]:
+    """Each cell, and the range or the level of similar rows, as text."""
+    values, usual = np.full(len(cases.places), MISSING_LEVEL, object), np.full(len(cases.places), None)
+    states, contrast = cases.cells.states, cases.contrast
+    # All columns of a matrix are shown alike.
+    groups = np.zeros_like(cases.places) if table is None else cases.places
+    order = np.argsort(groups, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else ():
+        column = describer.compared_columns[cases.places[own[0]]]
+        numeric, written = own[states[own] == NUMBER], own[(states[own] != NUMBER) & (states[own] != MISSING)]
+        values[numeric] = shown_numbers(column, cases.cells.numbers[numeric])
+        if table is None:
+            values[written] = [str(number) for number in cases.cells.numbers[written].tolist()]
+        elif len(written):
+            texts = cell_texts(table.series(column.name), cases.blamed.rows[written])
+            values[written] = _as_written(column, texts, states[written].tolist())
+
+        ranged, levelled = own[contrast.usual[own] == NUMBER], own[contrast.usual[own] != NUMBER]
+        low, high = (shown_numbers(column, end[ranged]) for end in (contrast.low, contrast.high))
+        usual[ranged] = np.where(contrast.low[ranged] == contrast.high[ranged], low, low + " to " + high)
+        distinct, among = np.unique(contrast.usual[levelled], return_inverse=True)
+        usual[levelled] = _objects([_level(column, state) for state in distinct.tolist()])[among]
+    return values, usual
+
+
+def _as_written(column: Column, texts: list[str], states: list[int]) -> list[str]:
+    """In quotes if they could not be read."""
+    shown = {}
+    for text, state in dict(zip(texts, states, strict=True)).items():
+        if state == OTHER and column.role != "category":
+            shown[text] = f'"{shortened(text)}"'
+        else:
+            shown[text] = column.values[state] if column.role == "boolean" else shortened(text)
+    return [shown[text] for text in texts]
+
+
+def _oddities(describer: Describer, cases: Cases) -> Array:
+    """Positions in `_ODDITIES`."""
     states, numbers, contrast = cases.cells.states, cases.cells.numbers, cases.contrast
     is_date = np.array([column.role == "date" for column in describer.compared_columns], bool)[cases.places]
     is_above, is_below = numbers > contrast.high, numbers < contrast.low
@@ -138,16 +155,14 @@ def _oddities(describer: Describer, cases: Cases) -> list[Oddity]:
         Oddity.BELOW: is_below,
         Oddity.MISFIT: np.ones(len(states), bool),
     }
-    oddities = list(first_that_holds)
-    return [oddities[first] for first in np.argmax(list(first_that_holds.values()), axis=0).tolist()]
+    return np.select(list(first_that_holds.values()), [_ODDITIES.index(oddity) for oddity in first_that_holds])
 
 
 def _level(column: Column, state: int) -> str | None:
     return shortened(levels_of(column)[state]) if state >= 0 else "" if state == MISSING else None
 
 
-def _estimate(usual: UsualRange | UsualValue) -> str | None:
-    if isinstance(usual, UsualValue) or usual.column.role != "number" or usual.column.unit or usual.column.clock:
+def _estimate(column: Column, low: float, middle: float, high: float) -> str | None:
+    if column.role != "number" or column.unit or column.clock or high - low > _HELPFUL_WIDTH * abs(middle):
         return None
-    is_tight = usual.high - usual.low <= _HELPFUL_WIDTH * abs(usual.middle)
-    return usual.column.show(usual.middle).replace(".", usual.column.decimal) if is_tight else None
+    return column.show(middle).replace(".", column.decimal)

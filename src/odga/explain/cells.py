@@ -24,11 +24,11 @@ def cell_table(diagnoses: Sequence[Diagnosis], rows: Rows) -> pl.DataFrame:
     suggestions = pl.Series([clue.suggestion for clue in clues], dtype=pl.String)
     keys = [clue.column for clue in clues]
     if isinstance(rows, pl.DataFrame):
-        names = list(dict.fromkeys(map(str, keys)))
+        names = list(dict.fromkeys(key for key in keys if isinstance(key, str)))
         place_of = dict(zip(names, places_of(names, rows.columns), strict=True))
-        places = np.array([place_of[str(key)] for key in keys], np.int64)
+        places = np.array([place_of[key] if isinstance(key, str) else key for key in keys], np.int64)
         texts = np.empty(len(clues), object)
-        for place in place_of.values():
+        for place in np.unique(places).tolist():
             texts[places == place] = cell_texts(rows.to_series(place), positions[places == place])
         columns, values = (
             pl.Series(rows.columns, dtype=pl.String).gather(places),
@@ -37,7 +37,7 @@ def cell_table(diagnoses: Sequence[Diagnosis], rows: Rows) -> pl.DataFrame:
     else:
         columns = pl.Series(keys, dtype=pl.String if any(isinstance(key, str) for key in keys) else pl.Int64)
         places, values = np.arange(len(clues)), pl.Series([clue.number for clue in clues], dtype=pl.Float64)
-        suggestions = suggestions.cast(pl.Float64)
+        suggestions = suggestions.replace("", "nan").cast(pl.Float64, strict=False)
     table = {
         "row": positions,
         "column": columns,

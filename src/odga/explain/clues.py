@@ -92,13 +92,8 @@ class Diagnosis(NamedTuple):
     @property
     def reason(self) -> str:
         main = self.main_clues
-        if len(main) == 1:
-            reason = _sentence(main)
-        elif main:
-            alike: dict[object, list[Clue]] = {}
-            for clue in main:
-                alike.setdefault(_likeness(clue), []).append(clue)
-            reason = ". ".join(map(_sentence, alike.values()))
+        if main:
+            reason = ". ".join([_sentence(alike) for alike in _grouped(main)])
         elif self.clues:
             cells = ", ".join(map(_mention, self.clues[:MOST_CLAUSES]))
             reason = f"{_NO_PATTERN}; together, these count most: {cells}"
@@ -107,14 +102,25 @@ class Diagnosis(NamedTuple):
         return f"{reason}. {self.remark}" if self.remark else reason
 
 
-def _likeness(clue: Clue) -> object:
+def _grouped(clues: list[Clue]) -> list[list[Clue]]:
     """The words that one text has, or lacks, share a sentence; so do columns of which the same is said."""
-    return (clue.column, clue.evidence) if isinstance(clue.evidence, WordUse) else _predicate(clue)
+    groups: list[list[Clue]] = []
+    for clue in clues:
+        for group in groups:
+            other = group[0]
+            if (clue.column == other.column and clue.evidence is other.evidence) or (
+                clue.value == other.value and not clue.word and _predicate(clue) == _predicate(other)
+            ):
+                group.append(clue)
+                break
+        else:
+            groups.append([clue])
+    return groups
 
 
 def _sentence(clues: list[Clue]) -> str:
     first = clues[0]
-    if isinstance(first.evidence, WordUse):
+    if type(first.evidence) is WordUse:
         return f"{first.column} {first.evidence.about(_quoted_words(clues))}"
     if len(clues) == 1:
         return f"{column_name(first.column)} is {_predicate(first)}"
@@ -129,7 +135,7 @@ def _predicate(clue: Clue) -> str:
 
 
 def _mention(clue: Clue) -> str:
-    if isinstance(clue.evidence, WordUse):
+    if type(clue.evidence) is WordUse:
         return f"{clue.column} {'has' if clue.evidence.is_present else 'lacks'} {_quoted_words([clue])}"
     return f"{column_name(clue.column)} is {clue.value}"
 

@@ -47,6 +47,10 @@ class Describer:
         return [self.column(feature) for feature in self.compared.columns.tolist()]
 
     @cached_property
+    def compared_keys(self) -> list[str | int]:
+        return [self.key(feature) for feature in self.compared.columns.tolist()]
+
+    @cached_property
     def places_by_name(self) -> dict[str, int]:
         """Of a table's compared columns."""
         return {column.name: place for place, column in enumerate(self.compared_columns)}
@@ -77,6 +81,12 @@ class Describer:
 def cell_texts(cells: pl.Series, rows: Array | list[int]) -> list[str]:
     """Some cells as the user wrote them."""
     return as_text(cells.gather(rows)).fill_null("").to_list()
+
+
+def shown_numbers(column: Column, numbers: Array) -> Array:
+    """`Column.show` of each. Most ends of ranges, and most counts and dates, come many times."""
+    distinct, among = np.unique(numbers, return_inverse=True)
+    return np.fromiter(map(column.show, distinct.tolist()), object, len(distinct))[among]
 
 
 def shortened(text: str) -> str:

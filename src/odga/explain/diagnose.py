@@ -1,8 +1,9 @@
 """From the blame of some rows' points to their clues. All rows are worked on at once, until the clues are made."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from odga.encode.points import Points
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import Blame
-from odga.explain.cell_clues import Cases, cell_clues, rare_cells
+from odga.explain.cell_clues import Cases, cell_clues, interleaved, rare_cells
 from odga.explain.clues import MOST_CLAUSES, Clue
 from odga.explain.comparisons import MOST_COMPARISONS
 from odga.explain.contrast import Usual
@@ -43,7 +44,7 @@ class Examiner:
     describer: Describer
     references: References
 
-    def clues(self, rows: Examined, top: int, compare: bool) -> list[list[Clue]]:
+    def clues(self, rows: Examined, top: int, compare: bool) -> Iterator[tuple[Clue, ...]]:
         """For each row, the clues that its reason needs, and at least `top` if so many cells have a share.
 
         With `compare`, there are clues on cells without a share too.
@@ -69,13 +70,12 @@ class Examiner:
         # A reason without a telling clue names the largest shares.
         is_told = np.bincount(blamed.rows[is_telling], minlength=len(rows.points)) > 0
         kept = is_telling | (ranks < np.where(is_told[blamed.rows], top, max(top, MOST_CLAUSES))) | compare
-        clues = word_clues(self.describer, rows.table, counts.chosen(kept[~is_cell]))
+        clues = iter(word_clues(self.describer, rows.table, counts.chosen(kept[~is_cell])))
         if cases is not None:
             of_cells = cell_clues(self.describer, self.profile, rows.table, cases.chosen(kept[is_cell]))
-            sources = iter(clues), iter(of_cells)
-            clues = [next(sources[source]) for source in is_cell[kept].tolist()] if clues else of_cells
-        bounds = np.searchsorted(blamed.rows[kept], np.arange(len(rows.points) + 1)).tolist()
-        return [clues[start:end] for start, end in pairwise(bounds)]
+            clues = interleaved(is_cell[kept], of_cells, clues)
+        lengths = np.bincount(blamed.rows[kept], minlength=len(rows.points)).tolist()
+        return map(tuple, map(islice, repeat(clues), lengths))
 
     @property
     def profile(self) -> Profile:

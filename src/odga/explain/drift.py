@@ -21,7 +21,7 @@ from odga.explain.profile import SHARES, Profile
 from odga.explain.recovered import values_and_profile
 from odga.explain.references import References
 from odga.explain.shifts import Shift, ShiftKind
-from odga.explain.values import OTHER, Values, levels_of, read_batches
+from odga.explain.values import OTHER, Values, levels_of
 from odga.kernels.matrix import Array, tidy
 
 _FEWEST_ROWS = 10
@@ -44,7 +44,7 @@ def shifts_of(describer: Describer, references: References, rows: Rows) -> list[
         return filled
     most = int(np.clip(_SAMPLE_CELLS // max(len(describer.compared), 1), *_SAMPLE_ROWS))
     sample = rows if n <= most else rows[np.sort(np.random.default_rng(0).choice(n, most, replace=False))]
-    _, features, table = next(read_batches(describer.encoder, sample))
+    _, features, table = next(describer.encoder.read_batches(sample))
     _, profile = values_and_profile(describer, references)
     found = Drift(describer, profile, Values.read(describer, tidy(features), table), table).shifts()
     # The profile of a model of format 1 is only that of its ordinary rows, so only gross changes can be told.
@@ -82,7 +82,7 @@ class Drift:
     def _of_column(self, place: int) -> Iterator[Shift]:
         """The most telling comes first."""
         column, now, then = self.describer.compared_columns[place], self.now, self.then
-        key = self.describer.key(self.describer.compared.columns[place])
+        key = self.describer.compared_keys[place]
         gaps = list(self._missing(key, now.missing[place], then.missing[place]))
         others = list(self._others(place, column, key))
         if column.role in ("category", "boolean"):

@@ -38,13 +38,13 @@ class UsualRange(NamedTuple):
     basis: Basis
     oddity: Oddity
     value: str
+    ends: str  # as they are shown: "40 to 78"
 
     def expected(self) -> str:
-        show = self.column.show
-        return show(self.low) if self.low == self.high else f"{show(self.low)} to {show(self.high)}"
+        return self.ends
 
     def clause(self) -> str:
-        return f"{self.basis} {self.expected()}"
+        return self.basis + " " + self.ends
 
     def pattern(self) -> str:
         return _pattern(self.oddity, self.value)

@@ -8,7 +8,7 @@ import numpy as np
 from odga.encode.points import Points
 from odga.explain.profile import Profile
 from odga.explain.values import Values
-from odga.kernels.matrix import Array, product
+from odga.kernels.matrix import Array, product, squared_norms
 from odga.stored import stored
 
 _MOST_ROWS = 1024
@@ -16,7 +16,8 @@ _MOST_VALUES = 2**19
 _FEWEST_ROWS = 64
 _SIMILAR_ROWS = 20
 _ORDINARY_SHARE = 0.95
-_SEARCHED_AT_ONCE = 192  # rows, whose distances then stay in the cache
+_RIVALS = 8
+_SEARCHED_AT_ONCE = 96  # rows, whose distances then stay in the cache
 
 
 def affordable_rows(n_cells: int) -> int:
@@ -41,16 +42,27 @@ class References:
 
     def similar(self, cells: Array, counted: Array, most: int = _SIMILAR_ROWS) -> Array:
         """For each row of `cells`, the references that are nearest to it in its `counted` cells, in no order."""
-        count = min(most, -(-len(self.cells) // 2))
-        terms = np.hstack([counted, cells * counted], dtype=np.float32)
+        count, n = min(most, -(-len(self.cells) // 2)), self._terms.shape[1]
+        own = cells * counted
+        terms = np.hstack([counted, own, squared_norms(own)[:, None]], dtype=np.float32)
+        # Of many references, only the nearest of each few takes part. That seldom loses one, and saves most work.
+        rivals = _RIVALS if n % _RIVALS == 0 and n >= 4 * _RIVALS * count else 1
+        low_bits, positions = np.int32((1 << n.bit_length()) - 1), np.arange(n, dtype=np.int32)
         found = np.empty((len(cells), count), np.int64)
         for start in range(0, len(cells), _SEARCHED_AT_ONCE):
             some = slice(start, start + _SEARCHED_AT_ONCE)
-            found[some] = np.argpartition(product(terms[some], self._terms), count - 1, axis=1)[:, :count]
+            # A positive float's bits rise with it, and its last bits can be spared for the reference's position.
+            keys = product(terms[some], self._terms).view(np.int32)
+            keys &= ~low_bits
+            keys |= positions
+            keys = keys.reshape(len(keys), rivals, -1).min(axis=1)
+            keys.partition(count - 1, axis=1)
+            found[some] = keys[:, :count] & low_bits
         return found
 
     @cached_property
     def _terms(self) -> Array:
-        """A squared distance is r² - 2rx + x², and x² is the same for all references."""
-        filled = np.nan_to_num(self.cells)
-        return np.ascontiguousarray(np.hstack([np.square(filled), -2 * filled]).T)
+        """The factors of a squared distance, r² - 2rx + x², that come from the references."""
+        n = len(self.cells)
+        filled = np.nan_to_num(self.cells[: n - n % _RIVALS if n >= 4 * _RIVALS * _SIMILAR_ROWS else n])
+        return np.hstack([np.square(filled), -2 * filled, np.ones((len(filled), 1))], dtype=np.float32).T.copy()

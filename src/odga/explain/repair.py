@@ -15,6 +15,11 @@ from odga.explain.blame import SURE
 from odga.parsing.booleans import parse_boolean
 
 
+def sure_cells(cells: pl.DataFrame) -> pl.DataFrame:
+    """The lines of a `cell_table` that a repair puts in."""
+    return cells.filter(pl.col("confidence") >= SURE, pl.col("suggestion").is_not_null())
+
+
 def repaired(frame: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
     """`cells` is a `cell_table` of the frame's rows."""
     return frame.with_columns(_with_cells(frame[:, place], *change) for place, *change in _changes(frame, cells))
@@ -47,8 +52,7 @@ def repaired_like(X: Any, frame: pl.DataFrame | None, cells: pl.DataFrame) -> An
 
 def _changes(frame: pl.DataFrame, cells: pl.DataFrame) -> Iterator[tuple[Any, Any, Any]]:
     """For each column: its place, the rows to change, and their new texts, with null for a blank."""
-    sure = cells.filter(pl.col("confidence") >= SURE, pl.col("suggestion").is_not_null())
-    for (name,), own in sure.group_by("column", maintain_order=True):
+    for (name,), own in sure_cells(cells).group_by("column", maintain_order=True):
         yield frame.get_column_index(str(name)), own["row"].to_numpy(), own["suggestion"].replace("", None)
 
 

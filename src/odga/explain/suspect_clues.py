@@ -13,6 +13,7 @@ from odga.surprise import FENCE
 # `CellKind` lists first those that say most about a cell.
 _RANKS = {kind: rank for rank, kind in enumerate(CellKind)}
 _QUOTED = {CellKind.TYPO, CellKind.PATTERN, CellKind.FORMAT, CellKind.UNIT, CellKind.UNREADABLE}
+_ROUNDING = 1e-6
 _DISPUTED = 0.8  # the highest confidence in a cell for which views suggest different values
 
 
@@ -52,35 +53,33 @@ def _agreed(suspects: list[Suspect]) -> Suspect:
     return best._replace(surprise=max(suspect.surprise for suspect in suspects), confidence=confidence)
 
 
-def merged(of_points: Sequence[Clue], of_views: Sequence[Clue], score: float, may_list: bool) -> list[Clue]:
-    """A row's clues: sure cells first, then what gave its `score`. The views' and the points' shares sum to 1."""
-    surprises = {clue.column: clue.share for clue in of_views}
-    by_views = max(surprises.values()) >= score - 1e-6
-    own = {clue.column: clue for clue in of_points if not clue.word}
-    weight = min(max(score, 1e-6), 1e300) * (0.5 if by_views else 1)
-    weights, clues = [], []
+def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: float, may_list: bool) -> tuple[Clue, ...]:
+    """A row's clues: sure cells first, then what gave its score. `score` is that of its points."""
+    if not of_views:
+        return of_points
+    views_lead = max(clue.share for clue in of_views) >= score - _ROUNDING
+    twins = {clue.column: clue for clue in of_points}
+    # The points' shares and the views' surprises are brought to one scale.
+    weight = min(max(score, _ROUNDING), 1e300) * (0.5 if views_lead else 1)
+    ranked, total, is_settled = [], weight, views_lead
     for clue in of_views:
-        twin, is_listed = own.get(clue.column), may_list and clue.is_suspect
-        if twin is not None and twin.telling and not (by_views or is_listed or clue.share > FENCE):
-            continue  # The points say more about this cell.
-        confidence = max(clue.confidence, twin.confidence if twin else 0.0) if may_list else 0.0
-        telling = is_listed or clue.share >= min(score - 1e-6, FENCE)
-        expected = twin.expected_number if twin else math.nan
-        clues.append(clue._replace(telling=telling, confidence=confidence, expected_number=expected))
-        weights.append(max(clue.share, 1e-6) + (weight * twin.share if twin else 0))
-    taken, n_views = {clue.column for clue in clues}, len(clues)
-    rest = [clue for clue in of_points if clue.word or clue.column not in taken]
-    total = sum(max(clue.share, 1e-6) for clue in clues) + weight
-    # Beside the cell that a view has pinned down, the points would only blame its partners.
-    is_settled = by_views or any(clue.telling and (twin := own.get(clue.column)) and twin.telling for clue in clues)
-    clues += [clue._replace(telling=False) if is_settled and not clue.is_suspect else clue for clue in rest]
-    weights += [weight * clue.share for clue in rest]
-
-    def precedence(place: int) -> tuple[bool, bool, float]:
-        is_of_view, twin = place < n_views, own.get(clues[place].column)
-        if by_views:
-            return not clues[place].is_sure, not is_of_view, -weights[place]
-        share = (twin.share if twin else 0.0) if is_of_view else clues[place].share
-        return not clues[place].is_sure, False, -share
-
-    return [clues[place]._replace(share=weights[place] / total) for place in sorted(range(len(clues)), key=precedence)]
+        surprise, twin = max(clue.share, _ROUNDING), twins.get(clue.column)
+        telling = (may_list and clue.is_suspect) or clue.share >= min(score - _ROUNDING, FENCE)
+        if twin is not None and not telling:
+            continue
+        clue = clue._replace(share=surprise, telling=telling, confidence=clue.confidence if may_list else 0.0)
+        if twin is not None:
+            confidence = max(clue.confidence, twin.confidence)
+            share = surprise + weight * twin.share
+            clue = clue._replace(share=share, confidence=confidence, expected_number=twin.expected_number)
+            is_settled |= twin is of_points[0]
+        total += surprise
+        ranked.append((math.inf if views_lead else twin.share if twin else 0.0, clue))
+    taken = {clue.column for _, clue in ranked}
+    for clue in of_points:
+        if clue.column not in taken:
+            # Beside the cell that a view has pinned down, the points would only blame its partners.
+            telling = clue.telling and (clue.is_suspect or not is_settled)
+            ranked.append((clue.share, clue._replace(share=weight * clue.share, telling=telling)))
+    ranked.sort(key=lambda pair: (pair[1].is_sure, pair[0], pair[1].share), reverse=True)
+    return tuple(clue._replace(share=clue.share / total) for _, clue in ranked)

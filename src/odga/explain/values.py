@@ -1,18 +1,16 @@
 """The cells of the compared columns as the user has them: what every statement in a reason is checked against."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from odga.encode.columns import Column
-from odga.encode.encoder import Encoder, Rows
+from odga.encode.series import as_text
 from odga.encode.table_cells import TableCells
 from odga.explain.describer import Describer
 from odga.kernels.matrix import Array, Matrix, dense
-from odga.parsing.levels import key_hashes, level_keys
+from odga.parsing.text import fold_all
 from odga.stored import stored
 
 # A cell's state is one of these, or else the position of its level in `levels_of` its column.
@@ -21,7 +19,7 @@ NUMBER, MISSING, OTHER = -1, -2, -3  # OTHER: unreadable, or of a level that was
 
 def levels_of(column: Column) -> tuple[str, ...]:
     """A category's levels, a boolean's two words, or the words that fill a part of a column of numbers."""
-    return column.values or getattr(column, "gap_words", ())
+    return column.values or column.gap_words
 
 
 @stored("values")
@@ -41,12 +39,14 @@ class Values:
         if table is not None:
             for place, column in enumerate(describer.compared_columns):
                 if column.role == "category":
-                    states[:, place] = _level_states(table.keys(column.name), column.values)
+                    states[:, place] = _level_states(column, table)
                 elif column.role == "boolean":
                     np.copyto(states[:, place], numbers[:, place] >= 0.5, where=states[:, place] == NUMBER)
-                elif getattr(column, "gap_words", ()):
-                    words = _level_states(table.keys(column.name), getattr(column, "gap_words", ()))
-                    np.copyto(states[:, place], words, where=words >= 0)
+                elif column.gap_words:
+                    rows = np.flatnonzero(states[:, place] == MISSING)
+                    words = fold_all(as_text(table.series(column.name).gather(rows)))
+                    found = words.cast(pl.Enum(column.gap_words), strict=False).to_physical()
+                    states[rows, place] = found.cast(pl.Int32).fill_null(MISSING).to_numpy()
         return cls(numbers, states)
 
     def __len__(self) -> int:
@@ -60,19 +60,6 @@ class Values:
         return np.ascontiguousarray(np.where(self.states == NUMBER, self.numbers, np.nan).T)
 
 
-def _level_states(keys: Array, levels: tuple[str, ...]) -> Array:
-    known, states = _sorted_keys(levels)
-    nearest = np.searchsorted(known, keys).clip(max=len(known) - 1)
-    return np.where(known[nearest] == keys, states[nearest], OTHER)
-
-
-@lru_cache(maxsize=1024)
-def _sorted_keys(levels: tuple[str, ...]) -> tuple[Array, Array]:
-    keys = np.append(np.uint64(0), key_hashes(level_keys(pl.Series(levels, dtype=pl.String))))
-    order = np.argsort(keys, kind="stable")
-    return keys[order], np.append(MISSING, np.arange(len(levels)))[order]
-
-
-def read_batches(encoder: Encoder, rows: Rows) -> Iterator[tuple[Rows, Matrix, TableCells | None]]:
-    for batch, features in encoder.batches(rows):
-        yield batch, features, TableCells(encoder.schema, batch) if encoder.schema else None
+def _level_states(column: Column, table: TableCells) -> Array:
+    states = np.append(np.arange(len(column.values)), (OTHER, MISSING))
+    return np.asarray(states[column.levels(table.series(column.name))])
