@@ -69,7 +69,9 @@ def work_in_child(models, X):
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("X", [gaussian(9000), orders(300).to_pandas()], ids=["array", "pandas"])
+@pytest.mark.parametrize(
+    "X", [gaussian(9000), orders(300).to_pandas(), orders(300).to_arrow()], ids=["array", "pandas", "arrow"]
+)
 def test_use_after_fork(all_detectors, X):
     models = [detector().fit(X) for detector in all_detectors]
     with multiprocessing.get_context("fork").Pool(1) as pool:

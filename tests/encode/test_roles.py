@@ -75,6 +75,17 @@ CASES = {
     "serial with gaps": ("seq", rng.integers(1, 200, N).cumsum(), "identifier"),
     "voucher numbers": ("Belegnr", rng.integers(1, 200, N).cumsum(), "identifier"),
     "document numbers": ("docno", rng.integers(1, 200, N).cumsum(), "identifier"),
+    "years": ("x", np.arange(1909, 2019), "number"),
+    "rising measurement with a wild value": ("x", np.append(rng.integers(1, 4, N).cumsum(), 9_999_999), "number"),
+    "padded measurement with a wild value": ("x", [f"{n:08}" for n in [*rng.integers(9e4, size=N), 10**7]], "number"),
+    "keys of many lengths": ("x", (rng.uniform(1, 10, N) * 10.0 ** rng.choice([3, 5, 9], N)).astype(int), "identifier"),
+    "sizes of many lengths": ("x", rng.lognormal(12, 4, N).astype(int), "number"),
+    "measurement in two units": ("x", (rng.normal(5e4, 9e3, N) * pick(1, 1024)).astype(int), "number"),
+    "numbers among codes": ("x", [f"{n}J{n % 9}" if n % 4 == 0 else str(n) for n in range(0, 7 * N, 7)], "identifier"),
+    "credit notes": ("x", [f"{'C' * (n % 30 == 0)}{536_000 + n // 4}" for n in range(N)], "category"),
+    "repeated numbered thing": ("provider_number", rng.integers(10_000, 10_050, N), "category"),
+    "age bands": ("x", pick("18-24", "25-34", "65+"), "category"),
+    "ratings with errors": ("x", pick("1", "2", "3", "4", "ERROR"), "number"),
     "count of customers": ("Customers", rng.integers(100, 300, N), "number"),
 }
 
@@ -143,3 +154,9 @@ def test_groups_and_times_keep_their_role_and_are_read_by_their_cells():
     schema = Schema.from_json(Schema.infer(frame, given).to_json())
     assert schema.roles == given
     assert [(c.name, c.role) for c in schema.columns] == [("shop", "category"), ("year", "number"), ("on", "date")]
+
+
+def test_a_ledgers_invoice_numbers_are_keys_under_any_name(public_data):
+    invoices = pl.read_csv(public_data / "files/payments.csv.gz", infer_schema=False)["InvNum"].alias("x")
+    for cells in (invoices, invoices.filter(invoices.str.contains(r"^\d+$"))):
+        assert Schema.infer(cells.to_frame().gather_every(10)).roles == {"x": "identifier"}

@@ -74,3 +74,11 @@ def test_any_text_gives_a_date_or_a_mark(cells):
     for cell, days in zip(cells, parse_dates(pl.Series(cells, dtype=pl.String)), strict=True):
         if days is not None and not math.isnan(days):
             assert is_date(show_date(days)), cell
+
+
+@pytest.mark.parametrize("ending", ["", " 03:04", "T03:04:05", " 03:04:05.25", "T03:04:05.250Z", "T03:04:05+05:30"])
+def test_a_cell_is_read_alike_whichever_iso_form_comes_first(ending):
+    cells = ["24-01-02", "2024-1-2", "2024-02-30", "2024-01-02", "2024-01-02 03:04", "2024-01-02T03:04:05", "NA", None]
+    cells += ["2024-01-02 03:04:05.5", "2024-01-02T03:04:05.250Z", "2024-01-02T03:04:05-08:00", f"2023-05-06{ending}"]
+    after_iso = parse_dates(pl.Series([f"2024-01-02{ending}", *cells]))[1:]
+    assert after_iso.equals(parse_dates(pl.Series(["x"] * 20 + cells))[20:])

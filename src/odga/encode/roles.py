@@ -1,45 +1,30 @@
-"""Choosing each column's role from its cells. docs/columns.md gives the rules and their reasons."""
+"""Each column's role, given or guessed, and what is learnt of the column for it."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from odga.encode.column_cells import ColumnCells
 from odga.encode.columns import KINDS, Column
-from odga.encode.identifiers import (
-    ADDRESS_OR_UUID,
-    FEWEST_CELLS,
-    Named,
-    are_named_keys,
-    are_rounded,
-    are_serials,
-    are_several_series,
-    have_wild_value,
-)
+from odga.encode.guesses import guess_role, role_of_time
 from odga.encode.marks import decimal_marks, refuse_ambiguous
-from odga.encode.notation import LARGE_PART, gap_words, is_error, is_no_value, with_notation
+from odga.encode.notation import gap_words, with_notation
 from odga.encode.series import Numbers, read_numbers
-from odga.encode.words import UNSPACED, vocabulary
+from odga.encode.words import vocabulary
 from odga.errors import InputError
 from odga.parsing import Spelling
 from odga.parsing.booleans import NO, YES
-from odga.parsing.dates import SPREADSHEET_DAYS, UNIX_TIMES, date_order_of, is_date
+from odga.parsing.dates import date_order_of
 from odga.parsing.levels import level_key
-from odga.parsing.numbers import Notation, is_bound, unit_of
+from odga.parsing.numbers import Notation
 
 UNSCORED = ("identifier", "empty", "ignore")
 ROLES = (*KINDS, "constant", "group", "time", *UNSCORED)
 
 _MOST_SCORED_GROUPS = 100
-_MOST_FRACTIONS_IN_KEYS = 0.02
-_PREFIXED = re.compile(r"[a-z]{1,4}-?\d{4,}")
-
-_PIECE_OF_TEXT = re.compile(rf"[{UNSPACED}]{{1,3}}|[^\s{UNSPACED}]+")
 
 
 def choose_roles(
@@ -80,7 +65,7 @@ def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[
     if given == "group":
         is_scored = 0 < len(cells.levels) <= min(_MOST_SCORED_GROUPS, cells.present / 2)
         return given, _learn(cells, "category", spelling) if is_scored else None
-    role = given if given in KINDS else _role_of_time(cells) if given == "time" else _guess(cells)
+    role = given if given in KINDS else role_of_time(cells) if given == "time" else guess_role(cells)
     if given == "constant" and role in UNSCORED:
         role = "category"
     if role in UNSCORED:
@@ -96,134 +81,6 @@ def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[
                 "Give it another role, such as category."
             )
     return given, column
-
-
-def _guess(cells: ColumnCells) -> str:
-    if cells.present == 0:
-        return "empty"
-    if not len(cells.dressed) or (len(cells.finite) and _are_most(cells.finite, cells.strays)):
-        return _role_of_numbers(cells)
-    if any(map(is_date, cells.probe)) and _are_most(*cells.days):
-        return "date"
-    return "boolean" if _are_booleans(cells) else _role_of_labels(cells)
-
-
-def _are_most(values: NDArray[np.float64], others: Counter[str]) -> bool:
-    """Whether the other cells are strays. Beside a few distinct values, as in 2, 3, "4+", they are levels."""
-    present = len(values) + others.total()
-    telling = Counter({cell: n for cell, n in others.items() if not (is_no_value(cell) or is_error(cell))})
-    belonging = {*gap_words(others, present), *filter(is_bound, telling)}
-    if len(values) <= sum(count for cell, count in telling.items() if cell not in belonging):
-        return False
-    if telling.total() <= max(1, LARGE_PART * (len(values) + telling.total())):
-        return True
-    # A short column cannot have many values, but measurements seldom repeat.
-    return len(np.unique(values)) > min(20, max(FEWEST_CELLS, 0.7 * len(values)))
-
-
-def _role_of_time(cells: ColumnCells) -> str:
-    if len(cells.finite) <= cells.present / 2:
-        return "date"
-    return "date" if _are_counted_dates(cells) or _are_compact_dates(cells) else "number"
-
-
-def _role_of_numbers(cells: ColumnCells) -> str:
-    finite = cells.finite
-    is_amount = cells.notation.unit or (
-        cells.sign != "" and len(cells.dressed) - cells.strays.total() > len(finite) / 2
-    )
-    if len(finite) == 0 or is_amount or cells.are_clocks:
-        return "number"
-    if finite.max() >= SPREADSHEET_DAYS[0] and cells.named is Named.MOMENT and _are_counted_dates(cells):
-        return "date"
-    fractions = np.count_nonzero(finite != np.rint(finite))
-    if fractions > _MOST_FRACTIONS_IN_KEYS * len(finite):
-        return "number"
-    if _are_compact_dates(cells) and cells.named is not Named.AMOUNT:
-        return "date"
-    if are_named_keys(finite, cells.name) or _are_mixed_codes(cells) or (not fractions and _are_codes(cells)):
-        return _role_of_labels(cells, most_distinct=0.5)
-    return "identifier" if not fractions and are_serials(finite, cells.named) else "number"
-
-
-def _are_mixed_codes(cells: ColumnCells) -> bool:
-    """Whether whole numbers stand among codes such as 902SM172-1 or C536379, and so are codes themselves."""
-    if not len(cells.dressed):
-        return False
-    codes = Counter({cell: count for cell, count in cells.strays.items() if _may_be_code(cell, count)})
-    units: Counter[str] = Counter()
-    for cell, count in codes.items():
-        units[unit_of(cell)] += count
-    del units[""]
-    if max(units.values(), default=0) > 0.9 * codes.total() or cells.named is Named.AMOUNT:
-        return False
-    is_prefixed = sum(count for cell, count in codes.items() if _PREFIXED.fullmatch(cell)) > 0.9 * codes.total()
-    return len(codes) >= FEWEST_CELLS and codes.total() > (0.01 if is_prefixed else LARGE_PART) * cells.present
-
-
-def _may_be_code(cell: str, count: int) -> bool:
-    is_common_word = count >= FEWEST_CELLS and not any(map(str.isdigit, cell))
-    return not (is_common_word or is_error(cell) or is_no_value(cell) or is_bound(cell))
-
-
-def _are_counted_dates(cells: ColumnCells) -> bool:
-    # A "time" of 45,000 is more likely milliseconds than a spreadsheet's day.
-    counts = [*UNIX_TIMES] + [SPREADSHEET_DAYS] * bool(re.search("(?i)dat|stamp|日期", cells.name))
-    return any(np.mean((cells.finite >= low) & (cells.finite <= high)) >= 0.9 for low, high, _, _ in counts)
-
-
-def _are_compact_dates(cells: ColumnCells) -> bool:
-    """Whether the numbers are dates like 20240102, which few eight-digit numbers are by chance."""
-    if np.count_nonzero(cells.finite > 18_000_000) < 0.95 * len(cells.finite):
-        return False
-    dates = (is_date(f"{number:.0f}") for number in cells.finite.tolist())
-    return any(map(is_date, cells.probe)) and sum(dates) >= 0.95 * len(cells.finite)
-
-
-def _are_codes(cells: ColumnCells) -> bool:
-    """Digits of several series; or of one length, and padded with zeros or too many for an amount."""
-    low, high = cells.finite.min(), cells.finite.max()
-    if low < 0 or high < 10 or cells.named in (Named.AMOUNT, Named.SERIAL):
-        return False
-    if are_several_series(cells.finite):
-        return True
-    if low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}"):
-        are_digits = all(cell.strip(" +").isdecimal() for cell in cells.probe)
-        return are_digits and (low >= 1e15 or not (are_rounded(cells.finite) or have_wild_value(cells.finite)))
-    if cells.series.dtype.is_numeric():
-        return False
-    lowest = cells.text[int(np.argmax(cells.numbers == low))].strip()
-    if not (lowest.isdecimal() and lowest.startswith("0") and len(lowest) >= 3):
-        return False
-    highest = cells.text[int(np.argmax(cells.numbers == high))].strip()
-    return len(lowest) == len(highest) and not have_wild_value(cells.finite)
-
-
-def _are_booleans(cells: ColumnCells) -> bool:
-    words = cells.levels.keys() & (YES | NO)
-    others = [count for key, (_, count) in cells.levels.items() if key not in words]
-    # Letters of both pairs, as in "f" and "n", are codes for something else.
-    if not words or (words & {"t", "f"} and words & {"y", "n"}):
-        return False
-    return not others or (len(words) > 1 and max(others) == 1 and len(others) <= max(1, 0.05 * cells.present))
-
-
-def _role_of_labels(cells: ColumnCells, most_distinct: float = 0.9) -> str:
-    levels, named = cells.levels, cells.named
-    distinct = len(levels) / cells.present
-    if named in (Named.SERIAL, Named.KEY, Named.PERSONAL) or all(map(ADDRESS_OR_UUID.fullmatch, levels)):
-        return "identifier" if distinct > 0.5 else "category"
-    once = [key for key, (_, count) in levels.items() if count == 1]
-    if len(once) >= max(2, 0.1 * cells.present) and _mean_words(levels) >= 3:
-        return "text"
-    return "identifier" if distinct >= most_distinct and cells.present >= FEWEST_CELLS else "category"
-
-
-def _mean_words(cells: Iterable[str]) -> float:
-    """Groups of digits, as in a telephone number, are no words."""
-    return float(
-        np.mean([sum(any(map(str.isalpha, word)) for word in _PIECE_OF_TEXT.findall(cell[:200])) for cell in cells])
-    )
 
 
 def _learn(cells: ColumnCells, role: str, spelling: Spelling) -> Column:

@@ -94,4 +94,6 @@ def _is_typed(column: pl.Series) -> bool:
 def _are_whole(cells: pl.Series, n_filled: int) -> bool:
     if cells.dtype == pl.String:
         return cells.cast(pl.Int64, strict=False).count() > n_filled / 2
-    return cells.dtype.is_integer() or (cells.dtype.is_float() and bool((cells == cells.floor()).all()))
+    return cells.dtype.is_integer() or (
+        cells.dtype.is_float() and n_filled > 0 and bool((cells == cells.floor()).all())
+    )

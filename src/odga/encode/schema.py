@@ -55,6 +55,10 @@ class Schema:
         return dict(self.all_roles)
 
     @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
     def layout(self) -> Layout:
         widths = np.array([len(column.labels) for column in self.columns], dtype=np.int64)
         kinds = np.array([KINDS[column.role] for column in self.columns], dtype=np.uint8)
@@ -123,11 +127,10 @@ class Schema:
         raise InputError("The model's description of its columns is damaged. Fit and save the model again.")
 
     def _is_sound(self) -> bool:
-        encoded = {column.name for column in self.columns}
         scored = [
             (name, role)
             for name, role in self.all_roles
-            if role not in UNSCORED and (role != "group" or name in encoded)
+            if role not in UNSCORED and (role != "group" or name in self.by_name)
         ]
         return (
             all(isinstance(name, str) for name in self.roles)
@@ -140,8 +143,30 @@ class Schema:
 
     def cells_in(self, frame: pl.DataFrame) -> list[pl.Series]:
         """The frame's cells for each scored column."""
-        series = frame.get_columns()
-        return [series[place] for place in places_of([c.name for c in self.columns], frame.columns, self.roles)]
+        series, places = frame.get_columns(), self.places_in(frame)
+        return [series[places[name]] for name in self.by_name]
+
+    def places_in(self, frame: pl.DataFrame) -> dict[str, int]:
+        """Where the frame has each scored column, and each of the others that it has and that is not ignored."""
+        names = frame.columns
+        if names == self._names:
+            return self._own_places
+        roles = self.roles
+        places = dict(zip(self.by_name, places_of(list(self.by_name), names, roles), strict=True))
+        given = {name: place for place, name in enumerate(names)}
+        spare = by_loose_name(given.keys() - roles.keys())
+        for name in self._own_places.keys() - places.keys():
+            if (own := name if name in given else spare.get(fold(name))) is not None:
+                places[name] = given[own]
+        return places
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [name for name, _ in self.all_roles]
+
+    @cached_property
+    def _own_places(self) -> dict[str, int]:
+        return {name: place for place, (name, role) in enumerate(self.all_roles) if role != "ignore"}
 
 
 def _column_of(entry: Any) -> Column:

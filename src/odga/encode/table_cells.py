@@ -8,12 +8,10 @@ from typing import Protocol, TypeVar
 import polars as pl
 
 from odga.encode.columns import Column
-from odga.encode.names import by_loose_name
 from odga.encode.schema import Schema
 from odga.encode.series import Numbers, as_text, distinct_cells, read_numbers
 from odga.kernels.matrix import Array, Matrix
 from odga.parsing.levels import key_hashes, level_keys
-from odga.parsing.text import fold
 
 Result = TypeVar("Result")
 
@@ -35,19 +33,19 @@ class TableCells:
 
     def __contains__(self, name: str) -> bool:
         """A later file may lack an identifier column."""
-        return name in self._series
+        return name in self._places
 
-    @cached_property
+    @property
     def columns(self) -> dict[str, Column]:
         """The scored columns. `schema.roles` names the identifiers too."""
-        return {column.name: column for column in self.schema.columns}
+        return self.schema.by_name
 
     def series(self, name: str) -> pl.Series:
         """The cells in the input's own type, and under the input's own spelling of the name."""
-        return self._series[name]
+        return self.frame.to_series(self._places[name])
 
     def text(self, name: str) -> pl.Series:
-        return as_text(self._series[name])
+        return as_text(self.series(name))
 
     def numbers(self, name: str) -> Array:
         """Of a number, date (days since 1970) or boolean column. NaN is a missing cell; infinity an unreadable one."""
@@ -57,14 +55,15 @@ class TableCells:
         """Of a number column: the rows whose text is neither a bare number nor a usual spelling of a gap."""
         return self._numbers(name).dressed
 
-    @cached_property
+    @property
     def features(self) -> Matrix:
+        """Built anew at each call, from the numbers that were read."""
         return self.schema.features(self.frame, self.read)
 
     def distinct(self, name: str) -> tuple[pl.Series, Array]:
         """The text of each distinct cell, in no fixed order, and each row's place among them. A null is blank."""
         if name not in self._distinct:
-            self._distinct[name] = distinct_cells(self._series[name])
+            self._distinct[name] = distinct_cells(self.series(name))
         return self._distinct[name]
 
     def keys(self, name: str) -> Array:
@@ -81,7 +80,7 @@ class TableCells:
 
     def _numbers(self, name: str) -> Numbers:
         if name not in self.read:
-            column, cells = self.columns[name], self._series[name]
+            column, cells = self.columns[name], self.series(name)
             if column.role == "number":
                 [self.read[name]] = read_numbers([cells], [column.notation]).values()
             else:
@@ -89,14 +88,8 @@ class TableCells:
         return self.read[name]
 
     @cached_property
-    def _series(self) -> dict[str, pl.Series]:
-        found = dict(zip(self.columns, self.schema.cells_in(self.frame), strict=True))
-        roles, given = self.schema.roles, set(self.frame.columns)
-        spare = by_loose_name(given - roles.keys())
-        for name, role in roles.items():
-            if name not in found and role != "ignore" and (own := name if name in given else spare.get(fold(name))):
-                found[name] = self.frame[own]
-        return found
+    def _places(self) -> dict[str, int]:
+        return self.schema.places_in(self.frame)
 
 
 class Scan(Protocol):

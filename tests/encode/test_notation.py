@@ -1,0 +1,75 @@
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from odga.encode.schema import Schema
+from odga.encode.table_cells import TableCells
+
+N = 500
+WEIGHTS = np.random.default_rng(0).normal(50, 8, N).round(1)
+
+
+def read(form, others):
+    """The column, and its numbers, where the first cells are `others` and the rest are weights in this form."""
+    frame = pl.DataFrame({"x": [*others, *map(form.format, WEIGHTS[len(others) :])]})
+    schema = Schema.from_json(Schema.infer(frame).to_json())
+    assert schema.roles == {"x": "number"}
+    numbers = TableCells(schema, frame).numbers("x")
+    assert_array_equal(numbers[len(others) :], WEIGHTS[len(others) :])
+    return schema.columns[0], numbers[: len(others)]
+
+
+@pytest.mark.parametrize("count", [3, 40, 150])
+@pytest.mark.parametrize(
+    ("form", "other"),
+    [("{}", "ERROR"), ("{}", "1{} lb"), ("{} kg", "{} lb"), ("${}", "€{}"), ("{} EUR", "USD {}"), ("{}%", "${}")],
+)
+def test_errors_and_other_units_are_unreadable_however_many(form, other, count):
+    assert np.isinf(read(form, [other.format(weight) for weight in WEIGHTS[:count]])[1]).all()
+
+
+def test_a_few_percentages_among_bare_numbers_are_unreadable():
+    assert np.isinf(read("{}", ["50%"] * 3)[1]).all()
+
+
+@pytest.mark.parametrize(
+    ("form", "cells", "values"),
+    [
+        ("${}", ["USD 5", "US$5", "5", "<$5"], [5] * 4),
+        ("{}", ["$5", "<5", ">= 7", "65+", "5-10", "2 to 3"], [5, 5, 7, 65, 7.5, 2.5]),
+        ("{} years", ["1 year", "3", "<1 year"], [1, 3, 1]),
+        ("{}", ["Unknown", "not detected", "n.d."], [np.nan] * 3),
+        ("{}", ["<0.5"] * 300, [0.5] * 300),
+    ],
+)
+def test_proper_values_are_read(form, cells, values):
+    assert_array_equal(read(form, cells)[1], values)
+
+
+def test_a_column_of_mixed_currencies_takes_them_all():
+    assert_array_equal(read("${}", ["€5", "£5"] * 160)[1], 5)
+
+
+def test_a_frequent_word_is_a_gap_and_a_rare_one_is_not():
+    column, numbers = read("{}", ["tbd"] * 10 + ["Waived"] * 300)
+    assert_array_equal(numbers, [np.inf] * 10 + [np.nan] * 300)
+    assert column.show(np.nan) == "Waived"
+
+
+def test_words_that_together_fill_a_large_part_are_gaps():
+    assert np.isnan(read("{}", ["pending", "exempt", "waived"] * 40)[1]).all()
+
+
+def test_a_frequent_word_among_dates():
+    days = [str(date(1970, 1, 1) + timedelta(day)) for day in range(100)]
+    frame = pl.DataFrame({"until": [*days, *["open"] * 200, "soon"]})
+    assert_array_equal(Schema.infer(frame).features(frame).ravel(), [*range(100), *[np.nan] * 200, np.inf])
+
+
+def test_a_description_without_the_newer_fields_reads_as_it_did():
+    schema = Schema.from_json({"roles": [["x", "number"]], "columns": [{"name": "x", "role": "number", "values": []}]})
+    features = schema.features(pl.DataFrame({"x": ["€5", "5%", "<5", "unknown"]}))
+    assert features.ravel().tolist() == [5, 5, np.inf, np.inf]
