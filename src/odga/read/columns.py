@@ -12,7 +12,7 @@ from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.parsing.text import text_of
 from odga.read import notes
-from odga.read.table import excerpt
+from odga.read.table import Table, excerpt
 
 _LARGEST_EXACT_FLOAT = 2**53
 _JUDGED_ROWS = 100
@@ -27,18 +27,26 @@ def column_names(header: Sequence[str], width: int) -> list[str]:
     return unique_names(wanted)
 
 
+def named_table(name: str, columns: Sequence[pl.Series], header: Sequence[str]) -> Table:
+    """The table of a format that has types, within the limits."""
+    check_width(len(columns), name)
+    frame = pl.DataFrame(dict(zip(column_names(header, len(columns)), columns, strict=True)))
+    check_cell_lengths(frame, name)
+    return Table(name, frame, decimal=".")
+
+
 def typed_column(name: str, values: Sequence[Any]) -> pl.Series:
     """A column of Python values in their one type, or as text if they have several."""
-    present = [value for value in values if value is not None]
-    types = set(map(type, present))
-    if types == {int} and all(-(2**63) <= value < 2**63 for value in present):
-        return pl.Series(name, values, pl.Int64)
-    if float in types and types <= {int, float}:
-        if all(abs(value) <= _LARGEST_EXACT_FLOAT for value in present if type(value) is int):
+    types = set(map(type, values)) - {type(None)}
+    if types == {int}:
+        if (integers := pl.Series(name, values, pl.Int64, strict=False)).null_count() == values.count(None):
+            return integers
+    elif float in types and types <= {int, float}:
+        if int not in types or all(abs(value) <= _LARGEST_EXACT_FLOAT for value in values if type(value) is int):
             return whole_as_integers(pl.Series(name, values, pl.Float64, strict=False))
     elif types == {dt.date, dt.datetime}:  # Sheets give a date for a time at midnight.
         return pl.Series(name, [dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values])
-    elif len(types) == 1 and types <= {str, bool, dt.date, dt.datetime, dt.time, dt.timedelta}:
+    elif len(types) == 1 and types <= {str, bytes, bool, dt.date, dt.datetime, dt.time, dt.timedelta}:
         return pl.Series(name, values)
     return pl.Series(name, [None if value is None else text_of(value) for value in values], pl.String)
 

@@ -44,6 +44,7 @@ def _read_block(layout: Layout, block: Block) -> Table:
         notes=layout.text.notes(frame) + layout.notes + notes + more_notes,
         decimal={",": ".", ";": ","}.get(layout.separator),
         has_header=bool(layout.names),
+        header=layout.names,
         lines=lines,
         dialect=Dialect(layout.text.encoding, layout.separator),
     )

@@ -6,38 +6,54 @@ from collections.abc import Iterator
 from itertools import islice
 
 from odga import limits
+from odga.errors import InputError
 from odga.read.source import Source
+from odga.read.table import excerpt
 
 # With cp1250 among them, chardet takes some Spanish and British files for it.
 _ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030", "cp932", "big5", "cp949")
 _CHUNK_BYTES = 2**18
 _SEARCHED_BYTES = 2**28
 _JUDGED_CHUNKS = 16
+_LEAST_CONFIDENCE = 0.002  # Below it, no language fits at all. One real word gives several times as much.
 _CELL = re.compile(rb"[^,;\t\r\n]+")
 
 
 def find_encoding(source: Source) -> str | None:
     """The encoding's name in Python, or None for bytes that are not text."""
-    sample = source.head(_CHUNK_BYTES)
-    if sample.startswith(codecs.BOM_UTF8):
+    head = source.head(_CHUNK_BYTES)
+    if head.startswith(codecs.BOM_UTF8):
         return "utf-8"
-    is_wide = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or sample.count(0) > sample.count(b"\n")
-    if not is_wide:
-        # chardet knows prose. Digits and repeats drown the few words of a table, so it gets each of those once.
-        cells: dict[bytes, None] = {}
-        for chunk in islice(_chunks_beyond_ascii(source), _JUDGED_CHUNKS):
-            if "\ufffd" not in chunk.decode(errors="replace"):
-                return "utf-8"
-            cells.update(dict.fromkeys(cell for cell in _CELL.findall(chunk) if not cell.isascii()))
-        sample = b"\n".join([b"", *cells, b""])
-        as_utf8 = sample.decode(errors="surrogateescape")
-        if len(re.findall("[^\0-\x7f\udc80-\udcff]", as_utf8)) >= len(re.findall("[\udc80-\udcff]", as_utf8)):
-            return "utf-8"  # Seldom valid by chance, so the rest are bad bytes, which reading reports.
-        if not re.search(rb"[\x80-\xff]{2}", sample):
-            return "cp1252"  # Lone accents and signs. In the others, they come in runs.
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or head.count(0) > head.count(b"\n"):
+        return _detect(head)[0]
+    # chardet knows prose. Digits and repeats drown the few words of a table, so it gets each of those once.
+    cells: dict[bytes, str] = {}
+    for chunk in islice(_chunks_beyond_ascii(source), _JUDGED_CHUNKS):
+        if "\ufffd" not in chunk.decode(errors="replace"):
+            return "utf-8"
+        cells |= {cell: cell.decode(errors="replace") for cell in _CELL.findall(chunk) if not cell.isascii()}
+    n_valid = sum(len(re.findall(r"[^\0-\x7f]", cell)) for cell in cells.values() if "\ufffd" not in cell)
+    if n_valid >= sum(cell.count("\ufffd") for cell in cells.values()):
+        return "utf-8"  # Seldom valid by chance, so the rest are bad bytes, which reading reports.
+    words = b"\n".join([b"", *cells, b""])
+    if not re.search(rb"[\x80-\xff]{2}", words):
+        return "cp1252"  # Lone accents and signs. Other scripts come in runs.
+    encoding, confidence = _detect(words)
+    if encoding is None or confidence >= _LEAST_CONFIDENCE:
+        return encoding
+    if word := next((cell for cell in cells if re.search(rb"[\x80-\xff]{4}", cell)), None):
+        raise InputError(
+            f"{source.name} has too few words to tell its encoding: as {encoding}, one cell is "
+            f"{excerpt(word.decode(encoding, 'replace'))}. Give its --encoding, such as shift_jis, gbk or cp1251."
+        )
+    return "cp1252"
+
+
+def _detect(sample: bytes) -> tuple[str | None, float]:
     import chardet
 
-    return chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    return found["encoding"], found["confidence"]
 
 
 def _chunks_beyond_ascii(source: Source) -> Iterator[bytes]:

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from odga.errors import InputError
-from odga.read.formats import FORMATS, find_format
-from odga.read.source import SERVER_SCHEMES, Source, locate, shown_name
-from odga.read.table import Piece, ReadOptions, Table, excerpt
+from odga.read.addresses import Address, parse_address, shown_name
+from odga.read.formats import FORMATS, POSTGRESQL, Format, find_format
+from odga.read.source import Source, locate
+from odga.read.table import Piece, ReadOptions, Table, excerpt, held_piece
+from odga.read.transpose import transposed
 
 BATCH_BYTES = 32 * 2**20
 _NO_OPTIONS = ReadOptions()
@@ -32,19 +34,18 @@ class Part:
 
 
 def check_readable(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> None:
-    """Refuse a file that cannot be opened, without reading its rows."""
+    """Refuse a file that cannot be opened, without reading its rows or running its query."""
     _identify(path, options)
 
 
 def is_database(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> bool:
-    """Whether reading runs a query, which must not run again."""
-    return options.query is not None or shown_name(path).startswith(SERVER_SCHEMES)
+    """Whether reading runs the user's query, which must not run again."""
+    return options.query is not None
 
 
 def read_table(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Table:
-    """Read a whole file, or standard input for "-". Any fault in it raises `InputError`."""
-    (table,) = _read(path, options, None)
-    return table
+    """Read a whole file, standard input for "-", or a query's result. Any fault in it raises `InputError`."""
+    return _identify(path, options).whole()
 
 
 def read_batches(
@@ -52,69 +53,105 @@ def read_batches(
 ) -> Iterator[Table]:
     """Yield the rows of `read_table` in batches, none of them empty.
 
-    Delimited text, Parquet and LIBSVM take bounded memory; other formats come as one batch. A batch's notes are
-    those on the whole file, followed by any on its own rows.
+    Delimited text, Parquet, LIBSVM, .h5ad and databases take bounded memory; other formats come as one batch. A
+    batch's notes are those on the whole file and those on its own rows.
     """
-    return _read(path, options, batch_bytes)
+    return _identify(path, options).tables(batch_bytes)
 
 
 def split(path: str | Path, options: ReadOptions = _NO_OPTIONS, batch_bytes: int = BATCH_BYTES) -> list[Part]:
     """Divide a file into picklable parts that hold the rows of `read_table`, in order.
 
-    A file that cannot be entered in the middle, such as a compressed one, is one part.
+    A file that cannot be entered in the middle, such as a compressed one, is one part. The rows of a pipe or a query
+    travel with their parts, since no other machine can get them.
     """
-    source, options, title = _identify(path, options)
-    if source.is_piped:  # No other machine sees it, so the rows travel with the part.
-        return [Part(source.name, source.n_bytes, title, partial(replace, read_table(path, options)))]
+    found = _identify(path, options)
+    source, title = found.source, found.format.title
+    if isinstance(source, Address) or source.is_piped or found.options.format == "sqlite":
+        pieces = map(held_piece, found.tables(batch_bytes))
+        return [Part(source.name, piece.n_bytes, title, piece.load) for piece in pieces]
+    parts = []
     with _explaining(source.name, title):
-        parts = []
-        for piece in _pieces(source, options, batch_bytes):
+        for piece in found.pieces(batch_bytes):
             if piece.fetch is None:
-                return [Part(source.name, source.n_bytes, title, partial(_read_whole, source, options))]
+                return [Part(source.name, source.n_bytes, title, found.whole)]
             parts.append(Part(source.name, piece.n_bytes, title, piece.fetch))
     if not parts:
-        raise InputError(f"{source.name} has no rows.")
+        raise found.no_rows()
     return parts
 
 
-def _read(path: str | Path, options: ReadOptions, batch_bytes: int | None) -> Iterator[Table]:
-    source, options, title = _identify(path, options)
-    has_rows = False
-    with _explaining(source.name, title):
-        for piece in _pieces(source, options, batch_bytes):
-            table = piece.load()
-            if all(table.data.shape):
-                has_rows = True
-                yield table
-    if not has_rows:
-        raise InputError(f"{source.name} has no rows.")
+@dataclass(frozen=True)
+class _Input:
+    source: Source | Address
+    format: Format
+    options: ReadOptions
+
+    def whole(self) -> Table:
+        (table,) = self.tables(None)
+        return table
+
+    def tables(self, batch_bytes: int | None) -> Iterator[Table]:
+        has_rows = False
+        with _explaining(self.source.name, self.format.title):
+            for piece in self.pieces(batch_bytes):
+                if all((table := piece.load()).data.shape):
+                    has_rows = True
+                    del piece  # It may hold the bytes.
+                    yield table
+        if not has_rows:
+            raise self.no_rows()
+
+    def pieces(self, batch_bytes: int | None) -> Iterator[Piece]:
+        reader = self.reader()
+        has_batches = hasattr(reader, "pieces")
+        if isinstance(self.source, Source) and (batch_bytes is None or not has_batches or self.options.transpose):
+            self.source.check_packed_size()
+        if has_batches and not self.options.transpose:
+            yield from reader.pieces(self.source, self.options, batch_bytes)
+        else:
+            yield Piece(self._read_at_once, self.source.n_bytes if isinstance(self.source, Source) else 0, self.whole)
+
+    def reader(self) -> ModuleType:
+        try:
+            return import_module(f"odga.read.{self.format.module}")
+        except ModuleNotFoundError as error:
+            if self.format.extra is None:
+                raise
+            install = f'In odga\'s folder, run: pip install ".[{self.format.extra}]"'
+            raise InputError(f"Reading {self.source.name} needs {error.name}. {install}") from error
+
+    def no_rows(self) -> InputError:
+        return InputError(f"{self.source.name} has no rows{' for this --query' if self.options.query else ''}.")
+
+    def _read_at_once(self) -> Table:
+        if hasattr(reader := self.reader(), "pieces"):
+            tables = [piece.load() for piece in reader.pieces(self.source, self.options, None)]
+        else:
+            tables = [reader.read(self.source, self.options)]
+        if not tables or not tables[0].n_rows:
+            raise self.no_rows()
+        return transposed(tables[0]) if self.options.transpose else tables[0]
 
 
-def _read_whole(source: Source, options: ReadOptions) -> Table:
-    (piece,) = _pieces(source, options, None)
-    return piece.load()
-
-
-def _identify(path: str | Path, options: ReadOptions) -> tuple[Source, ReadOptions, str]:
+def _identify(path: str | Path, options: ReadOptions) -> _Input:
     """Find the file and its format, which goes into the options."""
-    with _explaining(str(path), "a table"):
+    if options.query is not None and not options.query.strip():  # An unset shell variable, most likely.
+        raise InputError('--query is empty. Give one such as "select * from orders".')
+    if address := parse_address(path):
+        if not address.is_postgresql:
+            raise InputError(f"{address.name} is neither a file nor a postgresql:// address. Save its rows in a file.")
+        if options.query is None:
+            raise InputError(f'{address.name} needs a --query, such as "select * from orders".')
+        return _Input(address, POSTGRESQL, options)
+    with _explaining(shown_name(path), "a table"):
         source = locate(path)
         name = find_format(source, options)
     if source.is_packed and not FORMATS[name].is_text:
         raise InputError(f"{source.name} is compressed, which only text formats may be. Unpack it first.")
-    return source, replace(options, format=name), FORMATS[name].title
-
-
-def _pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Iterator[Piece]:
-    reader = import_module(f"odga.read.{FORMATS[str(options.format)].module}")
-    has_batches = hasattr(reader, "pieces")
-    if batch_bytes is None or not has_batches:
-        source.check_packed_size()
-    if has_batches:
-        yield from reader.pieces(source, options, batch_bytes)
-    else:
-        load = partial(reader.read, source, options)
-        yield Piece(load, source.n_bytes, load)
+    if options.query is not None and name != "sqlite":
+        raise InputError(f"{source.name} is no database, so it takes no --query.")
+    return _Input(source, FORMATS[name], replace(options, format=name))
 
 
 @contextmanager

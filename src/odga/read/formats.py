@@ -17,28 +17,34 @@ class Format(NamedTuple):
     is_text: bool
     extensions: tuple[str, ...]
     magic: tuple[bytes, ...] = ()
+    extra: str | None = None
 
 
 FORMATS = {
     "csv": Format("delimited", "delimited text", True, ("csv", "tsv", "tab", "psv")),
     "xlsx": Format("sheets", "a workbook", False, ("xlsx", "xlsm", "xlsb", "xls", "ods"), (b"\xd0\xcf\x11\xe0",)),
     "parquet": Format("parquet", "Parquet", False, ("parquet", "pq"), (b"PAR1\x15",)),
-    "arrow": Format("arrow", "Arrow", False, ("arrow", "arrows", "feather", "ipc"), (b"ARROW1\0", b"\xff\xff\xff\xff")),
+    "arrow": Format(
+        "arrow", "Arrow", False, ("arrow", "arrows", "feather", "ipc"), (b"ARROW1\0", b"\xff\xff\xff\xff", b"FEA1\0")
+    ),
     "jsonl": Format("json_lines", "JSON", True, ("jsonl", "ndjson", "json")),
     "arff": Format("weka", "ARFF", True, ("arff",)),
     "libsvm": Format("libsvm", "LIBSVM", True, ("libsvm", "svm", "svmlight")),
-    "mtx": Format("arrays", "Matrix Market", True, ("mtx", "mm"), (b"%%MatrixMarket",)),
+    "mtx": Format("matrix_market", "Matrix Market", True, ("mtx", "mm"), (b"%%MatrixMarket",)),
     "npy": Format("arrays", "a NumPy array", False, ("npy",), (b"\x93NUMPY",)),
     "npz": Format("arrays", "a NumPy archive", False, ("npz",)),
     "mat": Format("arrays", "a MATLAB file", False, ("mat",), (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")),
+    "h5ad": Format("h5ad", "AnnData", False, ("h5ad",), (b"\x89HDF\r\n",), extra="single-cell"),
+    "sqlite": Format("sqlite", "SQLite", False, ("sqlite", "sqlite3"), (b"SQLite format 3\0",)),
 }
+POSTGRESQL = Format("postgresql", "PostgreSQL", False, (), extra="databases")
 _BY_EXTENSION = {extension: name for name, known in FORMATS.items() for extension in known.extensions}
 _TEXT_STARTS = {
     "arff": re.compile(rb"(?:\s*+%[^\r\n]*+)*\s*@relation\s", re.IGNORECASE),
     "jsonl": re.compile(rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\['),
     # Two digits on each side of a lone colon would be a time of day.
     "libsvm": re.compile(
-        rb"(?:\s*+#[^\r\n]*+)*\s*(?:[-+.,\d]+[ \t]*[\r\n]+)*"
+        rb"(?:\s*+#[^\r\n]*+)*\s*(?:(?:[-+.,\d]+|(?:[ \t]*\d+:[-+.\deE]++)+)[ \t]*[\r\n]+)*"
         rb"[-+.,\deE]+(?![ \t]+\d\d?:\d\d[ \t]*[\r\n])(?:[ \t]+(?:qid|\d+):[-+.\deE]+)+[ \t]*(?:[#\r\n]|\S*\Z)"
     ),
 }

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from odga.errors import InputError
@@ -17,12 +18,14 @@ from odga.read.table import ReadOptions, Table
 from odga.read.text import open_text
 
 _VALUE_START = re.compile(r"[^\s,]")
+_USUAL_KEYS = ("data", "records", "rows", "results", "items", "values")
 
 
 def read(source: Source, options: ReadOptions) -> Table:
     text = open_text(source, options.encoding)
     # Not Polars' reader, which rounds long IDs and refuses or coerces a column of mixed types.
-    records, notes = _unwrap(list(_parse_values(text.read(), source.name)))
+    lines, values = _parse_values(text.read(), source.name)
+    records, notes = _unwrap(values)
     has_keys = all(isinstance(record, dict) for record in records)
     if not has_keys and not all(isinstance(record, list) for record in records):
         raise InputError(f"{source.name} is JSON but not a table. Give one object for each row.")
@@ -36,7 +39,8 @@ def read(source: Source, options: ReadOptions) -> Table:
     frame = pl.DataFrame(columns)
     check_cell_lengths(frame, source.name)
     notes = text.notes(frame) + notes + header.notes
-    return Table(source.name, frame, notes=notes, decimal=".", has_header=has_keys or bool(header.names))
+    starts = np.array(lines[header.first_data :]) if records is values else None
+    return Table(source.name, frame, notes=notes, decimal=".", has_header=has_keys or bool(header.names), lines=starts)
 
 
 def _header_of_lists(records: list[list[Any]], line: int | None, name: str) -> Header:
@@ -45,15 +49,20 @@ def _header_of_lists(records: list[list[Any]], line: int | None, name: str) -> H
     return find_header(rows, line, name)
 
 
-def _parse_values(text: str, name: str) -> Iterator[Any]:
+def _parse_values(text: str, name: str) -> tuple[list[int], list[Any]]:
+    """The line on which each value starts, and the values."""
     decoder = json.JSONDecoder(strict=False)
-    position = 0
+    lines, values = [1], []
+    previous = position = 0
     while start := _VALUE_START.search(text, position):
         try:
             value, position = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             raise InputError(f"{name} is not valid JSON on line {error.lineno}: {error.msg}.") from error
-        yield value
+        lines.append(lines[-1] + text.count("\n", previous, start.start()))
+        values.append(value)
+        previous = start.start()
+    return lines[1:], values
 
 
 def _unwrap(values: list[Any]) -> tuple[list[Any], tuple[Note, ...]]:
@@ -61,12 +70,14 @@ def _unwrap(values: list[Any]) -> tuple[list[Any], tuple[Note, ...]]:
     if len(values) == 1 and isinstance(values[0], list):
         return values[0], ()
     if len(values) == 1 and isinstance(values[0], dict):
-        # Links, errors and counts come with the records, but make fewer rows.
-        readings = {Note(NoteKind.JSON_COLUMNS): _from_columns(values[0])}
+        # A schema, links and errors come with the records, but have other keys or make fewer rows.
+        columns = Note(NoteKind.JSON_COLUMNS)
+        readings = {columns: _from_columns(values[0])}
         for key, value in _flatten(values[0]):
             if _is_records(value):
                 readings[Note(NoteKind.JSON_RECORDS, (key,))] = value
-        note, records = max(readings.items(), key=lambda reading: len(reading[1]))
+        usual = {note: rows for note, rows in readings.items() if note == columns or note.names[0] in _USUAL_KEYS}
+        note, records = max((usual if len(usual) > 1 else readings).items(), key=lambda reading: len(reading[1]))
         if records:
             return records, (note,)
     return values, ()
@@ -81,17 +92,31 @@ def _from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
     match table:
         case {"columns": list(names), "data": [list(), *_] as rows}:
             unique = column_names([str(name) for name in names], len(names))
-            return [dict(zip(unique, row, strict=True)) for row in rows]
+            records = [dict(zip(unique, row, strict=True)) for row in rows]
+            return _with_labels(table.get("index", range(len(rows))), records)
     parts = list(table.values())
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
-        rows = [dict(zip(table, row, strict=True)) for row in zip(*parts, strict=True)]
-        return [] if len(parts) == 1 and _is_records(parts[0]) else rows
+        records = [dict(zip(table, row, strict=True)) for row in zip(*parts, strict=True)]
+        return [] if len(parts) == 1 and _is_records(parts[0]) else records
     if not all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
         return []
-    # Either level may be the rows. They are the one that is numbered, or else the longer one.
-    outer, inner = ((all(map(str.isdecimal, keys)), len(keys)) for keys in (table, parts[0]))
-    labelled = table if outer > inner else {row: {name: table[name][row] for name in table} for row in parts[0]}
-    return [record if max(outer, inner)[0] else {"index": label} | record for label, record in labelled.items()]
+    inner = {key: {name: table[name][key] for name in table} for key in parts[0]}
+    labelled = max(inner, table, key=_likelihood_as_rows)
+    return _with_labels(labelled, list(labelled.values()))
+
+
+def _likelihood_as_rows(rows: dict[str, dict[str, Any]]) -> tuple[bool, bool, int]:
+    """Either level may be the rows: the one that is numbered, gives each column one type, or is longer."""
+    columns = zip(*([row[name] for name in sorted(row)] for row in rows.values()), strict=True)
+    types = ({float if type(cell) is int else type(cell) for cell in cells if cell is not None} for cells in columns)
+    return all(map(str.isdecimal, rows)), all(len(kinds) < 2 for kinds in types), len(rows)
+
+
+def _with_labels(labels: Collection[Any], records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Labels that are more than the rows' numbers become a column."""
+    if all(str(label).isdecimal() and int(label) < 10**9 for label in labels):  # Larger ones are pandas' moments.
+        return records
+    return [{"index": label} | record for label, record in zip(labels, records, strict=True)]
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[Any, Any]]:

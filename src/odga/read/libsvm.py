@@ -46,14 +46,18 @@ def _survey(text: Text) -> _Layout:
 
 
 def _lines(block: Block) -> pl.Series:
-    lines = pl.Series("line", block.utf8().splitlines(), pl.Binary).cast(pl.String)
-    lines = lines.str.replace("#.*", "").str.strip_chars()
-    return lines.filter(lines != "")
+    """Every line, without its comment."""
+    with block.text.naming_bad_bytes():
+        (content := block.utf8()).decode()
+    lines = pl.Series("line", content.splitlines(), pl.Binary).cast(pl.String)
+    return lines.str.replace("#.*", "").str.strip_chars()
 
 
 def _read_block(layout: _Layout, block: Block) -> Table:
     name = layout.text.source.name
     lines = _lines(block)
+    numbers = block.first_line + np.flatnonzero((lines != "").to_numpy())
+    lines = lines.filter(lines != "")
     side = pl.DataFrame({"label": lines.str.extract(r"^([^:\s]+)(?:\s|$)"), "qid": lines.str.extract(r"qid:(\S+)")})
     features = lines.str.replace(r"^[^:\s]+(?:\s|$)", "").str.replace(r"qid:\S+", "")
     # A pair takes ten times its text while it is parsed, so take few lines at once.
@@ -69,7 +73,8 @@ def _read_block(layout: _Layout, block: Block) -> Table:
     matrix = csr_array(arrays, shape=(len(lines), layout.width))
     matrix.sum_duplicates()
     kept = side.select(layout.side_columns) if layout.side_columns else None
-    return Table(name, matrix, side=kept, notes=layout.text.notes(), decimal=".", has_header=False, is_open_ended=True)
+    notes = layout.text.notes()
+    return Table(name, matrix, kept, notes=notes, decimal=".", has_header=False, is_open_ended=True, lines=numbers)
 
 
 def _parse_pairs(features: pl.Series, name: str) -> pl.DataFrame:

@@ -84,7 +84,7 @@ class Note:
     def _lines_in_words(self) -> str:
         """Such as "lines 2, 5 to 9 and 30 more"."""
         runs = [[line for _, line in run] for _, run in groupby(enumerate(self.lines), lambda pair: pair[1] - pair[0])]
-        words, n_named = [], 0
+        words, n_named = list[str](), 0
         for run in runs[:_LISTED]:
             words += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run)
             n_named += len(run)

@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
-import re
+import datetime as dt
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -19,25 +19,26 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from odga import limits
 from odga.errors import InputError
 from odga.parsing.text import text_of
 from odga.read.columns import check_width, column_names, margin_roles, typed_column
 from odga.read.footer import without_totals
 from odga.read.header import SAMPLE_ROWS, Row, find_header, span
-from odga.read.notes import Note, NoteKind, note_of_count, note_on
+from odga.read.notes import Note, NoteKind, listed, note_of_count, note_on
 from odga.read.rows import Rows
+from odga.read.sheet_xml import check_extent, merged_ranges_in_ods
 from odga.read.source import Source
 from odga.read.sums import find_sums
 from odga.read.table import ReadOptions, SheetPlace, Table, excerpt
 
-_CELL_ADDRESS = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+# The day numbers of 9999-12-31, which stands for "no end". Calamine leaves its last moments as numbers.
+_LAST_DAY = (2_958_465, 2_958_466)
 
 
 def read(source: Source, options: ReadOptions) -> Table:
     if zipfile.is_zipfile(source.path):
         source.check_zip_size()
-        _check_extent(source)
+        check_extent(source)
     with source.open() as stream:  # Given a path, calamine would trust its extension.
         sheet, notes = _choose_sheet(CalamineWorkbook.from_filelike(stream), options.sheet, source.name)
     check_width(sheet.width, source.name)
@@ -56,7 +57,7 @@ def read(source: Source, options: ReadOptions) -> Table:
         raise InputError(f"{source.name} has a header but no rows. If that line is data, use --header 0.")
     notes += header.notes + note_of_count(NoteKind.EMPTY_ROWS, body[-1][0] - body[0][0] + 1 - len(body))
     records = dict(body)
-    notes += _fill_merged(sheet, records)
+    notes += _fill_merged(source, sheet, records)
     names = header.names or [""] * sheet.width
     if options.header is None and span(names) > 1:
         repeat = [name or None for name in names]
@@ -75,6 +76,7 @@ def read(source: Source, options: ReadOptions) -> Table:
         roles=margin_roles(frame, bisect_left(places, span(names))),
         notes=notes + more_notes,
         has_header=header.names is not None,
+        header=tuple(names[place] for place in places) if header.names else (),
         lines=lines,
         sheet=SheetPlace(sheet.name, tuple(left + place for place in places)),
     )
@@ -87,15 +89,22 @@ def _used_columns(names: Sequence[str], records: list[list[Any]]) -> list[int]:
 def _frame(names: Sequence[str], records: list[list[Any]]) -> pl.DataFrame:
     places = _used_columns(names, records)
     columns = zip(column_names([names[place] for place in places], len(places)), places, strict=True)
-    return pl.DataFrame([typed_column(name, [row[place] for row in records]) for name, place in columns])
+    return pl.DataFrame([_column(name, [row[place] for row in records]) for name, place in columns])
 
 
-def _fill_merged(sheet: CalamineSheet, rows: dict[int, list[Any]]) -> tuple[Note, ...]:
+def _column(name: str, cells: list[Any]) -> pl.Series:
+    types = set(map(type, cells))
+    if float in types and types & {dt.date, dt.datetime}:
+        cells = [dt.datetime.max if type(c) is float and _LAST_DAY[0] <= c <= _LAST_DAY[1] else c for c in cells]
+    return typed_column(name, cells)
+
+
+def _fill_merged(source: Source, sheet: CalamineSheet, rows: dict[int, list[Any]]) -> tuple[Note, ...]:
     """A cell that is merged down over several rows belongs to each, but only the first holds it. `rows` go by line."""
     try:
         ranges = sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        return ()
+        ranges = merged_ranges_in_ods(source, sheet.name)
     left, lines, n_filled = sheet.start[1] if sheet.start else 0, list(rows), 0
     for (top, column), (bottom, _) in ranges:
         place = column - left
@@ -110,12 +119,11 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tupl
     """The sheet that the user named or numbered, or else the largest visible one: notes and covers are small."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     titles = [sheet.name for sheet in sheets]
-    listed = ", ".join(excerpt(title) for title in titles[:12])
     if wanted is not None:
         numbered = {str(number): title for number, title in enumerate(titles, 1)}
         spellings = numbered | {title.strip().casefold(): title for title in titles}
         if (title := spellings.get(wanted.strip().casefold())) is None:
-            raise InputError(f"{name} has no sheet {excerpt(wanted)}. Give --sheet one of {listed}.")
+            raise InputError(f"{name} has no sheet {excerpt(wanted)}. Give --sheet one of {listed(titles)}.")
         return _load_sheet(book, title), ()
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or titles
     largest = max((_load_sheet(book, title) for title in visible), key=lambda sheet: sheet.height * sheet.width)
@@ -136,26 +144,3 @@ def _first_rows(rows: list[tuple[int, list[Any]]], count: int) -> list[Row]:
         Row(line, [text_of(cell) for cell in cells], follows_gap=line > previous + 1)
         for previous, (line, cells) in zip(previous_lines, rows, strict=False)
     ]
-
-
-def _check_extent(source: Source) -> None:
-    """Calamine allocates the whole rectangle around an xlsx sheet's cells, and aborts the process if it cannot."""
-    with zipfile.ZipFile(source.path) as archive:
-        for member in archive.namelist():
-            height, width, tail = 0, 0, b""
-            with archive.open(member) as stream:
-                while block := stream.read(2**22):
-                    if addresses := _CELL_ADDRESS.findall(tail + block):
-                        letters, numbers = map(set, zip(*addresses, strict=True))
-                        height = max(height, *map(int, numbers))
-                        width = max(width, *map(_column_number, letters))
-                    tail = block[-256:]
-            if height * width > limits.MAX_SHEET_CELLS:
-                raise InputError(
-                    f"{source.name} has a sheet that spans {height:,} rows and {width:,} columns, past the limit of "
-                    f"{limits.MAX_SHEET_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
-                )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters[:8])))

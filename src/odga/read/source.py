@@ -14,8 +14,9 @@ from typing import IO, cast
 
 from odga import limits
 from odga.errors import InputError
+from odga.read.addresses import shown_name
+from odga.read.tenx import matrices_in
 
-SERVER_SCHEMES = ("postgresql://", "postgres://")
 ZIP_START = b"PK\x03\x04"
 # The first bytes of each, by its module. Python may be built without one, so they are imported on use.
 _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "lzma": rb"\xfd7zXZ\x00"}
@@ -54,7 +55,7 @@ class Source:
 
     @property
     def extension(self) -> str:
-        return Path(re.sub(r"\.(gz|bz2|xz)$", "", (self.member or self.name).lower())).suffix.removeprefix(".")
+        return Path(re.sub(r"\.(gz|bz2|xz)$", "", (self.member or self.path.name).lower())).suffix.removeprefix(".")
 
     def check_unpacked(self, n_bytes: float) -> None:
         if n_bytes > limits.MAX_UNPACKED_BYTES:
@@ -76,15 +77,17 @@ class Source:
 
 
 def locate(path: str | Path) -> Source:
-    """Find the file, or take in the pipe, that the user named."""
-    name, file = str(path), Path(path)
+    """Find the file, or the matrix in the 10x folder, or take in the pipe, that the user named."""
+    name, file = shown_name(path), Path(path)
     is_piped = name == "-" or file.is_fifo()
     if name == "-":
-        name, file = "standard input", Path(_spool(sys.stdin.buffer).name)
+        name, file = "standard input", _spool(sys.stdin.buffer)
     elif is_piped:
-        file = Path(_spool(file).name)
+        file = _spool(file)
     elif not file.exists():
         raise InputError(f"{name} does not exist. Check its name and folder.")
+    elif file.is_dir() and len(matrices := matrices_in(file)) == 1:
+        file = matrices[0]
     elif not file.is_file():
         raise InputError(f"{name} is a {'folder' if file.is_dir() else 'device'}. Name the files to read.")
     with file.open("rb") as stream:
@@ -104,21 +107,14 @@ def _only_member(path: Path) -> str | None:
     return members[0] if len(members) == 1 and not members[0].endswith(".npy") else None
 
 
-def shown_name(path: str | Path) -> str:
-    """An input as it may be shown or stored. Of a database's address, that leaves out all that may be a password."""
-    if not (address := re.match(r"(\w[\w+]+://)(?:.*@)?([^?]*)", str(path), re.DOTALL)):
-        return str(path)
-    return address[1] + address[2]
-
-
 @cache
-def _spool(pipe: IO[bytes] | Path) -> IO[bytes]:
-    """Copy a pipe to a temporary file that lasts as long as the process, because batches take several passes."""
+def _spool(pipe: IO[bytes] | Path, name: str = "input") -> Path:
+    """Copy a pipe to a file that lasts as long as the process. It is closed, or Windows could not open it again."""
     if isinstance(pipe, Path):
         with pipe.open("rb") as stream:
-            return _spool(stream)
-    copy = tempfile.NamedTemporaryFile(prefix="odga-")  # noqa: SIM115
-    atexit.register(copy.close)
-    shutil.copyfileobj(pipe, copy)
-    copy.flush()
-    return copy
+            return _spool(stream, pipe.name)
+    folder = tempfile.mkdtemp(prefix="odga-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    with (path := Path(folder, name)).open("wb") as copy:
+        shutil.copyfileobj(pipe, copy)
+    return path

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
@@ -66,6 +67,7 @@ class Table:
     row_names : Each row's name, where a matrix has them, such as the barcodes of cells.
     dialect : Set for delimited text, where column i is field i of a record.
     sheet : Set for a workbook.
+    header : The header's cells as they were written, in delimited text and workbooks.
     """
 
     name: str
@@ -81,6 +83,7 @@ class Table:
     row_names: pl.Series | None = None
     dialect: Dialect | None = None
     sheet: SheetPlace | None = None
+    header: tuple[str, ...] = ()
 
     @property
     def line_noun(self) -> str:
@@ -98,6 +101,12 @@ class Piece(NamedTuple):
     load: Callable[[], Table]
     n_bytes: int
     fetch: Callable[[], Table] | None = None
+
+
+def held_piece(table: Table) -> Piece:
+    """Rows that have been read already."""
+    rows = table.data
+    return Piece(partial(replace, table), int(rows.estimated_size()) if isinstance(rows, pl.DataFrame) else 0)
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,81 +1,69 @@
 """Weka's ARFF files, dense and sparse."""
 
+import math
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
 
-import arff
+import numpy as np
 import polars as pl
 
 from odga.errors import InputError
-from odga.read.columns import check_cell_lengths, check_width, column_names, whole_as_integers
+from odga.read.arff_syntax import Attribute, parse_attribute, parse_instance
+from odga.read.columns import check_width, column_names, named_table, whole_as_integers
 from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
 from odga.read.table import ReadOptions, Table, excerpt
-from odga.read.text import open_text
+from odga.read.text import LINE_END, open_text
 
-_ATTRIBUTE = re.compile(r"""\s*@attribute\s+(?:'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)"|([^\s{]+))\s*(.*)""", re.I)
-_LEVEL = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]+))\s*,?""")
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
 _TIME_FIELDS = {"HH": "%H", "mm": "%M", "ss": "%S", "SSS": "%3f"}
-
-
-class _Attribute(NamedTuple):
-    name: str
-    declaration: str
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.declaration.lower().startswith(("numeric", "real", "integer"))
-
-    @property
-    def levels(self) -> list[str]:
-        listed = self.declaration[1:].rpartition("}")[0] if self.declaration.startswith("{") else ""
-        return ["".join(groups).strip() for groups in _LEVEL.findall(listed)]
+_WEIGHT = Attribute("instance_weight", "numeric")
+_Cells = dict[int, str | None]
 
 
 def read(source: Source, options: ReadOptions) -> Table:
     text = open_text(source, options.encoding)
-    lines = [line.strip() for line in re.split(r"\r\n?|\n", text.read())]
-    data_line = next((number for number, line in enumerate(lines) if line.lower().startswith("@data")), None)
+    stripped = enumerate(map(str.strip, LINE_END.split(text.read())), 1)
+    lines = {number: line for number, line in stripped if line[:1] not in ("", "%")}
+    data_line = next((number for number, line in lines.items() if line.lower().startswith("@data")), None)
     if data_line is None:
         raise InputError(f"{source.name} has no @data line. If it is not ARFF, give its --format.")
-    attributes = _take_attributes(lines, data_line, source.name)
-    is_sparse = next((line for line in lines[data_line + 1 :] if line[:1] not in ("", "%")), "").startswith("{")
-    try:
-        rows = arff.load(lines, return_type=arff.LOD if is_sparse else arff.DENSE)["data"]
-    except arff.ArffException as error:
-        line = excerpt(lines[error.line - 1])
-        raise InputError(f"{source.name} is not valid ARFF on line {error.line}: {line}.") from error
+    attributes = _attributes({number: line for number, line in lines.items() if number < data_line}, source.name)
+    rows, weights = {}, []
+    for number, line in lines.items():
+        if number > data_line:
+            if (instance := parse_instance(line, len(attributes))) is None:
+                raise InputError(f"{source.name} is not valid ARFF on line {number}: {excerpt(line)}.")
+            rows[number] = instance.cells
+            weights.append(instance.weight)
     if not rows:
         raise InputError(f"{source.name} has no rows.")
-    if is_sparse:
-        return _sparse_table(source.name, attributes, rows, text.notes())
-    check_width(len(attributes), source.name)
-    frame = pl.DataFrame([_column(*pair) for pair in zip(attributes, zip(*rows, strict=True), strict=True)])
-    check_cell_lengths(frame, source.name)
-    return Table(source.name, frame, notes=text.notes(frame), decimal=".")
+    aside = [_column(_WEIGHT, [weight or "1" for weight in weights])] if any(weights) else []
+    dense = [cells for cells in rows.values() if isinstance(cells, list)]
+    if len(dense) == len(rows):
+        table = _dense_table(source.name, attributes, dense, aside)
+    else:
+        named = {number: dict(enumerate(cells)) if isinstance(cells, list) else cells for number, cells in rows.items()}
+        table = _sparse_table(source.name, attributes, named, aside)
+    frame = table.data if isinstance(table.data, pl.DataFrame) else None
+    return replace(table, notes=text.notes(frame) + table.notes, lines=np.array(list(rows)))
 
 
-def _take_attributes(lines: list[str], data_line: int, name: str) -> list[_Attribute]:
-    """Collect the attributes, and declare them in `lines` as strings.
-
-    Left to itself, liac-arff refuses dates and undeclared categories, and truncates 1.5 in an integer column.
-    """
-    names, declarations = [], []
-    for number, line in enumerate(lines[:data_line]):
-        if line.lower().startswith("@relation"):
-            lines[number] = "@relation table"
-        elif match := _ATTRIBUTE.match(line):
-            if match[4].lower().startswith("relational"):
-                raise InputError(f"{name} has a relational attribute on line {number + 1}. Flatten it in Weka first.")
-            names.append(re.sub(r"\\(.)", r"\1", match[1] or match[2] or match[3] or ""))
-            declarations.append(match[4])
-            lines[number] = f"@attribute a{number} string"
-    return list(map(_Attribute, column_names(names, len(names)), declarations))
+def _attributes(lines: dict[int, str], name: str) -> list[Attribute]:
+    attributes = []
+    for number, line in lines.items():
+        if attribute := parse_attribute(line):
+            if attribute.declaration.lower().startswith("relational"):
+                raise InputError(f"{name} has a relational attribute on line {number}. Flatten it in Weka first.")
+            attributes.append(attribute)
+        elif not line.lower().startswith("@relation"):
+            raise InputError(f"{name} is not valid ARFF on line {number}: {excerpt(line)}.")
+    names = column_names([attribute.name for attribute in attributes], len(attributes))
+    return [attribute._replace(name=unique) for attribute, unique in zip(attributes, names, strict=True)]
 
 
-def _column(attribute: _Attribute, values: Sequence[str | None]) -> pl.Series:
+def _column(attribute: Attribute, values: Sequence[str | None]) -> pl.Series:
     """The column in its declared type, or as text if some cell is not of that type."""
     texts = typed = pl.Series(attribute.name, values, pl.String)
     if attribute.is_numeric:
@@ -91,39 +79,57 @@ def _column(attribute: _Attribute, values: Sequence[str | None]) -> pl.Series:
     return typed if typed.null_count() == texts.null_count() else texts
 
 
-def _sparse_table(
-    name: str, attributes: list[_Attribute], rows: list[dict[int, Any]], notes: tuple[Note, ...]
-) -> Table:
+def _dense_table(name: str, attributes: list[Attribute], rows: list[list[str | None]], aside: list[pl.Series]) -> Table:
+    check_width(len(attributes), name)
+    columns = [*map(_column, attributes, zip(*rows, strict=True)), *aside]
+    names = column_names([column.name for column in columns], len(columns))
+    return replace(named_table(name, columns, names), roles=dict.fromkeys(names[len(attributes) :], "ignore"))
+
+
+def _sparse_table(name: str, attributes: list[Attribute], rows: dict[int, _Cells], aside: list[pl.Series]) -> Table:
     """Numbers become features, and so do categories, as indicators. The class, strings and dates stand aside."""
     from scipy.sparse import csr_array
 
-    levels = [attribute.levels for attribute in attributes]
+    levels = [dict.fromkeys(attribute.levels) for attribute in attributes]
+    for row in rows.values():
+        for index, cell in row.items():
+            if levels[index] and cell is not None:
+                levels[index][cell] = None  # A level that was not declared is one all the same.
     n_nominal = sum(map(bool, levels))
-    side = []
-    feature_names: list[str] = []
-    features: dict[tuple[int, str | None], int] = {}
-    for index, (attribute, choices) in enumerate(zip(attributes, levels, strict=True)):
+    side, names = [], list[str]()
+    numbers: dict[int, int] = {}
+    indicators: dict[int, dict[str, int]] = {}
+    for index, (attribute, choices) in enumerate(zip(attributes, map(list, levels), strict=True)):
         is_class = choices and (n_nominal == 1 or attribute.name.lower().strip("@") in ("class", "label", "target"))
         if attribute.is_numeric or (choices == ["0", "1"] and not is_class):
-            features[index, None] = len(feature_names)
-            feature_names.append(attribute.name)
-        elif choices and not is_class:
-            for level in choices[1:]:  # A row leaves out the first level, as it does a zero.
-                features[index, level] = len(feature_names)
-                feature_names.append(f"{attribute.name}={level}")
+            numbers[index] = len(names)
+            names.append(attribute.name)
+        elif choices and not is_class:  # A row leaves out the first level, as it does a zero.
+            indicators[index] = {level: place for place, level in enumerate(choices[1:], len(names))}
+            names += (f"{attribute.name}={level}" for level in choices[1:])
         else:
-            side.append(_column(attribute, [row.get(index, choices[0] if choices else None) for row in rows]))
-    values, columns, starts = [], [], [0]
-    for row in rows:
-        for index, value in sorted(row.items()):
-            if (index, None) in features:
-                values.append(float("nan" if value is None else value))
-                columns.append(features[index, None])
-            elif (index, value) in features:
+            side.append(_column(attribute, [row.get(index, choices[0] if choices else None) for row in rows.values()]))
+    values, columns, starts = list[float](), list[int](), [0]
+    for line, row in rows.items():
+        for index, cell in sorted(row.items()):
+            if index in numbers:
+                values.append(_number(cell, name, line))
+                columns.append(numbers[index])
+            elif index in indicators and cell is None:
+                values += [math.nan] * len(indicators[index])
+                columns += indicators[index].values()
+            elif cell in indicators.get(index, ()):
                 values.append(1.0)
-                columns.append(features[index, value])
+                columns.append(indicators[index][str(cell)])
         starts.append(len(values))
-    matrix = csr_array((values, columns, starts), shape=(len(rows), len(feature_names)), dtype=float)
-    if side:
-        notes += (Note(NoteKind.NOT_FEATURES, tuple(column.name for column in side)),)
-    return Table(name, matrix, pl.DataFrame(side) if side else None, tuple(feature_names), notes=notes, decimal=".")
+    matrix = csr_array((values, columns, starts), shape=(len(rows), len(names)), dtype=float)
+    side += aside
+    notes = (Note(NoteKind.NOT_FEATURES, tuple(column.name for column in side)),) if side else ()
+    return Table(name, matrix, pl.DataFrame(side) if side else None, tuple(names), notes=notes, decimal=".")
+
+
+def _number(cell: str | None, name: str, line: int) -> float:
+    try:
+        return math.nan if cell is None else float(cell)
+    except ValueError:
+        raise InputError(f"{name} has {excerpt(str(cell))} on line {line}, where it declares a number.") from None
