@@ -30,7 +30,7 @@ class _Unread(NamedTuple):
 
 def read(source: Source, options: ReadOptions) -> Table:
     arrays = {"npy": _read_npy, "npz": _read_npz, "mat": _read_mat}[str(options.format)](source)
-    arrays = {key: array for key, array in arrays.items() if isinstance(array, _Unread) or getattr(array, "ndim", 0)}
+    arrays = {key: array for key, array in arrays.items() if isinstance(array, _Unread) or np.ndim(array) > 0}
     if not arrays:
         raise InputError(f"{source.name} holds no array of numbers.")
     if options.sheet is not None and options.sheet not in arrays:

@@ -75,7 +75,7 @@ def _period_starts(counts: pl.Series, frequency: str) -> pl.Series:
     unit, _, end = frequency.upper().lstrip("0123456789").partition("-")
     if unit in _MONTHS_IN:
         months = counts * _MONTHS_IN[unit] + _MONTHS.index(end or "DEC") - 11
-        return pl.select(pl.date(1970 + months // 12, months % 12 + 1, 1)).to_series()
+        return pl.select(pl.date(1970 + pl.lit(months) // 12, pl.lit(months) % 12 + 1, 1)).to_series()
     if unit in _MICROSECONDS_IN:
         return (counts * _MICROSECONDS_IN[unit]).cast(pl.Datetime("us"))
     if unit == "W":
