@@ -32,8 +32,9 @@ def drawing(plot: ContextPlot) -> Drawing:
         paths, labels = _box(plot)
     else:
         paths, labels = _curve(plot) if isinstance(plot, CurvePlot) else _bars(plot)
-    height = (80 if isinstance(plot, GroupPlot) else _BOTTOM + 24) + 2
-    return Drawing(shorten(plot.title, 150), f"0 0 {_WIDTH} {height}", paths, labels)
+    height = 82 if isinstance(plot, GroupPlot) else _BOTTOM + 28
+    scale = ", on a logarithmic scale" if isinstance(plot, GroupPlot) and plot.is_logarithmic else ""
+    return Drawing(shorten(plot.title, 150) + scale, f"0 0 {_WIDTH} {height}", paths, labels)
 
 
 def place_between(at: float, start: float, end: float) -> float:
@@ -95,5 +96,5 @@ def _axis(numbers: Sequence[float], start: int, end: int) -> Callable[[float], i
 def _label(x: int, y: int, text: str, style: str = "", most: int = _LABEL_CHARACTERS) -> Label:
     """Moved sideways as far as it takes to stay within the plot."""
     text = shorten(text, most)
-    half = _CHARACTER_WIDTH * len(text) // 2 + 2
+    half = _CHARACTER_WIDTH * len(text) // 2 + 8
     return Label(min(max(x, half), _WIDTH - half), max(y, 12), text, style)

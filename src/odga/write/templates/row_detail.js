@@ -4,9 +4,9 @@ function showRowDetail({ reason, suggestions = [], plots = [], texts = [], compa
   const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
   const fill = (elements, contents) => contents.forEach((content, i) => (elements[i].textContent = content));
 
-  function suggestion([column, value, suggested, kind, isSure]) {
+  function suggestion([column, value, suggested, isSure]) {
     const item = copyOf("suggestion");
-    fill(item.children, [column, value, suggested, isSure ? kind : `${kind}, not sure`]);
+    fill(item.children, [column, value, suggested, isSure ? "a sure suggestion" : "a suggestion, not sure"]);
     return item;
   }
 
