@@ -126,7 +126,7 @@ def _is_excel_number(value: object) -> bool:
     if isinstance(value, float):
         return math.isfinite(value)
     if isinstance(value, int):
-        return abs(value) < 10**_EXCEL_DIGITS
+        return len(str(abs(value))) <= _EXCEL_DIGITS
     return isinstance(value, Decimal) and len(value.as_tuple().digits) <= _EXCEL_DIGITS
 
 
