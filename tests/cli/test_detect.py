@@ -46,9 +46,9 @@ def test_every_method_is_offered():
 
 def test_a_table_in_memory_has_the_findings_of_its_file():
     table = pl.read_csv("orders.csv")
-    findings = findings_of(odga.AutoODGA().fit(table), table.to_pandas(), top=5)
+    findings = findings_of(odga.AutoODGA().fit(table), table.to_pandas())
     assert headline(findings) in run("detect", "orders.csv").stdout
-    assert [row.row for row in findings.strangest] == scored("detect", "orders.csv")["outlier_rank"].arg_sort()[
+    assert [row.row for row in findings.strangest[:5]] == scored("detect", "orders.csv")["outlier_rank"].arg_sort()[
         :5
     ].to_list()
     assert sorted(findings.row_map.rows) == list(range(300))

@@ -16,9 +16,10 @@ from command import invoke, refusal, run, start
 from samples import gaussian
 
 from odga.cli import main
-from odga.pipeline import job
+from odga.pipeline import job, outputs
 
 ALL_OUTPUTS = ("-o", "out.csv", "--report", "out.html", "--save", "out.odga")
+ALL_OUTPUTS += ("--cells", "cells.csv", "--json", "out.json")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals, limits and terminals")
 
 
@@ -49,6 +50,8 @@ def is_untouched(folder):
         ("detect orders.csv --role total=numbr", 'Did you mean "number"?'),
         ("detect orders.csv --contamination 5", "5%"),
         ("detect orders.csv --contamination nan", "neither auto nor a share"),
+        ("detect orders.csv --fail-above 1,000", "neither a number of rows"),
+        ("detect orders.csv --fail-above -1", "neither a number of rows"),
         ("detect orders.csv --seed -1", "--seed"),
         ("detect orders.csv --method best", "--method"),
         ("score absent.odga orders.csv", "Cannot read the model absent.odga"),
@@ -76,6 +79,11 @@ def test_files_that_hold_no_table(content):
         ("-o out.doc", "Cannot tell the format"),
         ("-o same.csv --save ./same.csv", "both name"),
         ("--report -", "needs the name of a file"),
+        ("--repaired orders.csv", "it is the input"),
+        ("--repaired out.doc", "Cannot tell the format"),
+        ("--cells out.doc", "Cannot tell the format"),
+        ("--verdicts link.csv --json link.csv", "it is the input"),
+        ("-o - --json /dev/stdout", "both name standard output"),
     ],
 )
 def test_outputs_are_checked_before_the_work(arguments, said, monkeypatch):
@@ -140,6 +148,19 @@ def test_help_imports_nothing_heavy():
         assert not {line.split()[-1] for line in imports.splitlines()} & {"numpy", "polars", "rich"}
 
 
+def test_the_default_method_imports_nothing_slow():
+    for command in (["detect", "orders.csv", "--save", "m.odga"], ["score", "m.odga", "orders.csv", "-o", "out.csv"]):
+        arguments = [sys.executable, "-X", "importtime", "-m", "odga", *command]
+        imports = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+        slow = {"sklearn", "scipy.stats", "pandas", "pyarrow", "jinja2", "xlsxwriter"}
+        assert not {line.rpartition(" ")[2] for line in imports.splitlines()} & slow
+
+
+@pytest.mark.parametrize("arguments", ["{}", "score {} orders.csv", "demo {}", "detect orders.csv --top {}"])
+def test_a_password_in_the_wrong_place_is_not_repeated(arguments):
+    assert "hunter2" not in refusal(*arguments.format("postgresql://me:hunter2@127.0.0.1/shop").split())
+
+
 @on_linux
 @pytest.mark.parametrize(("ending", "code"), [("pipe", 141), ("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)])
 def test_a_process_that_is_stopped_while_it_writes(ending, code, is_untouched):
@@ -200,7 +221,7 @@ def test_a_signal_that_a_library_turns_into_another_error(ending, code, is_untou
         except BaseException:
             raise TypeError("not a Polars data type") from None
 
-    monkeypatch.setattr(job, "gather_findings", disguise)
+    monkeypatch.setattr(outputs, "gather_findings", disguise)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         assert invoke("detect", "orders.csv", *ALL_OUTPUTS).exit_code == code

@@ -4,13 +4,15 @@ import numpy as np
 import polars as pl
 import pytest
 from command import RESULTS, refusal, run, scored
-from samples import word_counts
+from samples import gaussian, with_cell, word_counts
 from scipy.stats import kstest
 from sklearn.datasets import dump_svmlight_file
 
 import odga
-from odga.pipeline import job
+from odga.pipeline import files, job
 from odga.pipeline.files import FileBatches
+from odga.pipeline.ranking import ranks_of
+from odga.pipeline.spill import Spill
 from odga.pipeline.survey import survey_of
 from odga.read import ReadOptions
 
@@ -18,7 +20,8 @@ pytestmark = pytest.mark.usefixtures("large_input")
 
 
 def surveyed(path, batch_bytes, seed=0):
-    return survey_of(FileBatches([path], ReadOptions(), batch_bytes), seed)
+    with Spill() as spill:
+        return survey_of(FileBatches([path], ReadOptions(), batch_bytes, spill), seed)
 
 
 def test_the_sample_is_uniform_and_in_file_order(large_input):
@@ -36,7 +39,7 @@ def test_the_sample_follows_the_seed_and_not_the_batches():
 
 
 def test_long_rows_make_a_smaller_sample(monkeypatch):
-    monkeypatch.setattr("odga.pipeline.survey.SAMPLE_ROWS", 3000)
+    monkeypatch.setattr("odga.encode.sampling.SAMPLE_ROWS", 3000)
     lengths = np.random.default_rng(0).integers(1, 700, 4000)
     pl.DataFrame({"text": ["x" * length for length in lengths], "n": lengths}).write_csv("long.csv")
     rows = surveyed("long.csv", 50_000).sampled
@@ -66,6 +69,22 @@ def test_large_input_is_scored_and_written_in_order(name, large_input):
     assert scored("score", "m.odga", name)[RESULTS].equals(rows[RESULTS])
 
 
+def test_a_column_that_is_filled_only_at_the_end_is_scored(large_input, monkeypatch):
+    monkeypatch.setattr("odga.encode.sampling.SAMPLE_ROWS", 520)
+    late = [None] * 19_940 + [*(10 + gaussian(59, 1).ravel()), 99999.0]
+    pl.DataFrame(gaussian(20_000, 3)).with_columns(late=pl.Series(late)).write_csv("late.csv")
+    rows = scored("detect", "late.csv")
+    assert (rows["outlier_rank"][-1], rows["reason"][-1][:13]) == (1, "late is 99999")
+
+
+def test_a_few_values_in_a_column_that_was_empty_are_pointed_out(large_input):
+    large_input.with_columns(late=None).write_csv("before.csv")
+    large_input.with_columns(late=pl.when(pl.row_index() == 3997).then(7)).write_csv("after.csv")
+    run("detect", "before.csv", "--save", "m.odga")
+    assert 3997 not in surveyed("after.csv", 50_000).sampled
+    assert "late was empty when the model was fitted" in run("score", "m.odga", "after.csv").stdout
+
+
 def test_many_libsvm_files_of_different_widths():
     X = word_counts(3000).toarray()
     names = [f"{start:04}.libsvm" for start in range(0, 3000, 500)]
@@ -80,11 +99,47 @@ def test_many_libsvm_files_of_different_widths():
 def test_notes_count_the_rows_of_all_batches():
     path = Path("orders.csv")
     path.write_text(path.read_text().replace("\nSECRET-0-001", "\n,,\nSECRET-0-001"))
-    assert surveyed("orders.csv", 50_000).sample.notes == ("Skipped 1,000 empty rows.",)
+    assert surveyed("orders.csv", 50_000).all_notes(()) == ("Skipped 1,000 empty rows.",)
+
+
+def test_text_is_parsed_once_unless_the_disk_is_short(monkeypatch):
+    opened, read = [], files.read_batches
+    monkeypatch.setattr(files, "read_batches", lambda path, *rest: opened.append(path) or read(path, *rest))
+    rows = scored("detect", "orders.csv")
+    assert len(opened) == 1
+    monkeypatch.setattr(files, "SPARE_DISK_BYTES", 2**62)
+    assert scored("detect", "orders.csv").equals(rows)
+    assert len(opened) > 3
+
+
+@pytest.mark.parametrize("n_levels", [1, 3, 500, 10**9])
+def test_ranks_are_those_of_one_stable_sort(n_levels, monkeypatch):
+    monkeypatch.setattr("odga.pipeline.ranking._CHUNK_ROWS", 7000)
+    scores = np.random.default_rng(0).integers(n_levels, size=20_000) - 1.0
+    assert ranks_of(scores)[np.argsort(-scores, kind="stable")].tolist() == list(range(1, 20_001))
+
+
+def test_too_many_rows_for_a_workbook_are_refused_while_reading(monkeypatch):
+    monkeypatch.setattr("odga.write.excel_limits.ROWS", 1000)
+    monkeypatch.setattr(job, "fit_to", pytest.fail)
+    for option in ("-o", "--repaired"):
+        assert "Excel holds at most 1,000 rows" in refusal("detect", "orders.csv", option, "out.xlsx")
+
+
+def test_cells_and_repairs_of_a_streamed_file_are_the_saved_models(large_input):
+    dirty = with_cell(with_cell(large_input, 2500, "weight", -999.0), 3100, "weight", -999.0)
+    dirty.write_csv("orders.csv")
+    run("detect", "orders.csv", "--cells", "cells.parquet", "--repaired", "repaired.csv", "--save", "m.odga")
+    model, table = odga.load("m.odga"), pl.read_csv("orders.csv", infer_schema=False)
+    cells = pl.read_parquet("cells.parquet")
+    assert {2500, 3100, 3999} <= set(cells["row"])
+    assert cells.equals(model.suspect_cells(table))
+    assert pl.read_csv("repaired.csv", infer_schema=False).equals(model.repair(table))
 
 
 @pytest.mark.parametrize("rows", [3000, 5000])
 def test_a_file_that_changes_between_passes(rows, large_input, monkeypatch):
+    monkeypatch.setattr(files, "SPARE_DISK_BYTES", 2**62)
     fit = job.fit_to
 
     def fit_and_change(*arguments):

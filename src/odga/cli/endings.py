@@ -1,6 +1,7 @@
 """How a run ends when it cannot finish: one line, no traceback, and an exit code."""
 
 import os
+import re
 import signal
 import sys
 import threading
@@ -54,13 +55,22 @@ def clean_endings() -> Iterator[None]:
 def _end(code: int, message: str = "") -> NoReturn:
     if message:
         with suppress(OSError):
-            click.echo(f"odga: {inert(message)}", err=True)
+            click.echo(f"odga: {inert(_without_passwords(message))}", err=True)
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
         except OSError:  # Python would try again on its way out, and complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(code)
+
+
+def _without_passwords(message: str) -> str:
+    """A database's address may have been typed in any argument's place."""
+    if "://" not in message:
+        return message
+    from odga.read import shown_name
+
+    return re.sub(r"\w[\w+]+://\S+", lambda address: shown_name(address[0]), message)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from odga.cli.options import Command, column_options, with_options
+from odga.cli.options import Command, column_options, parse_share, with_options
 
 if TYPE_CHECKING:
     from odga.detectors.fitting import Method
@@ -62,11 +62,8 @@ def _method(name: str, **parameters: Any) -> Method:
 def _parse_contamination(_context: click.Context, _option: click.Parameter, text: str | None) -> float | str | None:
     if text is None or text.lower() == "auto":
         return text and "auto"
-    try:
-        share = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        share = -1
-    if not 0 <= share <= _LARGEST_SHARE:
+    share = parse_share(text)
+    if share is None or share > _LARGEST_SHARE:
         raise click.BadParameter(
             f'"{text}" is neither auto nor a share from 0 to {_LARGEST_SHARE}, such as 0.05 or 5%.'
         )

@@ -45,27 +45,24 @@ def column_options(command: Command) -> Command:
     )
 
 
-def result_options(command: Command) -> Command:
-    """Gives `output`, `report` and `top`."""
-    return with_options(
-        command,
-        click.option(
-            "-o",
-            "--output",
-            metavar="OUT",
-            help="Write every row with its score, rank, flag and reason: .csv, .tsv, .xlsx, .parquet, .jsonl, or - for "
-            "CSV on standard output.",
-        ),
-        click.option("--report", metavar="R.html", help="Write a report as one HTML file."),
-        click.option(
-            "--top", metavar="N", type=click.IntRange(0), default=10, help="Show the N strangest rows.  [default: 10]"
-        ),
-    )
+def verdicts_option(command: Command) -> Command:
+    """Gives `verdicts`."""
+    explanation = "An earlier output, CSV or Excel, with a `verdict` column: outlier or fine."
+    return click.option("--verdicts", metavar="FILE", help=explanation)(command)
 
 
 def scheduler_option(command: Command) -> Command:
     """Gives `scheduler`."""
     return click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")(command)
+
+
+def parse_share(text: str) -> float | None:
+    """Such as 0.05, 0,05 or 5%. None unless it is a number of 0 or more."""
+    try:
+        share = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return None
+    return share if share >= 0 else None
 
 
 def _parse_roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:

@@ -12,36 +12,43 @@ from odga.cli.terminal import console, inert, show
 if TYPE_CHECKING:
     from odga.pipeline.batches import Progress
     from odga.pipeline.job import Job
+    from odga.pipeline.outputs import Outputs
     from odga.read import Table
     from odga.write.findings import Findings
 
 
+_FAILED_CHECK = 1
+
+
 def run_job(work: Callable[[Job], Findings], inputs: tuple[str, ...] | Table, **options: Any) -> Findings:
-    """`options` are the other fields of `Job`."""
-    from odga.cli.summary import how_it_was_read, results
+    """`options` are the other fields of `Job`. A run that fails its gate ends here, once all is written."""
+    from odga.cli.summary import how_it_was_read, results, what_was_written
     from odga.pipeline.job import Job
 
-    rows_take_stdout = options["output"] in ("-", "/dev/stdout")
+    outputs: Outputs = options["outputs"]
+    is_stdout_taken = outputs.takes_standard_output
     # Rows on the same screen would tear the bar.
-    with _progress_bar(sys.stderr.isatty() and not (rows_take_stdout and sys.stdout.isatty())) as progress:
-        job = Job(inputs, progress=progress, **options)
-        findings = work(job)
+    with progress_bar(not (is_stdout_taken and sys.stdout.isatty())) as progress:
+        findings = work(Job(inputs, progress=progress, **options))
     show(*how_it_was_read(findings), "", stderr=True)
-    show(*results(findings, job.top), stderr=rows_take_stdout)
-    if written := [path for path in (None if rows_take_stdout else job.output, job.report, job.save) if path]:
-        show("", inert(f"Wrote {', '.join(written)}."), stderr=True)
+    show(*results(findings, outputs.top), stderr=is_stdout_taken)
+    show(*what_was_written(findings, outputs), stderr=True)
+    if failures := outputs.gate.failures(findings):
+        show(inert(f"odga: The check failed: {' '.join(failures)}"), stderr=True)
+        sys.exit(_FAILED_CHECK)
     return findings
 
 
 @contextmanager
-def _progress_bar(is_wanted: bool) -> Iterator[Progress]:
-    from rich import progress as bars
-
+def progress_bar(is_wanted: bool = True) -> Iterator[Progress]:
+    """It shows only on a terminal."""
     from odga.pipeline.batches import no_progress
 
-    if not is_wanted:
+    if not (is_wanted and sys.stderr.isatty()):
         yield no_progress
         return
+    from rich import progress as bars
+
     columns = (bars.TextColumn("{task.description}"), bars.BarColumn(24), bars.TextColumn("{task.fields[rows]}"))
     bar = bars.Progress(
         *columns,
@@ -57,7 +64,7 @@ def _progress_bar(is_wanted: bool) -> Iterator[Progress]:
                 bar.remove_task(task.id)
         task_id = bar.task_ids[0] if bar.task_ids else bar.add_task(stage, total=total, rows="")
         rows = f"{done:,} of {total:,} rows" if total else f"{done:,} rows" if done else ""
-        bar.update(task_id, completed=done, rows=rows)
+        bar.update(task_id, completed=done, rows=rows, refresh=done == total)
 
     with bar:
         advance("Reading", 0, None)

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from odga.cli.options import result_options, scheduler_option, spelling_options
+from odga.cli.options import scheduler_option, spelling_options, verdicts_option
+from odga.cli.output_options import output_options
 from odga.cli.reading_options import reading_options
 from odga.cli.running import run_job
 
@@ -12,8 +13,9 @@ from odga.cli.running import run_job
 @click.command()
 @click.argument("model")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@result_options
+@output_options
 @spelling_options
+@verdicts_option
 @reading_options
 @scheduler_option
 def score(model: str, files: tuple[str, ...], decimal: str | None, date_order: str | None, **job_options: Any) -> None:

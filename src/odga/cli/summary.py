@@ -9,12 +9,15 @@ from rich.text import Text
 from odga.cli.terminal import inert
 from odga.explain.clues import describe_group
 from odga.explain.describer import shortened
+from odga.pipeline.outputs import Outputs
 from odga.read.table import counted
-from odga.write.findings import Findings, StrangeRow, headline
+from odga.write.findings import CellCount, Duplicates, Findings, StrangeRow, headline
+from odga.write.outputs import STANDARD_OUTPUT
 
 _MOST_NAMES = 5
 _MOST_GROUPS = 8
 _MOST_NOTES = 10
+_MOST_LESSONS = 5
 _LEFT_OUT = {"identifier": "identifier", "empty": "empty", "ignore": "ignored"}
 
 
@@ -30,14 +33,15 @@ def how_it_was_read(findings: Findings) -> Iterator[str]:
     for title, roles in (("Scored", scored), ("Not scored", left_out)):
         if roles:
             yield inert(f"{title}: {', '.join(roles)}.")
+    yield from _first(_MOST_LESSONS, [f"{lesson.removesuffix('.')}." for lesson in findings.lessons], "relation")
 
 
 def results(findings: Findings, top: int) -> Iterator[RenderableType]:
     yield headline(findings)
     if findings.shifts:
         yield ""
-        yield from _first(_MOST_NOTES, findings.shifts, "shifted column")
-    if shown := findings.strangest[:top]:
+        yield from _first(_MOST_NOTES, list(map(str, findings.shifts)), "shift")
+    if shown := [row for row in findings.strangest if row.rank <= top]:
         yield ""
         yield _table(shown)
         yield f"* marks a score above the threshold, {_number(findings.threshold)}. Row 0 is the first row of data."
@@ -47,6 +51,40 @@ def results(findings: Findings, top: int) -> Iterator[RenderableType]:
         yield "The flagged rows, by kind:"
         groups = [describe_group(size, pattern) for pattern, size in findings.groups]
         yield from (f"  {line}" for line in _first(_MOST_GROUPS, groups, "kind"))
+    if findings.cell_counts:
+        yield ""
+        yield f"{counted(findings.n_suspect_cells, 'suspect cell')}, by column:"
+        yield from (f"  {line}" for line in _first(_MOST_GROUPS, _cells_by_column(findings), "column"))
+    if findings.duplicates:
+        yield ""
+        yield from (inert(f"{found.sentence} {_first_repeat(found)}") for found in findings.duplicates)
+
+
+def what_was_written(findings: Findings, outputs: Outputs) -> Iterator[str]:
+    n_sure = sum(count.n_sure for count in findings.cell_counts)
+    remarks = {"--repaired": f" ({counted(n_sure, 'cell')} changed)"}
+    files = [path + remarks.get(option, "") for option, path in outputs.paths.items() if path not in STANDARD_OUTPUT]
+    if files:
+        yield from ("", inert(f"Wrote {', '.join(files)}."))
+    if n_sure and not (outputs.cells or outputs.repaired):
+        yield from ("", f"--cells FILE lists the suspect cells, and --repaired FILE corrects {n_sure:,} of them.")
+
+
+def _cells_by_column(findings: Findings) -> list[str]:
+    """Such as "city: 12 typo, 1 rare". The column with the most comes first."""
+    columns: dict[str, list[CellCount]] = {}
+    for count in findings.cell_counts:
+        columns.setdefault(count.column, []).append(count)
+    ordered = sorted(columns.items(), key=lambda pair: -sum(count.n_cells for count in pair[1]))
+    return [
+        f"{shortened(name)}: {', '.join(f'{count.n_cells:,} {count.kind}' for count in counts)}"
+        for name, counts in ordered
+    ]
+
+
+def _first_repeat(duplicates: Duplicates) -> str:
+    repeat = duplicates.examples[0]
+    return f"{'The first is row' if duplicates.n_rows > 1 else 'It is row'} {repeat.row}, like row {repeat.first_row}."
 
 
 def _table(rows: Sequence[StrangeRow]) -> Table:
@@ -58,6 +96,8 @@ def _table(rows: Sequence[StrangeRow]) -> Table:
         why = Text(inert(row.diagnosis.reason))
         if row.identity:
             why = Text.assemble((inert(row.identity), "cyan"), ": ", why)
+        if row.text:
+            why.append(f'\n"{inert(row.text)}"', "dim")
         mark = ("*", "bold red") if row.is_outlier else "\N{NO-BREAK SPACE}"
         table.add_row(str(row.rank), str(row.row), Text.assemble(_number(row.score), mark), why)
     return table

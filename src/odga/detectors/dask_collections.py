@@ -3,47 +3,61 @@
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
 from odga.encode.frames import as_frame
+from odga.encode.sampling import FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, covering_rows, drawn_rows, lots_of
 from odga.encode.table_cells import Result, Scan
 from odga.errors import InputError
 from odga.kernels.matrix import Array, stack
 
-SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2**25
-_FEWEST_SAMPLE_ROWS = 512
 
 
 def is_dask(X: Any) -> bool:
     return hasattr(X, "__dask_graph__") and hasattr(X, "shape")
 
 
-def sample_of(X: Any, rng: np.random.Generator) -> Any:
-    return sample_and_scan(X, rng)[0]
+class Drawn(NamedTuple):
+    """What `fit_model` needs of a collection."""
+
+    sample: Any  # uniform, whatever the partitions
+    scan: Scan | None = None
+    covering: pl.DataFrame | None = None
 
 
-def sample_and_scan(X: Any, rng: np.random.Generator) -> tuple[Any, Scan | None]:
-    """A uniform sample in memory, whatever the partitions; and, for a dataframe, a way through all its rows."""
+def sample_and_scan(X: Any, rng: np.random.Generator) -> Drawn:
     dask, parts = sys.modules["dask"], list(np.ravel(_by_rows(X).to_delayed()))
     known = hasattr(X, "chunks") and not np.isnan(X.shape[0])
     sizes = X.chunks[0] if known else dask.compute(*map(dask.delayed(_height), parts))
     starts = np.cumsum([0, *sizes])
-    if not starts[-1]:
+    n_rows = int(starts[-1])
+    if not n_rows:
         raise InputError("The table has no rows to learn from.")
     affordable = SAMPLE_ROWS if sp.issparse(X._meta) else _SAMPLE_CELLS // max(X.shape[1], 1)
-    wanted = np.clip(affordable, _FEWEST_SAMPLE_ROWS, SAMPLE_ROWS)
-    chosen = np.sort(rng.choice(starts[-1], min(starts[-1], wanted), replace=False))
-    picks = zip(parts, starts, np.split(chosen, np.searchsorted(chosen, starts[1:-1])), strict=False)
-    pieces = dask.compute(*(dask.delayed(_take)(part, rows - start) for part, start, rows in picks if len(rows)))
+    chosen = np.sort(drawn_rows(n_rows, min(max(affordable, FEWEST_SAMPLE_ROWS), SAMPLE_ROWS), rng))
+    by_part = zip(parts, starts.tolist(), sizes, np.split(chosen, np.searchsorted(chosen, starts[1:-1])), strict=False)
+    picks = [(part, start, rows - start) for part, start, size, rows in by_part if size]
     if not _is_frame(X):
-        return stack(pieces), None
-    filled = [part for part, size in zip(parts, sizes, strict=True) if size]
-    return sys.modules["pandas"].concat(pieces), _PartitionScan(filled, int(starts[-1]))
+        return Drawn(stack(dask.compute(*(dask.delayed(_take)(part, rows) for part, _, rows in picks if len(rows)))))
+    pieces, rows, lots = zip(*dask.compute(*(dask.delayed(_take_with_covering)(*pick) for pick in picks)), strict=True)
+    pool = sys.modules["pandas"].concat(pieces)
+    if len(chosen) == n_rows:
+        return Drawn(pool)
+    frame, uniform = _as_polars(pool), np.flatnonzero(np.isin(np.concatenate(rows), chosen))
+    covering = np.setdiff1d(covering_rows(frame, np.concatenate(lots)), uniform)
+    return Drawn(frame[uniform], _PartitionScan([part for part, _, _ in picks], n_rows), frame[covering])
+
+
+def _take_with_covering(part: Any, start: int, chosen: Array) -> tuple[Any, Array, Array]:
+    """Those rows of a partition, with their numbers in the whole and their lots."""
+    lots = lots_of(0, start, len(part))
+    places = np.union1d(chosen, covering_rows(_as_polars(part), lots)) if len(chosen) < len(part) else chosen
+    return part.iloc[places], start + places, lots[places]
 
 
 @dataclass(frozen=True)
@@ -54,13 +68,17 @@ class _PartitionScan:
     def map(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
         dask = sys.modules["dask"]
         shared = dask.delayed(work, traverse=False)
-        return iter(dask.compute(*(dask.delayed(_on_partition)(shared, part) for part in self.parts)))
+        yield from dask.compute(*(dask.delayed(_on_partition)(shared, part) for part in self.parts))
 
 
 def _on_partition(work: Callable[[pl.DataFrame], Result], part: Any) -> Result:
+    return work(_as_polars(part))
+
+
+def _as_polars(part: Any) -> pl.DataFrame:
     frame = as_frame(part)
     assert frame is not None
-    return work(frame)
+    return frame
 
 
 def lazy_scores(X: Any, score: Callable[[Any], Array]) -> Any:
@@ -88,7 +106,7 @@ def _height(part: Any) -> int:
 def _take(part: Any, rows: Array) -> Any:
     if np.ma.isMaskedArray(part):  # Stacking would drop the mask.
         return np.ma.filled(part[rows].astype(np.float64), np.nan)
-    return part.iloc[rows] if _is_frame(part) else part[rows]
+    return part[rows]
 
 
 def _score_block(block: Any, score: Callable[[Any], Array]) -> Array:

@@ -1,23 +1,27 @@
 """The input as batches of rows, wherever they are, and what a first pass learns of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 
 from odga.kernels.matrix import Array
 from odga.pipeline.tables import take
-from odga.read import Table
-from odga.write.tables import table_writer
+from odga.read import Note, Table
 
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int | None], None]  # the stage, the rows done, and all rows if their number is known
 
 _HELD_BATCH_ROWS = 2**17
+# Polars and the model have threads of their own. A second batch fills the gaps that they leave; more only take memory.
+_BATCHES_AT_ONCE = 2
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:
@@ -34,22 +38,35 @@ class Batch(NamedTuple):
         return self.start + self.table.n_rows
 
 
-class Output(NamedTuple):
-    """`pack` takes result rows where they were made; `append` takes what it returns, in input order."""
+class PerRow(Protocol):
+    """Something that is known of each row, such as an array of scores."""
 
-    pack: Callable[[pl.DataFrame], Any]
-    append: Callable[[Any], None]
+    def __getitem__(self, stretch: slice, /) -> Any: ...
+
+
+class Shipping(NamedTuple):
+    """How many rows get from the place where they were made to this process: `receive(send(rows))`."""
+
+    send: Callable[[pl.DataFrame], Any] = pl.DataFrame.clone
+    receive: Callable[[Any], pl.DataFrame] = pl.DataFrame.clone
+
+
+class InputFile(NamedTuple):
+    name: str
+    start: int  # its first row
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)
 class InputSurvey:
-    """`sample` has the columns that cover every batch, and the name and the notes of the whole input."""
+    """`sample` has the columns that cover every batch, and the name of the whole input."""
 
     sample: Table
     sampled: Array  # which rows those are, in rising order
     n_rows: int
-    files: tuple[tuple[str, int], ...] = ()  # each one's name and first row
-    notes: tuple[str, ...] = ()  # on the run; those on the files are the sample's
+    files: tuple[InputFile, ...] = ()
+    covering: pl.DataFrame | None = None  # further rows, for the columns that are nearly empty in the sample
+    notes: tuple[str, ...] = ()  # on the run
 
     @classmethod
     def of(cls, table: Table) -> "InputSurvey":
@@ -67,6 +84,21 @@ class InputSurvey:
     def noting(self, note: str) -> "InputSurvey":
         return replace(self, notes=(*self.notes, note))
 
+    def all_notes(self, quotable: Collection[str]) -> tuple[str, ...]:
+        """Those on the files, which may quote a cell of these columns, and then those on the run."""
+        noted_in: dict[str, list[str]] = {}
+        for file in self.files:
+            for note in file.notes:
+                noted_in.setdefault(note.sentence(quotable), []).append(file.name)
+        on_files = (
+            note if len(at) == len(self.files) else f"{named_together(at)}: {note}" for note, at in noted_in.items()
+        )
+        return (*on_files, *self.notes)
+
+
+def named_together(names: Sequence[str]) -> str:
+    return " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} other files"
+
 
 class Batches(ABC):
     """Rows that can be gone through any number of times."""
@@ -74,27 +106,47 @@ class Batches(ABC):
     n_jobs: int | None = -1  # threads for the work on one batch
 
     @abstractmethod
-    def map(self, work: Callable[..., Result], *per_row: Array) -> Iterator[Result]:
+    def map(self, work: Callable[..., Result], *per_row: PerRow) -> Iterator[Result]:
         """`work(batch, *values)` in input order, where `values` are the batch's stretch of each of `per_row`."""
 
     @contextmanager
-    def output(self, path: str, numeric: Collection[str]) -> Iterator[Output]:
-        with table_writer(path, numeric) as write:
-            yield Output(pl.DataFrame.clone, write)
+    def shipping(self, path: str) -> Iterator[Shipping]:
+        """For rows on their way into the file at `path`."""
+        yield Shipping()
 
 
 class LocalBatches(Batches):
-    """Batches that this process works through, one at a time."""
+    """Batches that this process works through. Reading the next one and using the last one overlap with the work."""
 
     @abstractmethod
     def tables(self) -> Iterable[tuple[int, Table]]:
         """Each batch's file, counted from 0, and its rows."""
 
-    def map(self, work: Callable[..., Result], *per_row: Array) -> Iterator[Result]:
+    def map(self, work: Callable[..., Result], *per_row: PerRow) -> Iterator[Result]:
+        tasks = self._tasks(work, per_row)
+        if self.n_jobs in (None, 1):
+            yield from (task() for task in tasks)
+            return
+        with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
+            yield from in_order(map(pool.submit, tasks), _BATCHES_AT_ONCE + 1, lambda future: future.result())
+
+    def _tasks(self, work: Callable[..., Result], per_row: Sequence[PerRow]) -> Iterator[Callable[[], Result]]:
         start = 0
         for file, table in self.tables():
-            yield work(Batch(table, start, file), *(values[start : start + table.n_rows] for values in per_row))
-            start += table.n_rows
+            batch = Batch(table, start, file)
+            yield partial(work, batch, *(values[start : batch.stop] for values in per_row))
+            start = batch.stop
+
+
+def in_order(futures: Iterable[Any], window: int, result_of: Callable[[Any], Result]) -> Iterator[Result]:
+    """The results of futures that start as they are drawn. Only `window` are under way, so that none pile up."""
+    running: deque[Any] = deque()
+    for future in futures:
+        running.append(future)
+        if len(running) >= window:
+            yield result_of(running.popleft())
+    while running:
+        yield result_of(running.popleft())
 
 
 @dataclass

@@ -3,12 +3,11 @@
 import asyncio
 import logging
 import secrets
-import tempfile
+import time
 import warnings
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.metadata import PackageNotFoundError, version
@@ -20,14 +19,14 @@ import polars as pl
 from distributed import Client, KilledWorker, Security
 from distributed.comm import CommClosedError, connect
 
-from odga.atomic import is_stream
+from odga.atomic import draft_folder, is_stream
 from odga.errors import InputError
-from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batch, Batches, Output, Result
+from odga.pipeline.batches import Batch, Batches, PerRow, Result, Shipping, in_order
 from odga.read import Part, ReadOptions, split
 
 CONNECT_SECONDS = 4
 WORKER_SECONDS = 30
+_POLL_SECONDS = 1
 _TASKS_PER_THREAD = 3  # in flight: enough to keep the workers busy, while finished parts do not pile up
 
 
@@ -47,21 +46,19 @@ class _ClusterBatches(Batches):
     files: list[list[Part]]
     n_jobs: int | None = 1  # A worker runs one task on each of its threads.
 
-    def map(self, work: Callable[..., Result], *per_row: Array) -> Iterator[Result]:
+    def map(self, work: Callable[..., Result], *per_row: PerRow) -> Iterator[Result]:
         return self._run(
             partial(_work_on, work, part, start, file, *(values[start:stop] for values in per_row))
             for file, part, start, stop in self._stretches
         )
 
     @contextmanager
-    def output(self, path: str, numeric: Collection[str]) -> Iterator[Output]:
-        with super().output(path, numeric) as direct:
-            if path == "-" or is_stream(Path(path)):  # There is no folder beside it, so the rows come over the network.
-                yield direct
-                return
-            beside = Path(path).absolute().parent
-            with tempfile.TemporaryDirectory(prefix=".odga-", dir=beside, ignore_cleanup_errors=True) as folder:
-                yield Output(partial(_write_part, Path(folder)), lambda part: direct.append(_take_part(part)))
+    def shipping(self, path: str) -> Iterator[Shipping]:
+        if path == "-" or is_stream(Path(path)):  # There is no folder beside it, so the rows come over the network.
+            yield Shipping()
+            return
+        with draft_folder(path) as folder:
+            yield Shipping(partial(_write_part, folder), _take_part)
 
     @cached_property
     def _stretches(self) -> list[tuple[int, Part, int, int]]:
@@ -75,15 +72,10 @@ class _ClusterBatches(Batches):
         return stretches
 
     def _run(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-        running: deque[Any] = deque()
         try:
             window = _TASKS_PER_THREAD * max(sum(self.client.nthreads().values()), 1)
-            for task in tasks:
-                running.append(self.client.submit(task, key=f"odga-{secrets.token_hex(12)}"))
-                if len(running) >= window:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            futures = (self.client.submit(task, key=f"odga-{secrets.token_hex(12)}") for task in tasks)
+            yield from in_order(futures, window, self._result)
         except KilledWorker as error:
             raise InputError("One part of the input ended several workers in turn. Give them more memory.") from error
         except Exception as error:
@@ -91,6 +83,22 @@ class _ClusterBatches(Batches):
             if self.client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
                 raise
             raise InputError(f"Lost the Dask scheduler at {self.address}. Run again once it is back.") from error
+
+    def _result(self, future: Any) -> Any:
+        """Dask would wait for ever for new workers. A worker that is restarted is back in seconds."""
+        last_worker_seen = time.monotonic()
+        while True:
+            with suppress(TimeoutError):
+                return future.result(timeout=_POLL_SECONDS)
+            if future.done():  # The task itself ran out of time.
+                return future.result()
+            if self.client.nthreads():
+                last_worker_seen = time.monotonic()
+            elif time.monotonic() - last_worker_seen > WORKER_SECONDS:
+                raise InputError(
+                    f"All workers at {self.address} are gone, and none came back within {WORKER_SECONDS} seconds. "
+                    "See their logs, start new ones, and run again."
+                )
 
 
 def _connect(address: str) -> Any:
@@ -147,7 +155,7 @@ def _count(part: Part) -> int:
         raise
 
 
-def _work_on(work: Callable[..., Result], part: Part, start: int, file: int, *values: Array) -> Result:
+def _work_on(work: Callable[..., Result], part: Part, start: int, file: int, *values: Any) -> Result:
     return work(Batch(part.read(), start, file), *values)
 
 

@@ -1,20 +1,26 @@
 """From scores to `Findings`, for files and for tables in memory alike."""
 
 from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from odga.detectors.inputs import rows_to_score
-from odga.detectors.model import Model
 from odga.encode.series import as_text
+from odga.explain.clues import Diagnosis
 from odga.explain.describer import shortened
-from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Output, Progress, no_progress
-from odga.pipeline.passes import Review, ranks_of, review_all, score_all
+from odga.pipeline.batches import HeldBatches, InputSurvey, Progress, no_progress
+from odga.pipeline.fitting import roles_in
+from odga.pipeline.judging import Output, judge_all
+from odga.pipeline.passes import ScoredInput, scored_input
+from odga.pipeline.ranking import ranks_of
 from odga.pipeline.tables import join, take
+from odga.pipeline.tally import Choice, Listed, Tally
 from odga.read import Table
 from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
 
@@ -22,75 +28,120 @@ if TYPE_CHECKING:
     from odga.detectors.base import Detector
 
 REPORTED_ROWS = 500
+# Enough to judge the threshold by. A report is forwarded, so it should not carry more ordinary rows than that.
+_RUNNERS_UP = 20
+_REPORTED_GROUPS = 40
 _MAPPED_ROWS = 2500
 _MOST_IDENTIFIERS = 3
 
 
-def findings_of(detector: "Detector", X: Any, *, source: str = "the table", top: int = REPORTED_ROWS) -> Findings:
-    """All that a report shows of a fitted detector's view of `X`, with its `top` strangest rows."""
+def findings_of(detector: "Detector", X: Any, *, source: str = "the table") -> Findings:
+    """All that a report shows of a fitted detector's view of `X`."""
     model = detector._model
     table = Table(source, rows_to_score(X, model.encoder, model.detector))
     if not table.n_rows:
         raise ValueError("X has no rows.")
-    batches, survey = HeldBatches(table, detector.n_jobs), InputSurvey.of(table)
-    findings = gather_findings(model, batches, survey, score_all(model, batches, survey), top, for_report=True)
-    return replace(findings, shifts=tuple(model.shifts(table.data)))
+    with scored_input(model, HeldBatches(table, detector.n_jobs), InputSurvey.of(table)) as scored:
+        return gather_findings(scored._replace(shifts=tuple(model.shifts(table.data))), 0, for_report=True)
 
 
 def gather_findings(
-    model: Model,
-    batches: Batches,
-    survey: InputSurvey,
-    scores: Array,
+    scored: ScoredInput,
     top: int,
     for_report: bool,
-    output: Output | None = None,
+    outputs: Sequence[Output] = (),
     progress: Progress = no_progress,
 ) -> Findings:
-    """Take the last pass over the rows, which also writes the output."""
-    ranks, threshold = ranks_of(scores), model.threshold
-    review = review_all(model, batches, survey, scores, ranks, top, output, progress)
-    diagnoses = model.diagnoses(review.strangest.data, 3, for_report) if len(review.rows) else []
-    described = zip(review.rows.tolist(), _identities(model, review, survey), diagnoses, strict=True)
-    strangest = [
-        StrangeRow(row, int(ranks[row]), float(scores[row]), bool(scores[row] > threshold), identity, diagnosis)
-        for row, identity, diagnosis in described
-    ]
+    """Take the last pass over the rows, which also feeds the outputs. The `top` rows are described in any case."""
+    model, _, survey, scores, _, shifts = scored
+    progress("Ranking", 0, None)
+    n_flagged = int(np.count_nonzero(scores > model.threshold))
+    choice = _reported(n_flagged) if for_report else Choice(())
+    tally = Tally(replace(choice, ranks=(range(top + 1), *choice.ranks)))
+    judge_all(scored, ranks_of(scores), [Output(partial(Tally.of, tally.choice), tally.add), *outputs], progress)
+    progress("Summing up", 0, None)
+    listed = tally.chosen
+    listed = listed.at(np.argsort(listed.ranks))
+    roles = roles_in(model, listed.table)
+    quotable = [name for name, role in roles.items() if role != "ignore"]
     return Findings(
         source=survey.sample.name,
         method=model.detector,
         n_rows=survey.n_rows,
-        n_flagged=review.patterns.total(),
-        threshold=threshold,
+        n_flagged=n_flagged,
+        threshold=model.threshold,
         contamination=model.parameters["contamination"],
-        histogram=score_histogram(scores, threshold),
-        strangest=tuple(sorted(strangest, key=lambda row: row.rank)),
-        groups=tuple(review.patterns.most_common()),
+        histogram=score_histogram(scores, model.threshold),
+        strangest=_described(scored, listed, roles, compare=for_report),
+        groups=tuple(tally.groups.most_common()),
         roles=model.roles,
-        notes=(*map(str, survey.sample.notes), *survey.notes),
-        shifts=(),
-        row_map=_row_map(model, review, survey, scores) if for_report else None,
+        notes=survey.all_notes(quotable),
+        shifts=shifts,
+        row_map=_row_map(scored, listed) if for_report else None,
+        line_noun="sheet row" if survey.sample.sheet else "line",
+        lessons=tuple(model.lessons),
+        cell_counts=tally.cell_counts,
+        cells=tally.cells_by_count,
+        duplicates=tuple(found for found in tally.duplicates.values() if found.n_rows),
+        own_cells=listed.table.data[quotable] if isinstance(listed.table.data, pl.DataFrame) and quotable else None,
     )
 
 
-def _identities(model: Model, review: Review, survey: InputSurvey) -> list[str]:
-    """What lets a reader find each row again: its identifier cells, and its place in one of several files."""
-    frame, clauses = review.strangest.data, [list[str]() for _ in review.rows]
-    if isinstance(frame, pl.DataFrame):
-        names = [name for name, role in model.roles.items() if role == "identifier" and name in frame]
-        for name in names[:_MOST_IDENTIFIERS]:
-            for said, cell in zip(clauses, as_text(frame[name]), strict=True):
-                said += [f"{name} {shortened(cell)}"] if cell else []
+def as_reported(findings: Findings) -> Findings:
+    """Without the rows that only the terminal was asked for."""
+    ranks = np.array([row.rank for row in findings.strangest])
+    patterns = np.array([row.diagnosis.pattern if row.is_outlier else None for row in findings.strangest], object)
+    places = _reported(findings.n_flagged).places(ranks, patterns, Counter(dict(findings.groups)))
+    own_cells = None if findings.own_cells is None else findings.own_cells[places]
+    return replace(findings, strangest=tuple(findings.strangest[place] for place in places), own_cells=own_cells)
+
+
+def _reported(n_flagged: int) -> Choice:
+    runners_up = range(n_flagged + 1, n_flagged + _RUNNERS_UP + 1)
+    return Choice((range(min(n_flagged, REPORTED_ROWS) + 1), runners_up), _REPORTED_GROUPS)
+
+
+def _described(scored: ScoredInput, listed: Listed, roles: dict[str, str], compare: bool) -> tuple[StrangeRow, ...]:
+    model, table = scored.model, listed.table
+    diagnoses = model.diagnoses(table.data, 3, compare) if table.n_rows else []
+    identities, scores = _identities(listed, roles, scored.survey), scored.scores[listed.rows].tolist()
+    lines = [None] * table.n_rows if table.lines is None else table.lines.tolist()
+    facts = zip(listed.rows.tolist(), listed.ranks.tolist(), scores, identities, diagnoses, lines, strict=True)
+    return tuple(
+        StrangeRow(row, rank, score, score > model.threshold, identity, diagnosis, line, _text(table, place, diagnosis))
+        for place, (row, rank, score, identity, diagnosis, line) in enumerate(facts)
+    )
+
+
+def _text(table: Table, place: int, diagnosis: Diagnosis) -> str:
+    """A reason names only some words of a text."""
+    if isinstance(table.data, pl.DataFrame):
+        for clue in diagnosis.main_clues:
+            if clue.word and clue.name in table.data:
+                return shortened(as_text(table.data[clue.name].slice(place, 1))[0] or "")
+    return ""
+
+
+def _identities(listed: Listed, roles: dict[str, str], survey: InputSurvey) -> list[str]:
+    """What lets a reader find each row again: its name or identifier cells, and its place in one of several files."""
+    table, clauses = listed.table, [list[str]() for _ in listed.rows]
+    columns = [] if table.row_names is None else [table.row_names]
+    if isinstance(table.data, pl.DataFrame):
+        columns += [table.data[name] for name, role in roles.items() if role in ("identifier", "group")]
+    for column in columns[:_MOST_IDENTIFIERS]:
+        for said, cell in zip(clauses, as_text(column), strict=True):
+            said += [f"{column.name} {shortened(cell)}"] if cell else []
     if len(survey.files) > 1:
-        for said, row in zip(clauses, review.rows.tolist(), strict=True):
-            name, start = survey.files[bisect_right(survey.files, row, key=lambda file: file[1]) - 1]
-            said.append(f"row {row - start} of {name}")
+        for said, row in zip(clauses, listed.rows.tolist(), strict=True):
+            file = survey.files[bisect_right(survey.files, row, key=lambda file: file.start) - 1]
+            said.append(f"row {row - file.start} of {file.name}")
     return [", ".join(said) for said in clauses]
 
 
-def _row_map(model: Model, review: Review, survey: InputSurvey, scores: Array) -> RowMap:
+def _row_map(scored: ScoredInput, listed: Listed) -> RowMap:
+    model, batches, survey, scores, *_ = scored
     n = len(survey.sampled)
     drawn = np.sort(np.random.default_rng(0).choice(n, min(n, _MAPPED_ROWS), replace=False))
-    drawn = drawn[~np.isin(survey.sampled[drawn], review.rows)]
-    rows = np.append(survey.sampled[drawn], review.rows)
-    return RowMap(rows, model.places(join([take(survey.sample, drawn), review.strangest]).data, -1), scores[rows])
+    drawn = drawn[~np.isin(survey.sampled[drawn], listed.rows)]
+    rows, table = np.append(survey.sampled[drawn], listed.rows), join([take(survey.sample, drawn), listed.table])
+    return RowMap(rows, model.places(table.data, batches.n_jobs), scores[rows])

@@ -12,13 +12,16 @@ import polars as pl
 from odga.detectors.fitting import Method, fit_model
 from odga.detectors.model import Model
 from odga.encode.marks import decimal_marks
+from odga.encode.names import by_loose_name
+from odga.encode.table_cells import TableCells
 from odga.errors import InputError
+from odga.explain.drift import filled_columns
+from odga.explain.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.parsing import Spelling
 from odga.parsing.text import fold
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, Result, no_progress
-from odga.pipeline.passes import KEPT_SUFFIX, RESULT_COLUMNS
-from odga.pipeline.tables import conformed, padded
+from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS, conformed, padded
 from odga.read.table import Table, excerpt
 
 
@@ -32,7 +35,7 @@ def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Prog
     method = method._replace(parameters={**method.parameters, "roles": roles or None})
     scan = None if survey.is_whole else _BatchScan(batches, survey.template, survey.n_rows, progress)
     with _naming(table):
-        model = fit_model(rows, method, table.decimal, scan)
+        model = fit_model(rows, method, table.decimal, scan, survey.covering)
     _check_decimal_marks(model, survey)
     return model.with_encoder(names=table.feature_names) if table.feature_names else model
 
@@ -78,6 +81,22 @@ def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Mod
     elif width != encoder.n_columns:
         raise InputError(f"{table.name} has {width:,} columns, but the model was fitted on {encoder.n_columns:,}.")
     return model, replace(survey, sample=table)
+
+
+def shifts_in(model: Model, survey: InputSurvey) -> tuple[Shift, ...]:
+    """Those of the sample; and of columns that were empty, in which the sample may have missed the few values."""
+    shifts, schema = model.shifts(survey.sample.data), model.encoder.schema
+    if schema and survey.covering is not None:
+        shifts += filled_columns(TableCells(schema, survey.covering))
+    return tuple(dict.fromkeys(shifts))
+
+
+def roles_in(model: Model, table: Table) -> dict[str, str]:
+    """The model's roles, under the table's own spelling of the names. Columns that it does not know are left out."""
+    known, columns = model.roles, table.data.columns if isinstance(table.data, pl.DataFrame) else []
+    spare = by_loose_name(known.keys() - set(columns))
+    names = ((name, name if name in known else spare.get(fold(name))) for name in columns)
+    return earlier_results(table) | {name: known[fitted] for name, fitted in names if fitted is not None}
 
 
 def _in_columns(table: Table, names: tuple[str, ...]) -> Table:
@@ -128,13 +147,13 @@ def _check_decimal_marks(model: Model, survey: InputSurvey) -> None:
     schema = model.encoder.schema
     if len(survey.files) < 2 or not schema or not isinstance(survey.sample.data, pl.DataFrame):
         return
-    ends = np.searchsorted(survey.sampled, [*(start for _, start in survey.files), survey.n_rows]).tolist()
+    ends = np.searchsorted(survey.sampled, [*(file.start for file in survey.files), survey.n_rows]).tolist()
     first_with: dict[tuple[str, str | None], str] = {}
-    for (file, _), stretch in zip(survey.files, pairwise(ends), strict=True):
+    for file, stretch in zip(survey.files, pairwise(ends), strict=True):
         columns = zip(schema.columns, schema.cells_in(survey.sample.data[slice(*stretch)]), strict=True)
         numbers = [cells for column, cells in columns if column.role == "number" and len(cells)]
         for cells, mark in zip(numbers, decimal_marks(numbers), strict=True):
-            first_with.setdefault((cells.name, mark), file)
+            first_with.setdefault((cells.name, mark), file.name)
             if (cells.name, ".") in first_with and (cells.name, ",") in first_with:
                 raise InputError(
                     f"{first_with[cells.name, '.']} has decimal points, but {first_with[cells.name, ',']} has decimal "

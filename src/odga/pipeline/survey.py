@@ -1,24 +1,20 @@
-"""The first pass: all rows if they fit in memory, and otherwise a uniform sample of them.
-
-Each row draws a lot from the seed and its place in the input, and the lowest lots win. So the sample does not depend
-on how the input is cut into batches, or on where they are read.
-"""
+"""The first pass: all rows if they fit in memory, and otherwise a uniform sample of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
+from odga.encode.sampling import covering_rows, lots_of, lowest_lots
 from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
+from odga.pipeline.batches import Batch, Batches, InputFile, InputSurvey, Progress, named_together, no_progress
 from odga.pipeline.tables import join, row_bytes, take
-from odga.read import Table
-from odga.read.columns import merged_notes
+from odga.read import Note, Table, merged_notes
 
 HELD_BYTES = 256 * 2**20
-SAMPLE_ROWS = 20_000
-_FEWEST_SAMPLE_ROWS = 512
 
 
 class _Catch(NamedTuple):
@@ -32,13 +28,16 @@ class _Catch(NamedTuple):
             return self
         return _Catch(take(self.table, places), self.rows[places], self.lots[places], self.sizes[places])
 
+    def winners(self) -> Array:
+        return lowest_lots(self.lots, self.sizes, HELD_BYTES)
+
 
 class _Seen(NamedTuple):
     file: int
     name: str
     start: int
     n_rows: int
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 @dataclass
@@ -50,10 +49,11 @@ class _Sieve:
 
     def __call__(self, batch: Batch) -> tuple[_Seen, _Catch]:
         table, start = batch.table, batch.start
-        lots = np.random.Generator(np.random.PCG64(self.seed).advance(start)).random(table.n_rows)
-        catch = _Catch(table, np.arange(start, start + table.n_rows), lots, row_bytes(table))
+        lots = lots_of(self.seed, start, table.n_rows)
         seen = _Seen(batch.file, table.name, start, table.n_rows, table.notes)
-        return seen, catch.at(np.flatnonzero(lots <= self.cutoff))
+        places = _with_covering(np.flatnonzero(lots <= self.cutoff), table, lots)
+        caught = table if len(places) == table.n_rows else take(table, places)
+        return seen, _Catch(caught, start + places, lots[places], row_bytes(caught))
 
 
 def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> InputSurvey:
@@ -65,15 +65,18 @@ def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> 
         # A lone batch is in memory already, whatever its size.
         if held_bytes > HELD_BYTES and len(catches) > 1:
             pool = _pooled(catches)
-            catches = [_winners(pool)]
-            if len(catches[0].rows) < len(pool.rows):
-                sieve.cutoff = float(catches[0].lots.max())
+            if len(winners := pool.winners()) < len(pool.rows):
+                sieve.cutoff = float(pool.lots[winners].max())
+            catches = [pool.at(_with_covering(winners, pool.table, pool.lots))]
             del pool
         progress("Reading", seen.start + seen.n_rows, None)
-    files: dict[int, list[_Seen]] = {}
-    for seen in passed:
-        files.setdefault(seen.file, []).append(seen)
-    return _survey(_pooled(catches), list(files.values()))
+    return _survey(_pooled(catches), sieve.cutoff, passed)
+
+
+def _with_covering(places: Array, table: Table, lots: Array) -> Array:
+    if len(places) == table.n_rows or not isinstance(table.data, pl.DataFrame):
+        return places
+    return np.union1d(places, covering_rows(table.data, lots))
 
 
 def _pooled(catches: Sequence[_Catch]) -> _Catch:
@@ -81,26 +84,12 @@ def _pooled(catches: Sequence[_Catch]) -> _Catch:
     return _Catch(join(tables), *map(np.concatenate, arrays))
 
 
-def _winners(pool: _Catch) -> _Catch:
-    order = np.argsort(pool.lots)[:SAMPLE_ROWS]
-    # The row that crosses the limit stays, so that no smaller row with a worse lot can later take its place.
-    affordable = np.searchsorted(np.cumsum(pool.sizes[order]), HELD_BYTES) + 1
-    return pool.at(np.sort(order[: max(affordable, _FEWEST_SAMPLE_ROWS)]))
-
-
-def _survey(catch: _Catch, files: list[list[_Seen]]) -> InputSurvey:
-    names = [file[0].name for file in files]
-    noted_in: dict[str, list[str]] = {}
-    for file in files:
-        for note in merged_notes(seen.notes for seen in file):
-            noted_in.setdefault(note, []).append(file[0].name)
-    notes = tuple(note if where == names else f"{_listed(where)}: {note}" for note, where in noted_in.items())
-    last = files[-1][-1]
-    sample = replace(catch.table, name=_listed(names), notes=notes)
-    return InputSurvey(
-        sample, catch.rows, last.start + last.n_rows, tuple((file[0].name, file[0].start) for file in files)
+def _survey(catch: _Catch, cutoff: float, passed: list[_Seen]) -> InputSurvey:
+    by_file = (list(batches) for _, batches in groupby(passed, lambda seen: seen.file))
+    files = tuple(
+        InputFile(file[0].name, file[0].start, tuple(merged_notes(seen.notes for seen in file))) for file in by_file
     )
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} other files"
+    uniform, others = catch.at(np.flatnonzero(catch.lots <= cutoff)), np.flatnonzero(catch.lots > cutoff)
+    covering = catch.table.data[others] if isinstance(catch.table.data, pl.DataFrame) and len(others) else None
+    sample = replace(uniform.table, name=named_together([file.name for file in files]), notes=())
+    return InputSurvey(sample, uniform.rows, passed[-1].start + passed[-1].n_rows, files, covering)

@@ -14,12 +14,20 @@ from odga.kernels.matrix import Array, Matrix, stack
 from odga.read.table import Table
 from odga.write.plain_cells import flatten
 
+RESULT_COLUMNS = ("outlier_score", "outlier_rank", "is_outlier", "reason")
+KEPT_SUFFIX = "_input"  # for an input column that has one of those names
 _ONE_TABLE = "Files that are given together must have the same columns."
 
 
 def take(table: Table, rows: Array | slice) -> Table:
     """Those rows. The side fields keep only their names."""
-    return replace(table, data=table.data[rows], side=None if table.side is None else table.side.clear())
+    return replace(
+        table,
+        data=table.data[rows],
+        side=None if table.side is None else table.side.clear(),
+        lines=None if table.lines is None else table.lines[rows],
+        row_names=None if table.row_names is None else table.row_names[rows],
+    )
 
 
 def join(tables: Sequence[Table]) -> Table:
@@ -32,7 +40,14 @@ def join(tables: Sequence[Table]) -> Table:
         _check_same_columns(first, table)
         template = _covering(template, table)
     parts: list[Any] = [conformed(table, template) for table in tables]
-    return replace(template, data=pl.concat(parts) if isinstance(template.data, pl.DataFrame) else stack(parts))
+    lines = [table.lines for table in tables if table.lines is not None]
+    row_names = [table.row_names for table in tables if table.row_names is not None]
+    return replace(
+        template,
+        data=pl.concat(parts) if isinstance(template.data, pl.DataFrame) else stack(parts),
+        lines=np.concatenate(lines) if len(lines) == len(tables) else None,
+        row_names=pl.concat(row_names) if len(row_names) == len(tables) else None,
+    )
 
 
 def conformed(table: Table, template: Table) -> Any:
@@ -53,6 +68,10 @@ def padded(rows: Matrix, width: int) -> Matrix:
     """As a sparse matrix, with columns of zeros added."""
     rows = sp.csr_array(rows)
     return sp.csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], width))
+
+
+def table_bytes(table: Table) -> int:
+    return int(row_bytes(table).sum())
 
 
 def row_bytes(table: Table) -> Array:

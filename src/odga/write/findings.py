@@ -8,6 +8,7 @@ import polars as pl
 
 from odga.explain.blame import CellKind
 from odga.explain.clues import Diagnosis
+from odga.explain.shifts import Shift
 from odga.kernels.matrix import Array
 
 _BINS = 56
@@ -90,7 +91,7 @@ class Findings:
     groups: tuple[tuple[str, int], ...]  # each pattern among all flagged rows, with its count; the largest first
     roles: dict[str, str]
     notes: tuple[str, ...]  # how the input was read
-    shifts: tuple[str, ...]
+    shifts: tuple[Shift, ...]
     row_map: RowMap | None = None
     line_noun: str = "line"  # what `line` is called in this input
     lessons: tuple[str, ...] = ()  # what the model has learnt: "Amount is judged within VendorNum"

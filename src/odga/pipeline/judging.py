@@ -1,0 +1,88 @@
+"""The last pass: each batch gets its reasons and suspect cells, and every output takes what it needs of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from odga.detectors.model import Model
+from odga.explain.cells import cell_table
+from odga.kernels.matrix import Array
+from odga.pipeline.batches import Batch, Progress
+from odga.pipeline.duplicates import Repeats
+from odga.pipeline.passes import ScoredInput, changed
+from odga.pipeline.tables import conformed
+from odga.read import Table
+
+_DIAGNOSES_AT_ONCE = 8192
+
+
+@dataclass(frozen=True)
+class Judged:
+    """All that is known of one batch. Rows count from its own first one, but for those of `repeats`."""
+
+    table: Table  # in the columns and types of the whole input
+    start: int
+    scores: Array
+    ranks: Array
+    flagged: Array
+    reasons: list[str]  # of the flagged rows
+    patterns: list[str]  # likewise
+    cells: pl.DataFrame  # as `cell_table` gives them
+    repeats: list[Repeats]
+
+    def line_of(self, row: int) -> int | None:
+        return None if self.table.lines is None else int(self.table.lines[row])
+
+
+class Output(NamedTuple):
+    """`pack` runs where the batch is, and must pickle. `append` takes its results here, in input order."""
+
+    pack: Callable[[Judged], Any]
+    append: Callable[[Any], None]
+
+
+def judge_all(scored: ScoredInput, ranks: Array, outputs: Sequence[Output], progress: Progress) -> None:
+    model, batches, survey, scores, repeats, _ = scored
+    work = partial(_judge_and_pack, model, survey.template, [output.pack for output in outputs])
+    stage, done = "Writing" if len(outputs) > 1 else "Explaining", 0
+    progress(stage, done, survey.n_rows)
+    for done, packed in batches.map(work, scores, ranks, repeats):
+        for output, part in zip(outputs, packed, strict=True):
+            output.append(part)
+        progress(stage, done, survey.n_rows)
+    if done != survey.n_rows:
+        raise changed(survey.sample)
+
+
+def _judge_and_pack(
+    model: Model,
+    template: Table,
+    packs: Sequence[Callable[[Judged], Any]],
+    batch: Batch,
+    scores: Array,
+    ranks: Array,
+    repeats: list[Repeats],
+) -> tuple[int, list[Any]]:
+    if batch.table.n_rows != len(scores):
+        raise changed(template)
+    rows, row_names = conformed(batch.table, template), None if template.row_names is None else batch.table.row_names
+    table = replace(template, data=rows, lines=batch.table.lines, row_names=row_names)
+    is_flagged, doubted = scores > model.threshold, np.flatnonzero(scores > model.cell_floor)
+    reasons, patterns, cells = [], [], []
+    for some in np.split(doubted, range(_DIAGNOSES_AT_ONCE, len(doubted), _DIAGNOSES_AT_ONCE)):
+        their_rows = rows[some]
+        diagnoses = model.diagnoses(their_rows) if len(some) else []
+        flagged = [diagnosis for diagnosis, flag in zip(diagnoses, is_flagged[some], strict=True) if flag]
+        reasons += [diagnosis.reason for diagnosis in flagged]
+        patterns += [diagnosis.pattern for diagnosis in flagged]
+        found = cell_table(diagnoses, their_rows)
+        names = found["column"].cast(pl.String) if model.roles or model.encoder.names else found["column"]
+        cells.append(found.with_columns(pl.Series("row", some[found["row"].to_numpy()]), names))
+    judged = Judged(
+        table, batch.start, scores, ranks, np.flatnonzero(is_flagged), reasons, patterns, pl.concat(cells), repeats
+    )
+    return batch.stop, [pack(judged) for pack in packs]

@@ -1,0 +1,52 @@
+"""The rows of `-o` and of `--cells`, from a judged batch."""
+
+import numpy as np
+import polars as pl
+
+from odga.encode.series import as_text
+from odga.explain.blame import SUSPECT, CellKind
+from odga.pipeline.duplicates import Repeats
+from odga.pipeline.judging import Judged
+from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
+
+
+def result_rows(batch: Judged) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Every row with its results; and the suspect cells, under the names that their columns have there."""
+    table, n = batch.table, len(batch.scores)
+    is_flagged = np.zeros(n, bool)
+    is_flagged[batch.flagged] = True
+    reasons = pl.repeat(None, n, dtype=pl.String, eager=True).scatter(batch.flagged, batch.reasons)
+    results = pl.DataFrame([batch.scores, batch.ranks.astype(np.int64), is_flagged, reasons], list(RESULT_COLUMNS))
+    if not isinstance(table.data, pl.DataFrame):
+        own = pl.DataFrame({"row": np.arange(batch.start, batch.start + n)})
+        return own.hstack([] if table.row_names is None else [table.row_names]).hstack(results), batch.cells.clear()
+    renamed = {name: _free_name(name, table.data) for name in RESULT_COLUMNS if name in table.data}
+    if not renamed:
+        return table.data.hstack(results), batch.cells
+    return table.data.rename(renamed).hstack(results), batch.cells.with_columns(pl.col("column").replace(renamed))
+
+
+def _free_name(name: str, frame: pl.DataFrame) -> str:
+    while name in frame:
+        name += KEPT_SUFFIX
+    return name
+
+
+def cell_rows(batch: Judged) -> pl.DataFrame:
+    """The suspect cells and the duplicates, by row. An input with duplicates gets a column for what they repeat."""
+    cells = batch.cells.with_columns(pl.col("row") + batch.start)
+    if not batch.repeats:
+        return cells
+    parts = [cells, *(_repeat_rows(batch, repeats) for repeats in batch.repeats)]
+    return pl.concat(parts, how="diagonal_relaxed").sort("row", maintain_order=True)
+
+
+def _repeat_rows(batch: Judged, repeats: Repeats) -> pl.DataFrame:
+    assert isinstance(batch.table.data, pl.DataFrame)
+    key, rows, first_rows = repeats
+    return pl.DataFrame({"row": np.array(rows), "repeats_row": np.array(first_rows)}).with_columns(
+        column=pl.lit(key, pl.String),
+        value=pl.lit(None, pl.String) if key is None else as_text(batch.table.data[key][rows - batch.start]),
+        kind=pl.lit(CellKind.DUPLICATE.value),
+        confidence=SUSPECT,  # That it repeats is certain, but not that it is wrong.
+    )
