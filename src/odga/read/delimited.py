@@ -5,8 +5,9 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from odga.read.columns import check_cell_lengths, margin_roles
+from odga.read.columns import margin_roles
 from odga.read.fields import parse_fields
 from odga.read.footer import without_totals
 from odga.read.layout import Layout, find_layout
@@ -62,7 +63,6 @@ def _rows_of(layout: Layout, block: Block) -> tuple[Rows, tuple[Note, ...]]:
         rows, notes = parse_fields(block.utf8(), block.first_line, layout)
     else:
         rows, notes = parse_fields(block.utf8()[layout.data_start :], layout.data_line, layout)
-    check_cell_lengths(rows.frame, layout.name)
     empty = _empty_lines(rows)
     repeats = _repeats_of_header(rows, layout.names) if layout.may_skip_rows else []
     notes += note_of_count(NoteKind.EMPTY_ROWS, len(empty)) + note_on(NoteKind.REPEATED_HEADER, repeats)
@@ -91,5 +91,5 @@ def _empty_lines(rows: Rows) -> list[int]:
     return list(rows.lines[places])
 
 
-def _is_blank(cells: pl.Series) -> np.ndarray:
+def _is_blank(cells: pl.Series) -> NDArray[np.bool_]:
     return (cells.str.strip_chars().str.len_bytes().fill_null(0) == 0).to_numpy()

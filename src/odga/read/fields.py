@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from odga import limits
 from odga.errors import InputError
+from odga.read.columns import check_cell_lengths
 from odga.read.header import span
 from odga.read.layout import Layout
 from odga.read.notes import Note, NoteKind, note_on
@@ -19,6 +20,7 @@ from odga.read.text import LINE_END, count_line_ends
 
 _COMMENT = re.compile(r"#+(?:\s|$)")
 _COMMENT_LINE = re.compile(rb"\n#+\s")
+_PLAIN_START = re.compile(rb"[-0-9A-Za-w]")
 _CELLS_AT_ONCE = 500_000
 _BYTES_PER_CELL = 16
 # So many separators, all just where rows would have them, do not get into a text by chance.
@@ -33,6 +35,8 @@ def parse_fields(content: bytes, first_line: int, layout: Layout) -> tuple[Rows,
             frame, starts, comments, long_rows = _parse_irregular(content.decode(), layout)
     else:
         starts, comments, long_rows = _record_starts(content, frame.height), [], []
+    if starts[-1] > frame.height or _may_have_long_line(content):
+        check_cell_lengths(frame, layout.name)
     notes = _check_stray_quotes(content, starts, first_line, layout)
     long_kind = NoteKind.SHIFTED_ROWS if layout.ignored else NoteKind.LONG_ROWS
     notes += note_on(long_kind, first_line + starts[long_rows]) + note_on(
@@ -48,6 +52,12 @@ def _check_padding(content: bytes, layout: Layout) -> None:
         raise InputError(f"{layout.name} has too many lines that are short of its {layout.n_fields:,} columns.")
 
 
+def _may_have_long_line(content: bytes) -> bool:
+    """Far quicker than measuring each cell."""
+    step = limits.MAX_CELL_CHARACTERS // 2
+    return any(content.find(b"\n", start, start + step) < 0 for start in range(0, len(content) - step + 1, step))
+
+
 def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
     """Parse at Polars' speed, or return None for text that it would refuse or misread."""
     separator = layout.separator
@@ -57,10 +67,15 @@ def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
     has_comments = b"#" in content and (_COMMENT_LINE.search(content) or _COMMENT_LINE.match(b"\n" + content[:80]))
     if has_comments or (b"=" in content and b'"=""' in content):
         return None
-    # Polars takes the width, and even a compression format, from the first bytes, so it gets a line of ours.
-    header = separator.join(f'"{position}"' for position in range(layout.n_fields)).encode() + b"\n"
+    # Polars takes the width, and even a compression format, from the first bytes. In doubt it gets a line of ours.
+    first = content[: content.find(b"\n") + 1]
+    is_plain = (
+        _PLAIN_START.match(first) and first.count(separator.encode()) == layout.n_fields - 1 and b'"' not in first
+    )
+    if not is_plain:
+        content = separator.join(f'"{position}"' for position in range(layout.n_fields)).encode() + b"\n" + content
     try:
-        frame = pl.read_csv(header + content, separator=separator, infer_schema=False, null_values="")
+        frame = pl.read_csv(content, has_header=not is_plain, separator=separator, infer_schema=False, null_values="")
     except pl.exceptions.ComputeError:
         return None
     if layout.n_fields > len(layout.columns):

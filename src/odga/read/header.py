@@ -199,7 +199,7 @@ def _cell(row: Row, column: int) -> str:
 
 
 def _filled(row: Row) -> int:
-    return sum(1 for cell in row.cells if cell.strip())
+    return sum(map(bool, map(str.strip, row.cells)))
 
 
 def _kind(cell: str) -> _Kind:
