@@ -15,7 +15,8 @@ CELLS = st.one_of(
 
 @given(st.lists(CELLS | st.none(), max_size=40))
 def test_keys_in_bulk_are_those_of_single_cells(cells):
-    assert level_keys(pl.Series(cells, dtype=pl.String)).to_list() == [level_key(cell or "") for cell in cells]
+    many = cells + ["filler"] * 200
+    assert level_keys(pl.Series(many, dtype=pl.String)).to_list() == [level_key(cell or "") for cell in many]
 
 
 def test_hashes_never_change():

@@ -78,10 +78,12 @@ class ColumnCells:
     @cached_property
     def levels(self) -> dict[str, tuple[str, int]]:
         """Each level's commonest spelling and its count, by its key."""
-        distinct, places = distinct_cells(self.text.str.strip_chars())
-        spellings = pl.DataFrame({"cell": distinct, "count": np.bincount(places), "key": level_keys(distinct)})
+        distinct, places = distinct_cells(self.text)
+        stripped, among = distinct_cells(distinct.str.strip_chars())
+        counts = np.bincount(among[places]).tolist()
+        spellings = zip(stripped.to_list(), counts, level_keys(stripped).to_list(), strict=True)
         levels: dict[str, tuple[str, int]] = {}
-        for cell, count, key in spellings.sort("count", "cell", descending=[True, False]).iter_rows():
+        for cell, count, key in sorted(spellings, key=lambda spelling: (-spelling[1], spelling[0])):
             if key:
                 commonest, total = levels.get(key, (cell, 0))
                 levels[key] = (commonest, total + count)
@@ -90,4 +92,8 @@ class ColumnCells:
     def _folded(self, rows: NDArray[np.intp]) -> Counter[str]:
         if not len(rows):
             return Counter()
-        return Counter(dict(fold_all(self.text.gather(rows)).alias("cell").value_counts().iter_rows()))
+        distinct, places = distinct_cells(self.text.gather(rows))
+        counts: Counter[str] = Counter()
+        for cell, count in zip(fold_all(distinct).to_list(), np.bincount(places).tolist(), strict=True):
+            counts[cell] += count
+        return counts

@@ -25,14 +25,14 @@ def joined_features(blocks: Sequence[Matrix], layout: Layout, n_rows: int) -> Ma
         return numbers
     # A column that is no text has one entry in every row, so no matrix of indicators is ever needed.
     single = np.flatnonzero(kinds != Kind.WORD).tolist()
-    values, places = np.ones((len(single), n_rows)), np.empty((len(single), n_rows), np.int32)
+    values, places = np.ones((n_rows, len(single))), np.empty((len(single), n_rows), np.int32)
     for entry, column in enumerate(single):
         if kinds[column] == Kind.LEVEL:
             np.add(blocks[column], starts[column], out=places[entry])
         else:
-            values[entry], places[entry] = blocks[column], starts[column]
+            values[:, entry], places[entry] = blocks[column], starts[column]
     ends = np.arange(n_rows + 1, dtype=np.int32 if values.size < 2**31 else np.int64) * len(single)
-    features = csr_array((values.T.ravel(), places.T.ravel(), ends), shape=(n_rows, width))
+    features = csr_array((values.ravel(), places.T.ravel(), ends), shape=(n_rows, width))
     for column in np.flatnonzero(kinds == Kind.WORD).tolist():
         words = blocks[column]
         features += csr_array((words.data, words.indices + int(starts[column]), words.indptr), shape=features.shape)

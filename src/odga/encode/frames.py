@@ -1,7 +1,7 @@
 """Users' tables as Polars frames. pandas and pyarrow are only looked at if the user has imported them."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -33,7 +33,9 @@ def as_frame(X: object) -> pl.DataFrame | None:
     return None
 
 
-def _distinct_names(labels: Iterable[object]) -> list[str]:
+def _distinct_names(labels: Sequence[Any]) -> list[str]:
+    if set(map(type, labels)) == {str} and "".join(labels).isascii():
+        return unique_names(labels)
     return unique_names(
         _storable(" ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)) for label in labels
     )
@@ -44,9 +46,9 @@ def _frame_from_pandas(table: Any, pandas: Any) -> pl.DataFrame:
     columns: dict[str, pl.Series] = {}
     if 0 < len(table) < min(_FEW_ROWS, len(names)):
         # Each column costs a call, and each row only one: a few rows of plain numbers are turned over instead.
-        dtypes = table.dtypes.to_numpy()
+        dtypes = table.dtypes.tolist()
         for dtype in {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}:
-            places = [place for place, own in enumerate(dtypes.tolist()) if own is dtype]
+            places = [place for place, own in enumerate(dtypes) if own is dtype]
             values = (table if len(places) == len(names) else table.iloc[:, places]).to_numpy()
             rows = pl.DataFrame([_from_numpy(row).alias(str(number)) for number, row in enumerate(values)])
             block = rows.transpose(column_names=[names[place] for place in places])

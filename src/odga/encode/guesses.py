@@ -70,9 +70,13 @@ def _role_of_numbers(cells: ColumnCells) -> str:
     fractions = np.count_nonzero(finite != np.rint(finite))
     if fractions > _MOST_FRACTIONS_IN_KEYS * len(finite):
         return "number"
-    if _are_compact_dates(cells) and cells.named is not Named.AMOUNT:
+    if cells.named is not Named.AMOUNT and _are_compact_dates(cells):
         return "date"
-    if are_named_keys(finite, cells.name) or _are_mixed_codes(cells) or (not fractions and _are_codes(cells)):
+    if (
+        are_named_keys(finite, cells.name, cells.named)
+        or _are_mixed_codes(cells)
+        or (not fractions and _are_codes(cells))
+    ):
         return _role_of_labels(cells, most_distinct=0.5)
     return "identifier" if not fractions and are_serials(finite, cells.named) else "number"
 
@@ -145,7 +149,7 @@ def _role_of_labels(cells: ColumnCells, most_distinct: float = 0.9) -> str:
     if named in (Named.SERIAL, Named.KEY, Named.PERSONAL) or all(map(ADDRESS_OR_UUID.fullmatch, levels)):
         return "identifier" if distinct > 0.5 else "category"
     once = [key for key, (_, count) in levels.items() if count == 1]
-    if len(once) >= max(2, 0.1 * cells.present) and _mean_words(levels) >= 3:
+    if len(once) >= max(2, 0.1 * cells.present) and _mean_words(list(levels)[:: 1 + len(levels) // 500]) >= 3:
         return "text"
     return "identifier" if distinct >= most_distinct and cells.present >= FEWEST_CELLS else "category"
 

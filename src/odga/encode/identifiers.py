@@ -3,7 +3,6 @@
 import math
 import re
 from enum import Enum, auto
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,17 +47,15 @@ _PARTY = re.compile(
 ADDRESS_OR_UUID = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?")
 
 
-@lru_cache(maxsize=8)
 def named_as(name: str) -> Named:
     words = _words(name)
     return next((named for named, rule in _NAME_RULES if rule.search(words)), Named.OTHER)
 
 
-def are_named_keys(whole: NDArray[np.float64], name: str) -> bool:
+def are_named_keys(whole: NDArray[np.float64], name: str, named: Named) -> bool:
     """Whether the name says that whole numbers stand for things. Small ones may be pages, or counts of the word."""
-    named = named_as(name)
-    if named is Named.KEY:
-        return True
+    if named is Named.KEY or whole.max() < 100:
+        return named is Named.KEY
     least = 100 if _PARTY.fullmatch(_words(name)) else 1000 if named is Named.NUMBERED else None
     return least is not None and bool(np.median(whole) >= least and whole.min() >= 0)
 

@@ -12,7 +12,7 @@ from odga.encode.columns import KINDS, Column
 from odga.encode.guesses import guess_role, role_of_time
 from odga.encode.marks import decimal_marks, refuse_ambiguous
 from odga.encode.notation import gap_words, with_notation
-from odga.encode.series import Numbers, read_numbers
+from odga.encode.series import Numbers, read_numbers, runs
 from odga.encode.words import vocabulary
 from odga.errors import InputError
 from odga.parsing import Spelling
@@ -38,17 +38,18 @@ def choose_roles(
     typed = [_whole_if_possible(column) for column in columns]
     shown = [None] * len(columns) if spelling.decimal else decimal_marks(typed)
     marks = [spelling.decimal or mark or spelling.decimal_hint for mark in shown]
-    notations = [Notation(mark or ".") for mark in marks]
-    numbers = read_numbers(typed, notations)
-    for series, as_typed, mark, notation in zip(columns, typed, marks, notations, strict=True):
-        name = series.name
-        cells = with_notation(ColumnCells(series, notation, *numbers[name]))
-        _, column = chosen[name] = _choose(cells, given.get(name), spelling)
-        if column and column.role == "number":
-            if mark is None and not (column.clock or as_typed.dtype.is_numeric()):
-                refuse_ambiguous(series, cells.numbers)
-            if not len(cells.dressed):
-                read[name] = numbers[name]
+    for run in runs(len(columns), frame.height):
+        notations = [Notation(mark or ".") for mark in marks[run]]
+        numbers = read_numbers(typed[run], notations)
+        for series, as_typed, mark, notation in zip(columns[run], typed[run], marks[run], notations, strict=True):
+            name = series.name
+            cells = with_notation(ColumnCells(series, notation, *numbers[name]))
+            _, column = chosen[name] = _choose(cells, given.get(name), spelling)
+            if column and column.role == "number":
+                if mark is None and not (column.clock or as_typed.dtype.is_numeric()):
+                    refuse_ambiguous(series, cells.numbers)
+                if not len(cells.dressed):
+                    read[name] = numbers[name]
     return {name: chosen[name] for name in frame.columns}
 
 

@@ -23,6 +23,7 @@ from odga.parsing.text import fold
 from odga.parsing.units import SIGNS
 
 _UNKNOWN_SPELLING = Spelling()
+_PLAIN_TYPES = {pl.Float64, pl.Float32, pl.Int64, pl.Int32}  # any mix of them converts as each does alone
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Schema:
 
         `read` receives the numbers of the columns that need not be read again for `features`.
         """
-        chosen = choose_roles(frame, _checked_roles(roles or {}, frame.columns), spelling, {} if read is None else read)
+        given = _checked_roles(roles, frame.columns) if roles else {}
+        chosen = choose_roles(frame, given, spelling, {} if read is None else read)
         return cls(
             tuple((name, role) for name, (role, _) in chosen.items()),
             tuple(column for _, column in chosen.values() if column),
@@ -70,7 +72,7 @@ class Schema:
         `read` holds the numbers of the columns that were read before, by name, and receives the others.
         """
         read = {} if read is None else read
-        if frame.columns == self._plain_names and set(frame.dtypes) <= {pl.Float64, pl.Int64}:
+        if frame.columns == self._plain_names and set(map(type, frame.dtypes)) <= _PLAIN_TYPES:
             return np.ascontiguousarray(frame.to_numpy(), np.float64)
         pairs = list(zip(self.columns, self.cells_in(frame), strict=True))
         unread = [(column, cells) for column, cells in pairs if column.role == "number" and column.name not in read]

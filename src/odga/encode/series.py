@@ -58,12 +58,17 @@ def distinct_cells(column: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
     return distinct, text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
 
 
+def runs(n_columns: int, n_rows: int) -> Iterator[slice]:
+    """The columns that are read together."""
+    step = max(1, _RUN_CELLS // max(1, n_rows))
+    return (slice(start, start + step) for start in range(0, n_columns, step))
+
+
 def end_to_end(columns: Sequence[pl.Series]) -> Iterator[tuple[pl.Series, int]]:
     """Runs of equally long columns as one series of text, each with its number of columns."""
-    step = max(1, _RUN_CELLS // max(1, len(columns[0]))) if columns else 1
-    for start in range(0, len(columns), step):
-        run = columns[start : start + step]
-        yield pl.concat([as_text(column) for column in run], rechunk=len(run) > 1), len(run)
+    for run in runs(len(columns), len(columns[0]) if columns else 0):
+        texts = [as_text(column) for column in columns[run]]
+        yield pl.concat(texts, rechunk=len(texts) > 1), len(texts)
 
 
 class Numbers(NamedTuple):

@@ -21,6 +21,7 @@ _TYPOGRAPHY = str.maketrans("’‘“”–—−", "''\"\"---")
 _SIMPLE_WORD = "[!-~À-Öà-ÿА-я\u4e00-\u9fff]+"
 _SIMPLE = rf"^{_SIMPLE_WORD}(?: {_SIMPLE_WORD})*$"
 _SHORTEST_NUMBER = r"^(?:0|-?[1-9]\d*|-?(?:0|[1-9]\d*)\.\d*[1-9])$"
+_FEWEST_IN_BULK = 200  # cells
 _HASHED_AT_ONCE = 2**14  # keys
 
 
@@ -43,6 +44,8 @@ def level_key(text: str) -> str:
 def level_keys(text: pl.Series) -> pl.Series:
     """`level_key` of every cell; a null gives the empty key. Only unusual spellings are read one by one."""
     text = text.fill_null("")
+    if len(text) < _FEWEST_IN_BULK:
+        return pl.Series(text.name, [level_key(cell) for cell in text.to_list()], pl.String)
     keys = text.str.to_lowercase().str.replace(rf"^0{{1,9}}(\d{{1,{_LONGEST_NUMBER - 9}}})$", "$1")
     may_change = keys.str.contains(f"^(?:{_PLAIN_NUMBER.pattern}|{_ISO_MOMENT.pattern})$")
     is_key = keys.str.contains(_SIMPLE) & ~keys.is_in(list(MISSING))
