@@ -87,3 +87,8 @@ def test_subtotals_are_skipped_unless_the_header_is_given(tmp_path, name):
 def test_rows_that_only_resemble_subtotals_stay(save, total):
     group = f"Eni,a,3\nBP,b,4\n{total}\n"
     assert read_table(save(f"firm,kind,units\n{group * 3}Eni,a,\n")).n_rows == 10
+
+
+def test_a_note_below_two_columns(save):
+    assert read_table(save("year,sales\n2020,5\n2021,7\nSource: ERP\n")).n_rows == 2
+    assert read_table(save("film,stars\nUp,5\nHeat,4\nAlien: Covenant\n")).n_rows == 3

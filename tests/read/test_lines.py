@@ -71,9 +71,12 @@ def test_rows_of_a_sheet(tmp_path):
     assert (table.lines.tolist(), table.line_noun, table.sheet) == ([4, 6], "row", ("May", (1, 3)))
 
 
-@pytest.mark.parametrize("cells", ["pending,pending,pending", "n.k.,later,refused", "(pending),(pending),(pending)"])
-def test_a_first_row_of_words_is_data(save, cells):
-    assert read_table(save(f"{HEADER}Ann,ann@example.org,{cells}\n{''.join(PEOPLE)}")).lines[0] == 2
+@pytest.mark.parametrize(
+    "cells", ["pending,pending,pending", "n.k.,later,refused", "M,M,T", "(pending),(pending),(pending)"]
+)
+@pytest.mark.parametrize("header", [HEADER, HEADER.removeprefix("name")])
+def test_a_first_row_of_words_is_data(save, header, cells):
+    assert read_table(save(f"{header}Ann,ann@example.org,{cells}\n{''.join(PEOPLE)}")).lines[0] == 2
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,11 @@ def _may_be_footer(row: list[str], data: list[str]) -> bool:
 
 
 def _is_lone(row: list[str], data: list[str]) -> bool:
-    return bool(row[0]) and not any(row[1:]) and sum(map(bool, data)) > 2 and not looks_like_value(row[0])
+    """In a narrow table, a row of data may well have only its first cell."""
+    is_telling = sum(map(bool, data)) > 2 or bool(
+        _REMARK.match(row[0]) and (looks_like_value(data[0]) or row[0] == "```")
+    )
+    return bool(row[0]) and not any(row[1:]) and is_telling and not looks_like_value(row[0])
 
 
 def _is_remark(row: list[str], above: list[list[str]]) -> bool:

@@ -99,8 +99,9 @@ class _Body:
                 break
         if not candidates:
             return None
-        # Group names above the header and units below it repeat or leave gaps; names do not.
-        best = max(candidates, key=lambda index: len({cell.strip() for cell in self.rows[index].cells} - {""}))
+        # Group names above the header and units below it repeat or leave gaps; names do not, but for the first.
+        first = int(self.width > 2)
+        best = max(candidates, key=lambda index: len(set(map(str.strip, self.rows[index].cells[first:])) - {""}))
         rows_above = (row for index, row in enumerate(self.rows[start:best], start) if index not in candidates)
         follows_data = any(len(row.cells) >= self.width and not self._is_title(row) for row in rows_above)
         return None if follows_data and _filled(self.rows[best]) < self.filled else best

@@ -28,8 +28,9 @@ def is_legend(cells: Sequence[str], words: Sequence[str]) -> bool:
         return False
     if all(map(_SURVEY_CODE.fullmatch, words)) or 2 * sum(word.endswith(("?", "？")) for word in words) > len(words):
         return True
-    has_only_units = all(_is_unit(cell) for cell in filled)
-    return has_only_units or (len(words) > 1 and all(_UNIT.fullmatch(word.strip("()[]")) for word in words))
+    # Beside a name, single letters are more often codes, such as M for missing.
+    are_units = all(_UNIT.fullmatch(word.strip("()[]")) for word in words) and max(map(len, words)) > 1
+    return all(map(_is_unit, filled)) or (len(words) > 1 and are_units)
 
 
 def is_survey_code(cells: Sequence[str]) -> bool:
