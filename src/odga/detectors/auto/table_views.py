@@ -31,6 +31,7 @@ FITS: tuple[Callable[[WholeTable, np.random.Generator], TableView | None], ...] 
 @dataclass(frozen=True)
 class TableViews:
     views: tuple[TableView, ...] = ()
+    least_discounted: float = 2.5  # Blame is dear, and a lower score flags no row.
 
     @classmethod
     def fit(cls, table: WholeTable, rng: np.random.Generator) -> "TableViews":
@@ -41,7 +42,18 @@ class TableViews:
         return [lesson for view in self.views for lesson in view.lessons]
 
     def score(self, rows: TableCells, scores: Array, shares_of: Callable[[Array], Array]) -> Array:
-        """`scores` are those of the rows' points. `shares_of(some_rows)` divides them among the scored columns."""
+        """`scores` are those of the rows' points. `shares_of(some_rows)` divides them among the scored columns.
+
+        Points are judged against whole columns, so a high score loses the share of the cells that context excuses.
+        """
+        high = np.flatnonzero(scores > self.least_discounted)
+        if self._context and len(high):
+            excused = self.excused(TableCells(rows.schema, rows.frame[high]))
+            none = np.zeros(len(high), bool)
+            is_excused = np.transpose([excused.get(name, none) for name in rows.columns])
+            if (some := is_excused.any(axis=1)).any():
+                scores = scores.copy()
+                scores[high[some]] *= 1 - (shares_of(high[some]) * is_excused[some]).sum(axis=1)
         return np.asarray(np.max([scores, *(view.surprise(rows) for view in self.views)], axis=0))
 
     def blame(self, rows: TableCells) -> list[Suspect]:
@@ -49,4 +61,12 @@ class TableViews:
 
     def excused(self, rows: TableCells) -> dict[str, Array]:
         """For some columns, whether each row's cell is usual for its context, so that no reason should name it."""
-        return {}
+        return self._context.excused(rows) if self._context else {}
+
+    def keys_of(self, column: str) -> tuple[str, ...]:
+        """The key columns within which a column is judged: ("VendorNum",) for "Amount"."""
+        return self._context.keys_of(column) if self._context else ()
+
+    @property
+    def _context(self) -> context.ContextView | None:
+        return next((view for view in self.views if isinstance(view, context.ContextView)), None)

@@ -1,0 +1,51 @@
+"""Contexts are chosen on the sample. Their figures come from all rows, in one pass."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from odga.detectors.auto.views.context.candidates import Candidates
+from odga.detectors.auto.views.context.dates import Order, Sequel
+from odga.detectors.auto.views.context.formula_search import find_formulas
+from odga.detectors.auto.views.context.number_plans import CurvePlan
+from odga.detectors.auto.views.context.planning import plan
+from odga.detectors.auto.views.context.rule import Rule, key_of
+from odga.detectors.auto.views.context.tally import Plan, Tallier, by_group, merge_batches, tally_batch
+from odga.detectors.auto.views.context.view import ContextView, KeyedRules, grouped
+from odga.encode.table_cells import WholeTable
+
+_FEWEST_ROWS = 10
+_WHOLE_TABLE = np.ones(1, np.uint64)
+
+
+def fit(table: WholeTable, rng: np.random.Generator) -> ContextView | None:
+    if len(table.sample) < _FEWEST_ROWS:
+        return None
+    sample = grouped(table.sample, (), _WHOLE_TABLE)
+    candidates = Candidates(sample)
+    formulas = find_formulas(sample, candidates.numbers, rng)
+    plans = plan(candidates, [rule.formula for rule in formulas], table.n_rows, rng)
+    orders = [Order.fit(sample, gap.partner, gap.column) for gap in candidates.spans(candidates.dates)]
+    timelines = dict.fromkeys(candidates.dates + candidates.years + [t for t in candidates.times if t in candidates.given("time")])
+    rules: list[Rule] = [*formulas, *filter(None, orders), *(Sequel.fit(sample, time) for time in timelines)]
+    found = [each for each in (KeyedRules((), _WHOLE_TABLE, tuple(rules)), *_gathered(table, plans)) if each.rules]
+    return ContextView(tuple(found)) if found else None
+
+
+def _gathered(table: WholeTable, plans: Sequence[Plan]) -> Iterator[KeyedRules]:
+    talliers = [
+        Tallier(keys, tuple(each for each in plans if each.keys == keys), np.unique(key_of(table.sample, keys)))
+        for keys in dict.fromkeys(each.keys for each in plans)
+    ]
+    work = partial(tally_batch, talliers)
+    # The sample tells enough of the whole table's gaps and hours.
+    needs_all_rows = any(each.keys or isinstance(each, CurvePlan) for each in plans)
+    merged = merge_batches(talliers, table.map(work) if needs_all_rows else [work(table.sample)])
+    for tallier, tallies in zip(talliers, merged, strict=True):
+        hashes, tallies = by_group(tallies)
+        if len(hashes):
+            sample = grouped(table.sample, tallier.keys, hashes)
+            pairs = zip(tallier.plans, tallies, strict=True)
+            rules = [rule for each, tally in pairs for rule in each.rules(tally, len(hashes), sample, len(plans))]
+            yield KeyedRules(tallier.keys, hashes, tuple(rules))

@@ -1,0 +1,49 @@
+"""What a point's neighbours in time expect of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from odga.kernels.matrix import Array
+
+FEWEST_POINTS = 5
+NEIGHBOURS = 6
+
+
+class Lines(NamedTuple):
+    centres: Array
+    scatters: Array  # of the neighbours about their line. It is wide at a step or a bend, which is thus no surprise.
+    leverages: Array  # by what factor a line is less sure because the neighbours lie to one side
+
+
+def local_lines(series: Array, times: Array, values: Array, strides: Array) -> Lines:
+    """A robust line through each point's neighbours, without the point. The points are in order of series and time.
+
+    A series' neighbours lie its stride apart, and each series has at least `FEWEST_POINTS` strides.
+    """
+    sizes = np.bincount(series)
+    starts, stride = (np.cumsum(sizes) - sizes)[series], strides[series]
+    places, lanes = np.divmod(np.arange(len(series)) - starts, stride)
+    lengths = (sizes[series] - lanes + stride - 1) // stride
+    found = np.empty((3, len(series)))
+    for width, chosen in ((NEIGHBOURS, lengths > NEIGHBOURS), (FEWEST_POINTS - 1, lengths <= NEIGHBOURS)):
+        window = np.clip(places[chosen] - width // 2, 0, lengths[chosen] - width - 1)[:, None] + np.arange(width)
+        window += window >= places[chosen, None]
+        neighbours = (starts + lanes)[chosen, None] + window * stride[chosen, None]
+        found[:, chosen] = _lines(times[neighbours] - times[chosen, None], values[neighbours])
+    return Lines(*found)
+
+
+def _lines(times: Array, values: Array) -> Lines:
+    """Theil's incomplete method, for rows of ascending times, at the time 0."""
+    half = times.shape[1] // 2
+    spans = times[:, half:] - times[:, :half]
+    levels = values - _medians((values[:, half:] - values[:, :half]) / spans)[:, None] * times
+    centres = _medians(levels)
+    scatters = np.sort(np.abs(levels - centres[:, None]), axis=1)[:, -2]  # One neighbour may be wrong.
+    return Lines(centres, scatters, np.sqrt(1 + 2 * (times.mean(axis=1) / spans.mean(axis=1)) ** 2))
+
+
+def _medians(rows: Array) -> Array:
+    ordered, width = np.sort(rows, axis=1), rows.shape[1]
+    return (ordered[:, (width - 1) // 2] + ordered[:, width // 2]) / 2

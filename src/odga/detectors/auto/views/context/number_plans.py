@@ -1,0 +1,108 @@
+"""From the tallies of a quantity to its rules."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from odga.detectors.auto.views.context.curves import Curves, Knots
+from odga.detectors.auto.views.context.levels import Levels
+from odga.detectors.auto.views.context.local_lines import FEWEST_POINTS
+from odga.detectors.auto.views.context.notation import Notation
+from odga.detectors.auto.views.context.number_rule import NumberRule
+from odga.detectors.auto.views.context.quantities import Extent, Quantity, Ratio, Value
+from odga.detectors.auto.views.context.rule import GroupedRows, Rule, finite_numbers
+from odga.detectors.auto.views.context.scale import Scale
+from odga.detectors.auto.views.context.tail import Tail
+from odga.encode.table_cells import TableCells
+from odga.kernels.matrix import Array
+from odga.surprise import FENCE
+
+_FEWEST_JUDGED = 8
+_EVEN_BINS = 2**16  # further from the centre, bins widen, which bounds their number
+_PARTS = 1024  # of the least spread: the unit in which values are summed as whole numbers
+
+
+@dataclass(frozen=True)
+class LevelPlan:
+    keys: tuple[str, ...]
+    quantity: Quantity
+    scale: Scale
+    least_spread: float
+    bin_width: float
+
+    def scaled(self, cells: TableCells) -> Array:
+        return np.clip(self.scale.forward(self.quantity.read(partial(finite_numbers, cells))), -1e30, 1e30)
+
+    def entries(self, cells: TableCells) -> dict[str, Array]:
+        values = self.scaled(cells)
+        bins = np.floor(_EVEN_BINS * np.arcsinh(values / self.bin_width / _EVEN_BINS))
+        return {"bin": bins} | dict.fromkeys(("low", "high"), values.astype(np.float32))
+
+    def rules(self, tally: pl.DataFrame, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
+        levels = Levels.fit(tally, n_groups, self.scale, max(self.least_spread, self.bin_width / 2))
+        return self.calibrated(levels, sample, n_plans)
+
+    def calibrated(self, baseline: Levels | Curves | None, sample: GroupedRows, n_plans: int) -> list[Rule]:
+        if baseline is None:
+            return []
+        quantity, is_ratio = self.quantity, isinstance(self.quantity, Ratio)
+        extents = tuple(Extent.fit(sample.numbers(name), is_ratio) for name in quantity.columns)
+        is_plain = isinstance(quantity, Value) and not sample.cells.columns[quantity.column].clock
+        notation = Notation.fit(sample.cells, quantity.column) if is_plain else None
+        rule = NumberRule(quantity, self.scale, baseline, Tail(1.0, 1.0), extents, notation)
+        scores = rule.scores(sample)
+        if np.sum(~np.isnan(scores)) < _FEWEST_JUDGED:
+            return []
+        rule = replace(rule, tail=Tail.fit(scores[~np.isnan(scores)], n_plans))
+        slips = rule.slips(sample, np.flatnonzero(rule.tail.surprise(scores) > FENCE))
+        return [replace(rule, slip_share=float(np.sum(~np.isnan(slips.repaired)) + 1) / (len(slips.repaired) + 2))]
+
+
+@dataclass(frozen=True)
+class CurvePlan:
+    level: LevelPlan  # for the series that are too short for a curve
+    time: str
+    step: float
+    period: tuple[float, float]  # Dates outside it are strays, which must not stretch the curves.
+    most_knots: int
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self.level.keys
+
+    def entries(self, cells: TableCells) -> dict[str, Array]:
+        values, times = self.level.scaled(cells), finite_numbers(cells, self.time)
+        kept = (times >= self.period[0]) & (times <= self.period[1]) & ~np.isnan(values)
+        whole = np.clip(np.nan_to_num(values) / self._unit, -(2**36), 2**36).round().astype(np.int64)
+        bins = np.where(kept, np.floor(times / self.step + 1e-3), np.nan)
+        return {"bin": bins, "total": whole, "low": whole, "high": whole, "first": times, "last": times}
+
+    def rules(self, tally: pl.DataFrame, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
+        lengths = tally.group_by("group").len().sort("len", "group", descending=True)
+        long = lengths.filter(pl.col("len") >= FEWEST_POINTS).filter(pl.col("len").cum_sum() <= self.most_knots)
+        knots, rest = (tally.join(long, "group", how=how) for how in ("semi", "anti"))
+        singles = rest.filter(pl.col("rows").max().over("group") == 1).sort("group", "low")
+        singles = singles.with_columns(pl.col("low", "high") * self._unit)
+        rules = self.level.rules(singles, n_groups, sample, n_plans)
+        if knots.is_empty():
+            return rules
+        level, is_date = self.level, sample.cells.columns[self.time].role == "date"
+        knots_ = self._knots(knots.sort("group", "bin"), n_groups)
+        curves = Curves.fit(knots_, self.time, self.step, is_date, level.scale, level.least_spread)
+        return level.calibrated(curves, sample, n_plans) + rules
+
+    @property
+    def _unit(self) -> float:
+        return self.level.least_spread / _PARTS
+
+    def _knots(self, tally: pl.DataFrame, n_groups: int) -> Knots:
+        """A knot's value is the mean of its rows without the lowest and the highest."""
+        series, rows, total, low, high, first, last = (
+            tally[name].to_numpy() for name in ("group", "rows", "total", "low", "high", "first", "last")
+        )
+        values = np.where(rows > 2, (total - low - high) / np.maximum(rows - 2, 1), total / rows)
+        usual_range = 2.2 * np.log(np.maximum(rows, 2)) ** 0.55 - 0.4  # of so many normal deviates, roughly
+        scatters = (high - low) / usual_range
+        return Knots(series, (first + last) / 2, values * self._unit, scatters * self._unit, n_groups)

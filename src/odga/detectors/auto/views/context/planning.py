@@ -1,0 +1,99 @@
+"""Which figures to gather from all rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from odga.detectors.auto.views.context.candidates import Candidates
+from odga.detectors.auto.views.context.cycles import CyclePlan, Phase
+from odga.detectors.auto.views.context.dates import period_of
+from odga.detectors.auto.views.context.formula import Formula
+from odga.detectors.auto.views.context.local_lines import FEWEST_POINTS
+from odga.detectors.auto.views.context.number_plans import CurvePlan, LevelPlan
+from odga.detectors.auto.views.context.pairs import Grouping, Pairs
+from odga.detectors.auto.views.context.quantities import DAY, Gap, Quantity, Ratio, Value
+from odga.detectors.auto.views.context.rule import GroupedRows
+from odga.detectors.auto.views.context.scale import Scale, spread_of
+from odga.detectors.auto.views.context.search import Context, Search, Target
+from odga.detectors.auto.views.context.tally import Plan
+from odga.kernels.matrix import Array
+
+_JUDGED_CELLS = 2**24  # Rows times rules, which bounds the time. Yet any table may have the fewest below.
+_FEWEST_RULES, _MOST_RULES, _MOST_RATIOS = 6, 32, 4
+_MOST_KNOTS = 2**19  # of all curves together
+_FINE_ROWS = 2**19  # Larger tables get wider bins, so that their tallies stay small.
+_STEPS = (1 / DAY, 1 / 1440, 1 / 144, 1 / 24, 1 / 4, 1, 7, 28, 364)
+_TIGHT_RATIO = 0.6  # of its columns' scatter within a key
+
+
+def plan(candidates: Candidates, formulas: Sequence[Formula], n_rows: int, rng: np.random.Generator) -> list[Plan]:
+    sample, n_sampled = candidates.sample, len(candidates.sample.groups)
+    whole = Grouping((), np.ones(n_sampled, np.uint64), rng.permutation(n_sampled), n_sampled / n_rows)
+    exact = [set(formula.columns) for formula in formulas]
+    ratios = [r for r in candidates.ratios() if not any(set(r.columns) <= each for each in exact)] if candidates.keys else []
+    gaps, phases = candidates.gaps(), candidates.phases()
+    targets: list[Target] = [*map(Value, candidates.measurements), *ratios, *gaps, *phases]
+    best: dict[Target, Context] = {}
+    costs: dict[Target, float] = {}
+    if targets and (candidates.keys or candidates.times):
+        for place, context in enumerate(Search.of(candidates, targets, whole).best()):
+            if context and _adds_to_its_columns(targets[place], context.pairs, sample):
+                best[targets[place]], costs[targets[place]] = context, float(context.costs[place])
+    ranked = sorted(best, key=costs.__getitem__)
+    spare_ratios = [target for target in ranked if isinstance(target, Ratio)][_MOST_RATIOS:]
+    ranked = [target for target in ranked if target not in spare_ratios]
+    chosen = {target: best[target] for target in ranked[: np.clip(_JUDGED_CELLS // n_rows, _FEWEST_RULES, _MOST_RULES)]}
+    most_knots = _MOST_KNOTS // max(2, sum(context.time is not None for context in chosen.values()))
+    plans: list[Plan | None] = [CyclePlan((), phase) for phase in phases]
+    anywhere = Context(whole, None, whole.pairs(), np.empty(0))
+    for target, context in (dict.fromkeys(gaps, anywhere) | chosen).items():
+        if isinstance(target, Phase):
+            plans.append(CyclePlan(context.grouping.keys, target))
+        else:
+            plans.append(_number_plan(target, context, sample, n_rows, most_knots))
+    return [each for each in plans if each]
+
+
+def _adds_to_its_columns(target: Target, pairs: Pairs, sample: GroupedRows) -> bool:
+    if not isinstance(target, Ratio):
+        return True
+    ratios = np.log(target.read(sample.numbers))
+    above = np.log(np.where(np.isnan(ratios), np.nan, sample.numbers(target.column)))
+    own, *parts = (_scatter(pairs, values) for values in (ratios, above, above - ratios))
+    return own < _TIGHT_RATIO * min(parts)
+
+
+def _scatter(pairs: Pairs, values: Array) -> float:
+    gaps = pairs.gaps(values)
+    return 0.0 if np.isnan(gaps).all() else float(np.nanquantile(gaps, 0.7)) / 1.47
+
+
+def _number_plan(quantity: Quantity, context: Context, sample: GroupedRows, n_rows: int, most_knots: int) -> Plan | None:
+    values, pairs = quantity.read(sample.numbers), context.pairs
+    if np.isnan(pairs.gaps(values)).all():
+        return None
+    scale = Scale.fit(values, values[pairs.first], values[pairs.second])
+    if isinstance(quantity, Ratio):
+        scale = Scale(0.0, float(np.nanmedian(values)) * 1e-6, 0.0)
+    scaled = scale.forward(values)
+    # However alike a group's rows are, a change that is tiny beside the table's spread is no outlier.
+    least_spread = (0.002 if context.time else 0.01) * spread_of(scaled)
+    if isinstance(quantity, Gap):
+        usual = np.abs(np.nanmedian(values, keepdims=True))
+        minute = 1 / 1440 if quantity.clock_start is None else 60
+        least_spread = max(least_spread, float(np.ptp(scale.forward(np.r_[usual + minute, 1.03 * usual + 2 * minute]))))
+    if not least_spread > 0:
+        return None
+    bin_width = max(_scatter(pairs, scaled), least_spread) / (64 if n_rows <= _FINE_ROWS else 4)
+    level = LevelPlan(context.grouping.keys, quantity, scale, least_spread, bin_width)
+    if context.time is None:
+        return level
+    times = sample.numbers(context.time)
+    low, high = period_of(times)
+    length = float(np.ptp(times[(times >= low) & (times <= high)]))
+    # Each row is a knot of its own where they are few enough.
+    finest = 0 if n_rows <= most_knots else length * context.grouping.n_groups / most_knots
+    step = next((step for step in _STEPS if step >= finest), finest)
+    if length < (FEWEST_POINTS - 1) * step:
+        return level if level.keys else None
+    return CurvePlan(level, context.time, step, (low, high), 2 * most_knots)

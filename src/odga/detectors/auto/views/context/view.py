@@ -1,0 +1,108 @@
+"""The fitted rules together: the most surprised one scores a row, and the contented ones excuse its cells."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from odga.detectors.auto.views.context.dates import Sequel
+from odga.detectors.auto.views.context.formula import FormulaRule
+from odga.detectors.auto.views.context.rule import GroupedRows, Rule, key_of, places_among
+from odga.encode.table_cells import TableCells
+from odga.explain.blame import Suspect
+from odga.kernels.matrix import Array
+from odga.stored import stored
+from odga.surprise import FENCE
+
+
+def grouped(cells: TableCells, keys: tuple[str, ...], hashes: Array) -> GroupedRows:
+    return GroupedRows(cells, keys, places_among(hashes, key_of(cells, keys)))
+
+
+@stored("context keyed rules")
+@dataclass(frozen=True)
+class KeyedRules:
+    keys: tuple[str, ...]  # columns; none for rules about the whole table
+    hashes: Array  # of the known keys, sorted
+    rules: tuple[Rule, ...]
+
+
+@stored("context view")
+@dataclass(frozen=True)
+class ContextView:
+    contexts: tuple[KeyedRules, ...]
+    most_usual: float = 2.0  # A cell that surprises no rule more than this may be excused.
+    least_blamed: float = 2.5
+
+    @property
+    def lessons(self) -> list[str]:
+        said = (rule.lesson(" and ".join(each.keys)) for each in self.contexts for rule in each.rules)
+        return list(dict.fromkeys(filter(None, said)))
+
+    def keys_of(self, column: str) -> tuple[str, ...]:
+        """The key columns within which a column is judged."""
+        judging = (each.keys for each in self.contexts if any(column in rule.columns for rule in each.rules))
+        return next(filter(None, judging), ())
+
+    def surprise(self, rows: TableCells) -> Array:
+        highest = np.full(len(rows), -np.inf)
+        for rule, placed in self._rules(rows):
+            if not isinstance(rule, Sequel):
+                np.fmax(highest, rule.surprise(placed), out=highest)
+        return highest
+
+    def excused(self, rows: TableCells) -> dict[str, Array]:
+        """For some columns, the rows in which a rule accounts for the cell and none doubts it."""
+        vouched: dict[str, Array] = {}
+        doubted: dict[str, Array] = {}
+        for rule, placed in self._rules(rows):
+            surprises = rule.surprise(placed)
+            for column, is_vouched in rule.vouches(placed).items():
+                vouched[column] = is_vouched & (surprises <= self.most_usual) | vouched.get(column, False)
+            for column in rule.columns:
+                doubted[column] = (surprises > FENCE) | doubted.get(column, False)
+        return {column: each & ~doubted.get(column, np.False_) for column, each in vouched.items()}
+
+    def blame(self, rows: TableCells) -> list[Suspect]:
+        """One suspect for a cell: that of the surest rule, with the highest surprise of any."""
+        found: dict[tuple[int, str], Suspect] = {}
+        for each in self.contexts:
+            suspects = list(self._suspects(each, rows))
+            for suspect in _with_shared_doubt(suspects) if each.keys else suspects:
+                rival = found.get((suspect.row, suspect.column), suspect)
+                surest = max(rival, suspect, key=lambda each: each.confidence)
+                found[suspect.row, suspect.column] = surest._replace(surprise=max(rival.surprise, suspect.surprise))
+        return list(found.values())
+
+    def _suspects(self, context: KeyedRules, rows: TableCells) -> Iterator[Suspect]:
+        placed = grouped(rows, context.keys, context.hashes)
+        for rule in context.rules:
+            odd = np.flatnonzero(rule.surprise(placed) > self.least_blamed)
+            if len(odd) and isinstance(rule, FormulaRule):
+                others = [pair for pair in self._rules(rows) if pair[0] is not rule]
+                yield from rule.suspects(placed, odd, partial(self._doubt, others))
+            elif len(odd):
+                yield from rule.suspects(placed, odd)
+
+    def _doubt(self, rules: list[tuple[Rule, GroupedRows]], column: str, values: Array) -> Array:
+        """How much more these rules would be surprised if the column held these values."""
+        change = np.zeros(len(values))
+        for rule, placed in rules:
+            if column in rule.columns:
+                after, before = (rule.surprise(each) for each in (placed.with_changes({column: values}), placed))
+                change += np.fmax(after, self.most_usual) - np.fmax(before, self.most_usual)
+        return change
+
+    def _rules(self, cells: TableCells) -> Iterator[tuple[Rule, GroupedRows]]:
+        for each in self.contexts:
+            placed = grouped(cells, each.keys, each.hashes)
+            for rule in each.rules:
+                yield rule, placed
+
+
+def _with_shared_doubt(suspects: list[Suspect]) -> list[Suspect]:
+    """Where several cells of a row are odd for one key, the key may be what is wrong."""
+    n_odd = Counter(row for row, _ in {(suspect.row, suspect.column) for suspect in suspects})
+    return [suspect._replace(confidence=suspect.confidence / n_odd[suspect.row]) for suspect in suspects]
