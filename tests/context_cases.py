@@ -96,7 +96,9 @@ def zeros_and_credits(rng):
 @case
 def signs_that_follow_the_key(rng):
     which = rng.integers(0, 12, 900)
-    amount = np.array([3200, -950, -60, -210, 140, -35, -480, 75, -18, -1300, 600, -95])[which] * rng.normal(1, 0.05, 900)
+    amount = np.array([3200, -950, -60, -210, 140, -35, -480, 75, -18, -1300, 600, -95])[which] * rng.normal(
+        1, 0.05, 900
+    )
     return Case({"item": labels("I", which), "sum": amount.round(2)}, "sum", lambda value: -value)
 
 
@@ -197,7 +199,10 @@ def hour_for_its_key(rng):
 
 @case
 def sunday_among_working_days(rng):
-    columns = {"day": dates(7 * rng.integers(0, 50, 600) + rng.integers(0, 5, 600)), "sum": rng.gamma(9, 9, 600).round(2)}
+    columns = {
+        "day": dates(7 * rng.integers(0, 50, 600) + rng.integers(0, 5, 600)),
+        "sum": rng.gamma(9, 9, 600).round(2),
+    }
     return Case(columns, "day", lambda _: dates([76, 139, 202]))
 
 
@@ -272,4 +277,6 @@ def short_panel_by_visit(rng):
 def shops_with_weeks_of_their_own(rng):
     shop, day = panel(12, 200)
     sales = rng.lognormal(7, 0.7, 12)[shop] * rng.lognormal(0, 0.4, (12, 7))[shop, day % 7] * rng.normal(1, 0.04, 2400)
-    return Case({"shop": labels("S", shop), "day": dates(day), "sales": sales.round()}, "sales", lambda sales: sales / 2)
+    return Case(
+        {"shop": labels("S", shop), "day": dates(day), "sales": sales.round()}, "sales", lambda sales: sales / 2
+    )

@@ -27,7 +27,9 @@ class Candidates:
     @cached_property
     def numbers(self) -> list[str]:
         """Those that vary, clock times aside."""
-        varied = (name for name in self._with_role("number") if len(self._distinct(name)) > 1 and name not in self.clocks)
+        varied = (
+            name for name in self._with_role("number") if len(self._distinct(name)) > 1 and name not in self.clocks
+        )
         return list(islice(varied, _MOST_NUMBERS))
 
     @cached_property
@@ -69,7 +71,7 @@ class Candidates:
             return self.given("group")[:_MOST_KEYS]
         roles = self.sample.cells.schema.roles
         labels = [name for name, role in roles.items() if role in ("category", "identifier", "text", "boolean")]
-        return list(islice(filter(self._repeats, labels[:_MOST_KEYS * 2] + self._whole_numbers), _MOST_KEYS))
+        return list(islice(filter(self._repeats, labels[: _MOST_KEYS * 2] + self._whole_numbers), _MOST_KEYS))
 
     def given(self, role: str) -> list[str]:
         return [name for name, own in self.sample.cells.schema.roles.items() if own == role]
@@ -94,7 +96,9 @@ class Candidates:
             if len(gaps := gaps[~np.isnan(gaps)]) < _FEWEST_VALUES:
                 continue
             is_clock = first in self.clocks
-            usual = np.angle(np.exp(2j * np.pi * gaps / DAY).sum()) * DAY / 2 / np.pi if is_clock else np.sign(gaps).mean()
+            usual = (
+                np.angle(np.exp(2j * np.pi * gaps / DAY).sum()) * DAY / 2 / np.pi if is_clock else np.sign(gaps).mean()
+            )
             start, end = (first, second) if usual >= 0 else (second, first)
             found.append(Gap(end, start, float(round(abs(usual) - DAY / 2)) if is_clock else None))
         return found

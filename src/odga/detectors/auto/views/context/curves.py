@@ -70,8 +70,12 @@ class Curves:
                 _RUN_DISTANCE, np.abs(values - centres) / spreads
             )
             centres, spreads = np.where(in_run, far_centres, centres), np.where(in_run, far_spreads, spreads)
+        distances, widened = np.abs(values - centres) / spreads, []
+        for season in seasons:
+            widened.append(season.widened(times, distances))
+            distances /= widened[-1].width_at(times)
         bands = centres.astype(np.float32), spreads.astype(np.float32)
-        return cls(time, step, seasons, times, *bands, sizes, freedoms, *course)
+        return cls(time, step, tuple(widened), times, *bands, sizes, freedoms, *course)
 
     def expect(self, rows: GroupedRows, values: Array) -> Expectation:
         return self.at(rows.groups, rows.numbers(self.time))
@@ -93,6 +97,8 @@ class Curves:
         # Before the start no slope is followed, so it counts as a doubt.
         doubt = self.wanders[series] + np.abs(self.slopes[series]) * (times < early)
         spreads = np.hypot(self.spreads[nearest], doubt * np.sqrt(away * (self.reaches[series] + away)))
+        for season in self.seasons:
+            spreads *= season.width_at(times)
         return Expectation(np.where(known, centres, np.nan), spreads, self.freedoms[series], self.sizes[series])
 
     @cached_property

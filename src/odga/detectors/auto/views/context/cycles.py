@@ -42,7 +42,7 @@ class Phase:
     def read(self, numbers: Numbers) -> Array:
         days = numbers(self.column) / (DAY if self.is_clock else 1)
         _, positions = on_calendar(self.cycle, days)
-        return np.floor(positions * (2 if self.cycle == "hour" else 1)) % self.n_bins
+        return np.asarray(np.floor(positions * (2 if self.cycle == "hour" else 1)) % self.n_bins)
 
 
 @stored("context cycle rule")
@@ -66,7 +66,9 @@ class CycleRule:
 
     def vouches(self, rows: GroupedRows) -> dict[str, Array]:
         """Other views take 23:59 for the far end of a line."""
-        return dict.fromkeys((*self.columns, *rows.keys), np.ones(len(rows.groups), bool)) if self.phase.is_clock else {}
+        return (
+            dict.fromkeys((*self.columns, *rows.keys), np.ones(len(rows.groups), bool)) if self.phase.is_clock else {}
+        )
 
     def suspects(self, rows: GroupedRows, odd: Array) -> list[Suspect]:
         bins, surprises = self.phase.read(rows.numbers), self.surprise(rows)
@@ -118,7 +120,9 @@ class CyclePlan:
         is_odd = surprises > FENCE
         if self.phase.cycle == "weekday" and counts[is_odd].sum() > max(_MOST_ODD_SHARE * counts.sum(), 4):
             return []
-        return [CycleRule(self.phase, counts.astype(np.uint32), surprises)] if is_odd.any() or self.phase.is_clock else []
+        return (
+            [CycleRule(self.phase, counts.astype(np.uint32), surprises)] if is_odd.any() or self.phase.is_clock else []
+        )
 
 
 def _of_hours(counts: Array) -> Array:

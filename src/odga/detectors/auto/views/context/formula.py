@@ -34,7 +34,9 @@ class Formula:
     def __str__(self) -> str:
         plus, minus = (" + ", " − ") if self.factor is None else (" × ", " / ")
         terms = "".join((plus if sign > 0 else minus) + part for part, sign in zip(self.parts, self.signs, strict=True))
-        return f"{self.result} = {'' if self.factor in (None, 1) else f'{self.factor:g}{plus}'}{terms.removeprefix(plus)}"
+        return (
+            f"{self.result} = {'' if self.factor in (None, 1) else f'{self.factor:g}{plus}'}{terms.removeprefix(plus)}"
+        )
 
     def implied(self, numbers: Numbers, column: str) -> Array:
         """What the other cells make of this column's. NaN where they do not settle it."""
@@ -83,11 +85,14 @@ class FormulaRule:
         """Each cell is tried as the wrong one. `doubt(column, values)` is what other rules make of such a repair."""
         repairs, costs = np.empty((2, len(self.columns), len(rows.groups)))
         is_unique = np.empty(repairs.shape, bool)
-        for place, (column, notation, (low, high)) in enumerate(zip(self.columns, self.notations, self.ranges, strict=True)):
+        for place, (column, notation, (low, high)) in enumerate(
+            zip(self.columns, self.notations, self.ranges, strict=True)
+        ):
             repair = repairs[place] = np.round(self.formula.implied(rows.numbers, column), notation.digits)
             grain, written = 10.0**-notation.digits, rows.numbers(column)
             mends, *rivals = (
-                self.formula.misses(rows.with_changes({column: repair + step}).numbers) == 0 for step in (0, -grain, grain)
+                self.formula.misses(rows.with_changes({column: repair + step}).numbers) == 0
+                for step in (0, -grain, grain)
             )
             is_unique[place] = ~np.any(rivals, axis=0)
             strays = 1.0 * ((repair < low) | (repair > high)) - ((written < low) | (written > high))
@@ -96,10 +101,10 @@ class FormulaRule:
         for row in odd.tolist():
             likely = np.flatnonzero(costs[:, row] <= costs[:, row].min() + _CLEAR_LEAD)
             place = likely[0]  # the result, if it is among them
-            column, repair = self.columns[place], float(repairs[place, row])
+            column, value = self.columns[place], float(repairs[place, row])
             read = rows.cells.columns[column]
-            suggestion = self.notations[place].spell(repair, rows.text(column, row), read.decimal)
+            suggestion = self.notations[place].spell(value, rows.text(column, row), read.decimal)
             confidence = 0.95 if len(likely) == 1 and is_unique[place, row] and suggestion else 0.85 / len(likely)
-            evidence = BrokenFormula(str(self.formula), suggestion or read.show(repair))
+            evidence = BrokenFormula(str(self.formula), suggestion or read.show(value))
             found.append(Suspect(row, column, float(surprises[row]), CellKind.MISFIT, confidence, suggestion, evidence))
         return found

@@ -37,7 +37,7 @@ def find_formulas(sample: GroupedRows, names: Sequence[str], rng: np.random.Gene
 
 
 def _candidates(probe: Array, grains: Array, names: Sequence[str]) -> Iterator[tuple[float, Formula]]:
-    """Those that most probed rows keep to, each with its merit. Of equal ones, the plainest way to write it is first."""
+    """Those that most probed rows keep to, each with its merit. Of equals, the plainest form is first."""
     for places, signs, is_product in _shapes(len(names)):
         results, parts = probe[places[:, 0]], probe[places[:, 1:]]
         with np.errstate(all="ignore"):

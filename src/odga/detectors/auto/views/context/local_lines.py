@@ -46,4 +46,4 @@ def _lines(times: Array, values: Array) -> Lines:
 
 def _medians(rows: Array) -> Array:
     ordered, width = np.sort(rows, axis=1), rows.shape[1]
-    return (ordered[:, (width - 1) // 2] + ordered[:, width // 2]) / 2
+    return np.asarray(ordered[:, (width - 1) // 2] + ordered[:, width // 2]) / 2

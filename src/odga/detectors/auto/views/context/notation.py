@@ -11,7 +11,9 @@ from odga.encode.table_cells import TableCells
 from odga.stored import stored
 
 # What stands before and after the digits has no sign or brackets, unless it is the one leading minus.
-_CELL = re.compile(r"(?P<minus>-?)(?P<before>[^\d.,()+−-]*)(?P<digits>\d(?:[\d.,' \xa0\u202f]*\d)?)(?P<after>[^\d()-]*)")
+_CELL = re.compile(
+    r"(?P<minus>-?)(?P<before>[^\d.,()+−-]*)(?P<digits>\d(?:[\d.,' \xa0\u202f]*\d)?)(?P<after>[^\d()-]*)"
+)
 _PROBE = 200
 
 
@@ -26,7 +28,9 @@ class Notation:
     def fit(cls, cells: TableCells, name: str) -> "Notation":
         mark, numbers = cells.columns[name].decimal, finite_numbers(cells, name)
         probe = np.flatnonzero(~np.isnan(numbers))[:_PROBE]
-        parts = [found["digits"].partition(mark) for text in cells.text(name)[probe] if (found := _CELL.fullmatch(text))]
+        parts = [
+            found["digits"].partition(mark) for text in cells.text(name)[probe] if (found := _CELL.fullmatch(text))
+        ]
         places = sorted(len(fraction) for _, _, fraction in parts) or [0]
         is_grouped = any(not whole.isdecimal() for whole, _, _ in parts)
         return cls(digits_of(numbers), places[len(places) // 25], is_grouped)

@@ -81,7 +81,9 @@ class NumberRule:
         blames_partner = -partners[0] > np.maximum(own, 2) if partners else np.zeros(len(values), bool)
         is_timed = isinstance(self.baseline, Curves) or isinstance(self.quantity, Gap)
         kind, read, found = CellKind.TIME if is_timed else CellKind.GROUP, self.quantity.read(rows.numbers), []
-        for row, repaired, sureness in zip(odd.tolist(), slips.repaired, slips.confidences(self.slip_share), strict=True):
+        for row, repaired, sureness in zip(
+            odd.tolist(), slips.repaired, slips.confidences(self.slip_share), strict=True
+        ):
             column, surprise = self.columns[int(blames_partner[row])], float(surprises[row])
             confidence, suggestion = self._confidence(surprise), None
             if self.notation and sureness and confidence >= SUSPECT:
@@ -147,4 +149,6 @@ class NumberRule:
         lows, highs = (tuple(side.tolist()) for side in self._band(curves, group, times))
         show = rows.cells.columns[curves.time].show
         title = f"{self.quantity.name}{name and f' of {name}'} over {curves.time}"
-        return CurvePlot(title, time, value, tuple(times.tolist()), lows, highs, (label, show(times[0]), show(times[-1])))
+        return CurvePlot(
+            title, time, value, tuple(times.tolist()), lows, highs, (label, show(times[0]), show(times[-1]))
+        )

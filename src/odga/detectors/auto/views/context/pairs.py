@@ -13,7 +13,7 @@ from odga.detectors.auto.views.context.ranks import runs
 from odga.kernels.matrix import Array
 
 _MOST_PAIRS = 3000
-_AS_OF_TWO_ROWS = (2 / 1.5) ** 0.5
+_AS_OF_TWO_ROWS = 3**-0.5
 
 
 class Pairs(NamedTuple):
@@ -22,9 +22,10 @@ class Pairs(NamedTuple):
     before: Array | None = None  # Over time: a row on the other side of the first, so that a trend cancels.
 
     def gaps(self, values: Array) -> Array:
-        if self.before is None:
-            return np.abs(values[self.first] - values[self.second])
-        return np.abs(values[self.first] - (values[self.before] + values[self.second]) / 2) * _AS_OF_TWO_ROWS
+        gaps = values[self.first] - values[self.second]
+        if self.before is not None:
+            gaps = (gaps + values[self.first] - values[self.before]) * _AS_OF_TWO_ROWS
+        return np.asarray(np.abs(gaps))
 
     def mixed(self) -> "Pairs":
         """The same rows with strangers for partners."""
@@ -63,7 +64,10 @@ class Grouping:
     @cached_property
     def usual_size(self) -> float:
         """Of a row's group in the whole table."""
-        return 1 + float(np.median(self.sizes[self.groups]) - 1 or np.mean(self.sizes[self.groups] - 1)) / self.sampled_share
+        return (
+            1
+            + float(np.median(self.sizes[self.groups]) - 1 or np.mean(self.sizes[self.groups] - 1)) / self.sampled_share
+        )
 
     def coverage(self, fewest_rows: int) -> float:
         """About the share of the table's rows whose group has so many."""

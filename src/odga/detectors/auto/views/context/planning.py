@@ -30,7 +30,9 @@ def plan(candidates: Candidates, formulas: Sequence[Formula], n_rows: int, rng: 
     sample, n_sampled = candidates.sample, len(candidates.sample.groups)
     whole = Grouping((), np.ones(n_sampled, np.uint64), rng.permutation(n_sampled), n_sampled / n_rows)
     exact = [set(formula.columns) for formula in formulas]
-    ratios = [r for r in candidates.ratios() if not any(set(r.columns) <= each for each in exact)] if candidates.keys else []
+    ratios = (
+        [r for r in candidates.ratios() if not any(set(r.columns) <= each for each in exact)] if candidates.keys else []
+    )
     gaps, phases = candidates.gaps(), candidates.phases()
     targets: list[Target] = [*map(Value, candidates.measurements), *ratios, *gaps, *phases]
     best: dict[Target, Context] = {}
@@ -68,7 +70,9 @@ def _scatter(pairs: Pairs, values: Array) -> float:
     return 0.0 if np.isnan(gaps).all() else float(np.nanquantile(gaps, 0.7)) / 1.47
 
 
-def _number_plan(quantity: Quantity, context: Context, sample: GroupedRows, n_rows: int, most_knots: int) -> Plan | None:
+def _number_plan(
+    quantity: Quantity, context: Context, sample: GroupedRows, n_rows: int, most_knots: int
+) -> Plan | None:
     values, pairs = quantity.read(sample.numbers), context.pairs
     if np.isnan(pairs.gaps(values)).all():
         return None

@@ -77,14 +77,15 @@ class Gap:
 
     def read(self, numbers: Numbers) -> Array:
         gaps = numbers(self.column) - numbers(self.partner)
-        if self.clock_start is None:
-            return np.round(gaps * DAY) / DAY
-        return (gaps - self.clock_start) % DAY + self.clock_start
+        start = self.clock_start
+        return np.asarray(np.round(gaps * DAY) / DAY if start is None else (gaps - start) % DAY + start)
 
     def show(self, value: float, column: Column) -> str:
         seconds = value * DAY if self.clock_start is None else value
         units = (("day", DAY), ("hour", 3600), ("minute", 60), ("second", 1))
-        unit, length = next((each for each in units if abs(seconds) >= each[1]), units[0 if column.role == "date" else 2])
+        unit, length = next(
+            (each for each in units if abs(seconds) >= each[1]), units[0 if column.role == "date" else 2]
+        )
         count = round(seconds / length, 1 if abs(seconds) < 10 * length else 0) + 0.0
         return f"{count:,.12g} {unit}{'' if abs(count) == 1 else 's'}"
 

@@ -32,7 +32,8 @@ class Ranked:
 
     def _row(self, ranks: Array) -> Array:
         rows = np.cumsum(self.sizes) - self.sizes + ranks.astype(np.int64)
-        return self.values.take(rows if self.ends is None else np.searchsorted(self.ends, rows, "right"), mode="clip")
+        places = rows if self.ends is None else np.searchsorted(self.ends, rows, "right")
+        return np.asarray(self.values.take(places, mode="clip"))
 
 
 def order_within(groups: Array, values: Array) -> Array:

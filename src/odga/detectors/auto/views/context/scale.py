@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from odga.kernels.matrix import Array
 from odga.stored import stored
@@ -44,7 +45,7 @@ class Scale:
             values = np.where(values == 0, np.nan, values)
         return self._bent(np.abs(values) if self.drops_sign else values) - self.centre
 
-    def backward(self, scaled: Array) -> Array:
+    def backward(self, scaled: ArrayLike) -> Array:
         bent = np.asarray(scaled, np.float64) + self.centre
         if self.power == 0:
             return np.asarray(np.sinh(np.clip(bent, -300, 300)) * self.unit)
@@ -53,7 +54,7 @@ class Scale:
     def rounding(self, scaled: Array) -> Array:
         """Half a grain, on this scale and at these places: no spread is smaller."""
         sizes = np.abs(self.backward(scaled))
-        return (self._bent(sizes + self.grain) - self._bent(sizes)) / 2
+        return np.asarray(self._bent(sizes + self.grain) - self._bent(sizes)) / 2
 
     def _bent(self, values: Array) -> Array:
         if self.power == 0:
@@ -91,7 +92,9 @@ def digits_of(values: Array, fewest: int = 0) -> int:
     """The decimal places that nearly all values keep to."""
     values = values[~np.isnan(values)]
     values = values[values != 0][:_PROBE]
-    kept = (digits for digits in range(fewest, _MOST_DIGITS) if np.sum(~has_digits(values, digits)) <= 0.1 * len(values))
+    kept = (
+        digits for digits in range(fewest, _MOST_DIGITS) if np.sum(~has_digits(values, digits)) <= 0.1 * len(values)
+    )
     return next(kept, _MOST_DIGITS)
 
 

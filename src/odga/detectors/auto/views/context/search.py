@@ -85,7 +85,9 @@ class Search:
         times = self.candidates.sample.numbers(time)
         penalty = _FOR_TIME * (_FOR_PANEL if grouping.keys else 1) * (_FOR_SECOND_KEY if grouping.keys[1:] else 1)
         for cycle in cycles if time not in grouping.keys else ():
-            pairs, tied_share = grouping.successive(times, on_calendar(cycle, np.nan_to_num(times))[1] if cycle else None)
+            pairs, tied_share = grouping.successive(
+                times, on_calendar(cycle, np.nan_to_num(times))[1] if cycle else None
+            )
             if time in self.candidates.counters and tied_share > 0.02:
                 continue
             if context := self._context(grouping, time, pairs, penalty):
@@ -95,7 +97,11 @@ class Search:
     def _context(self, grouping: Grouping, time: str | None, pairs: Pairs, penalty: float) -> Context | None:
         """The cost is about the error of predicting a row from the others, as a share of that without a context."""
         coverage = grouping.coverage(FEWEST_POINTS if time else 3)
-        n_given = sum(self.candidates.sample.cells.schema.roles[name] in ("group", "time") for name in (*grouping.keys, time) if name)
+        n_given = sum(
+            self.candidates.sample.cells.schema.roles[name] in ("group", "time")
+            for name in (*grouping.keys, time)
+            if name
+        )
         if len(pairs.first) < 2 or coverage < (0 if n_given else _LEAST_COVERAGE):
             return None
         remaining = self.tamed.remaining(pairs)

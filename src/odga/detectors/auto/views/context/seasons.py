@@ -1,6 +1,6 @@
 """The cycles of a series: by hour, weekday, day of the month, and month."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +48,18 @@ class Season:
     period: str
     offsets: Array  # series by phases; a single row if all series share it
     is_smooth: bool  # the moments lie closer than the phases, so the offsets are interpolated
+    widths: Array  # for each phase: by what factor it scatters more than its neighbours, as a peak may
+
+    def widened(self, days: Array, distances: Array) -> "Season":
+        """`distances` are the rows' from their curves, in spreads."""
+        ranked = Ranked.of(self._phases(days), distances, len(self.widths))
+        return replace(self, widths=np.where(ranked.sizes > 2, np.fmax(ranked.quantile(0.5) / 0.8, 1), 1))
+
+    def width_at(self, days: Array) -> Array:
+        return np.asarray(self.widths[self._phases(days)])
+
+    def _phases(self, days: Array) -> Array:
+        return on_calendar(self.period, days)[1].astype(np.int64)
 
     def at(self, series: Array, days: Array) -> Array:
         _, positions = on_calendar(self.period, days)
@@ -77,7 +89,8 @@ def fit_seasons(series: Array, days: Array, values: Array, n_series: int) -> tup
             if n_rows * period.n_phases > 2 * len(values):
                 continue
             if found := _offsets(runs(series, turns), phases, values - drift, n_rows * period.n_phases):
-                seasons.append(Season(name, found[0].reshape(n_rows, -1).astype(np.float32), is_smooth))
+                offsets = found[0].reshape(n_rows, -1).astype(np.float32)
+                seasons.append(Season(name, offsets, is_smooth, np.ones(period.n_phases)))
                 values, flattery = values - seasons[-1].at(series, days), flattery * found[1]
     return tuple(seasons), flattery
 

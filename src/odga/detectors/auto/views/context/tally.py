@@ -51,7 +51,7 @@ class Tallier:
         return tallies
 
     def merged(self, batches: Sequence[list[pl.DataFrame]]) -> list[pl.DataFrame]:
-        """Beyond a limit, keys give way in an order that is fixed beforehand, so those that stay have all their rows."""
+        """Beyond a limit, keys give way in an order that is fixed beforehand, so those that stay lose no rows."""
         tallies = [_merged(parts) for parts in zip(*batches, strict=True)]
         if tallies[0].height <= _MOST_COUNTED_KEYS:
             return tallies
