@@ -31,15 +31,16 @@ def test_errors_and_other_units_are_unreadable_however_many(form, other, count):
     assert np.isinf(read(form, [other.format(weight) for weight in WEIGHTS[:count]])[1]).all()
 
 
-def test_a_few_percentages_among_bare_numbers_are_unreadable():
-    assert np.isinf(read("{}", ["50%"] * 3)[1]).all()
+@pytest.mark.parametrize(("form", "other"), [("{}", "50%"), ("{} kg", "$50"), ("RM {:.2f}", "$50.00")])
+def test_a_few_cells_with_a_foreign_sign_are_unreadable(form, other):
+    assert np.isinf(read(form, [other] * 3)[1]).all()
 
 
 @pytest.mark.parametrize(
     ("form", "cells", "values"),
     [
         ("${}", ["USD 5", "US$5", "5", "<$5"], [5] * 4),
-        ("{}", ["$5", "<5", ">= 7", "65+", "5-10", "2 to 3"], [5, 5, 7, 65, 7.5, 2.5]),
+        ("{}", ["$5", "<5", ">= 7", "65+", "5-10", "2 to 3", "1.2k"], [5, 5, 7, 65, 7.5, 2.5, 1200]),
         ("{} years", ["1 year", "3", "<1 year"], [1, 3, 1]),
         ("{}", ["Unknown", "not detected", "n.d."], [np.nan] * 3),
         ("{}", ["<0.5"] * 300, [0.5] * 300),

@@ -83,6 +83,8 @@ CASES = {
     "measurement in two units": ("x", (rng.normal(5e4, 9e3, N) * pick(1, 1024)).astype(int), "number"),
     "numbers among codes": ("x", [f"{n}J{n % 9}" if n % 4 == 0 else str(n) for n in range(0, 7 * N, 7)], "identifier"),
     "credit notes": ("x", [f"{'C' * (n % 30 == 0)}{536_000 + n // 4}" for n in range(N)], "category"),
+    "diagnoses": ("x", [f"V{10 + n % 70}" if n % 30 == 0 else f"{250 + n % 97 / 4}" for n in range(N)], "category"),
+    "ages with typing errors": ("x", [f"{n % 9}{'xOl'[n % 3] if n < 30 else n % 7}" for n in range(N)], "number"),
     "repeated numbered thing": ("provider_number", rng.integers(10_000, 10_050, N), "category"),
     "age bands": ("x", pick("18-24", "25-34", "65+"), "category"),
     "ratings with errors": ("x", pick("1", "2", "3", "4", "ERROR"), "number"),

@@ -34,7 +34,7 @@ class Column:
     date_order: str | None = None
     sign: str | None = None  # this and the next two are as in `Notation`
     gap_words: tuple[str, ...] = ()
-    reads_bounds: bool = False
+    reads_estimates: bool = False
     usual_gap: str = MISSING_LEVEL  # what most cells without a value say
 
     @cached_property
@@ -46,7 +46,7 @@ class Column:
 
     @cached_property
     def notation(self) -> Notation:
-        return Notation(self.decimal, self.unit, self.sign, self.gap_words, self.reads_bounds)
+        return Notation(self.decimal, self.unit, self.sign, self.gap_words, self.reads_estimates)
 
     def show(self, value: float) -> str:
         """A number, date or boolean feature as a user would read it."""

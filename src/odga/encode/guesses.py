@@ -25,7 +25,9 @@ from odga.parsing.dates import SPREADSHEET_DAYS, UNIX_TIMES, is_date
 from odga.parsing.numbers import is_bound, unit_of
 
 _MOST_FRACTIONS_IN_KEYS = 0.02
-_PREFIXED = re.compile(r"[a-z]{1,4}-?\d{4,}")
+# V57.1, INV-2041, 12b, 85123w and 10021-4402.
+_CODE_SHAPE = re.compile(r"[a-z]-?\d{2,}(\.\d+)?|[a-z]{2,4}-?\d{4,}|\d+[a-f]|\d{5,}([a-z]|-\d{4})")
+_QUANTITY = re.compile(r"[\d.,]+ \D{1,8}")
 _PIECE_OF_TEXT = re.compile(rf"[{UNSPACED}]{{1,3}}|[^\s{UNSPACED}]+")
 
 
@@ -68,37 +70,34 @@ def _role_of_numbers(cells: ColumnCells) -> str:
     if finite.max() >= SPREADSHEET_DAYS[0] and cells.named is Named.MOMENT and _are_counted_dates(cells):
         return "date"
     fractions = np.count_nonzero(finite != np.rint(finite))
-    if fractions > _MOST_FRACTIONS_IN_KEYS * len(finite):
+    are_whole = fractions <= _MOST_FRACTIONS_IN_KEYS * len(finite)
+    if len(cells.dressed) and cells.named is not Named.AMOUNT and _are_mixed_codes(cells, are_whole):
+        return _role_of_labels(cells, most_distinct=0.5)
+    if not are_whole:
         return "number"
     if cells.named is not Named.AMOUNT and _are_compact_dates(cells):
         return "date"
-    if (
-        are_named_keys(finite, cells.name, cells.named)
-        or _are_mixed_codes(cells)
-        or (not fractions and _are_codes(cells))
-    ):
+    if are_named_keys(finite, cells.name, cells.named) or (not fractions and _are_codes(cells)):
         return _role_of_labels(cells, most_distinct=0.5)
     return "identifier" if not fractions and are_serials(finite, cells.named) else "number"
 
 
-def _are_mixed_codes(cells: ColumnCells) -> bool:
-    """Whether whole numbers stand among codes such as 902SM172-1 or C536379, and so are codes themselves."""
-    if not len(cells.dressed):
-        return False
+def _are_mixed_codes(cells: ColumnCells, are_whole: bool) -> bool:
+    """Whether the numbers stand among codes, and so are codes themselves. Typing errors have no common shape."""
     codes = Counter({cell: count for cell, count in cells.strays.items() if _may_be_code(cell, count)})
-    units: Counter[str] = Counter()
-    for cell, count in codes.items():
-        units[unit_of(cell)] += count
-    del units[""]
-    if max(units.values(), default=0) > 0.9 * codes.total() or cells.named is Named.AMOUNT:
+    if len(codes) < FEWEST_CELLS or codes.total() <= 0.01 * cells.present:
         return False
-    is_prefixed = sum(count for cell, count in codes.items() if _PREFIXED.fullmatch(cell)) > 0.9 * codes.total()
-    return len(codes) >= FEWEST_CELLS and codes.total() > (0.01 if is_prefixed else LARGE_PART) * cells.present
+    some = sorted(codes)[:: 1 + len(codes) // 200]
+    units = Counter(filter(None, map(unit_of, some)))
+    if max(units.values(), default=0) > 0.9 * len(some):
+        return False
+    is_shaped = sum(_CODE_SHAPE.fullmatch(cell) is not None for cell in some) > 0.75 * len(some)
+    return is_shaped or (are_whole and codes.total() > LARGE_PART * cells.present)
 
 
 def _may_be_code(cell: str, count: int) -> bool:
     is_common_word = count >= FEWEST_CELLS and not any(map(str.isdigit, cell))
-    return not (is_common_word or is_error(cell) or is_no_value(cell) or is_bound(cell))
+    return not (is_common_word or _QUANTITY.fullmatch(cell) or is_error(cell) or is_no_value(cell) or is_bound(cell))
 
 
 def _are_counted_dates(cells: ColumnCells) -> bool:

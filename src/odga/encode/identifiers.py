@@ -92,7 +92,7 @@ def have_wild_value(whole: NDArray[np.float64]) -> bool:
     distinct = np.unique(whole)
     if len(distinct) < 20:
         return False
-    few = len(distinct) // 20
+    few = len(distinct) // 10
     low, high = distinct[few], distinct[-1 - few]
     return bool(max(low - distinct[0], distinct[-1] - high) > 3 * (high - low))
 

@@ -12,7 +12,7 @@ from odga.encode.identifiers import Named
 from odga.encode.series import read_numbers
 from odga.parsing.numbers import unit_of
 from odga.parsing.text import fold, fold_all
-from odga.parsing.units import SHARES, SIGN, signs_like
+from odga.parsing.units import SHARES, SIGN, SIGNS, signs_like
 
 LARGE_PART = 0.1  # of a column's filled cells
 _RECURRING = 0.01
@@ -94,9 +94,10 @@ def _sign(cells: ColumnCells) -> str | None:
     """The sign of most cells that have one; None if they have several, and none prevails."""
     dressed: pl.Series = cells.text.gather(cells.dressed[np.isfinite(cells.numbers[cells.dressed])])
     counts = Counter(dict(fold_all(dressed).str.extract(SIGN).drop_nulls().alias("sign").value_counts().iter_rows()))
-    for share in SHARES:  # Is 5% among bare numbers 5 or 0.05? Only where it is common must it be 5.
-        if counts[share] <= LARGE_PART * len(cells.finite):
-            del counts[share]
+    # A few amounts may be typed with their currency. But is 5% among bare numbers 5 or 0.05, and what is $5 among kg?
+    for doubtful in SIGNS if cells.notation.unit else SHARES:
+        if counts[doubtful] <= LARGE_PART * len(cells.finite):
+            del counts[doubtful]
     if not counts:
         return ""
     sign: str = min(counts, key=lambda sign: (-counts[sign], sign))

@@ -87,7 +87,7 @@ def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[
 def _learn(cells: ColumnCells, role: str, spelling: Spelling) -> Column:
     if role == "number":
         decimal, unit = cells.notation.decimal, cells.notation.unit
-        column = Column(cells.name, role, (), decimal, unit, cells.are_clocks, sign=cells.sign, reads_bounds=True)
+        column = Column(cells.name, role, (), decimal, unit, cells.are_clocks, sign=cells.sign, reads_estimates=True)
         return _with_gap_words(column, cells, cells.strays) if len(cells.dressed) else column
     if role == "date":
         column = Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.text))

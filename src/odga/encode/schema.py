@@ -186,7 +186,7 @@ def _is_sound(column: Column) -> bool:
         and column.date_order in (None, *DATE_ORDERS)
         and column.sign in (None, "", *SIGNS)
         and isinstance(column.clock, bool)
-        and isinstance(column.reads_bounds, bool)
+        and isinstance(column.reads_estimates, bool)
         and len(set(column.values)) == count == {"number": 0, "date": 0, "boolean": 2}.get(column.role, count)
     )
 

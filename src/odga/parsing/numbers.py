@@ -50,6 +50,7 @@ _LONGEST = 400  # the largest float, written out
 _UNIT_FIRST = re.compile(r"[-(]?([^\d\s.,+(-]{1,3}\.?) ?-?\d[\d.,'’ ]*(?<=\d)[.,]\d{2,3}\)?")
 _UNIT = re.compile(rf"{_PLUS_OR_MINUS}?[$€£¥]?{_DIGITS} ?((?:[°%]|[^\W\d_])(?:[^\W\d_]|/){{0,7}}[23]?)")
 _CODE = re.compile(r"\d{5,}[a-z]")
+_MULTIPLES = {"k": 3, "万": 4, "mn": 6, "mio": 6, "亿": 8, "bn": 9}
 _BOUND = r"^(?:[<>]=?|[≤≥~≈]) ?(.+)$|^(.*\d) ?\+$"
 _RANGE = r"^(\D{0,4}\d[\d.,]*\D{0,4}?) ?(?:[-–]|to) ?(\D{0,4}\d[\d.,]*\D{0,9})$"
 
@@ -65,7 +66,7 @@ class Notation(NamedTuple):
     unit: str = ""  # as in "12 kg"
     sign: str | None = None  # a currency or percent sign, beside which others are unreadable; None allows any
     gap_words: tuple[str, ...] = ()  # folded; they are read as missing
-    reads_bounds: bool = False  # "<5" is 5, and "5-10" is 7.5
+    reads_estimates: bool = False  # "<5" is 5, "5-10" is 7.5, and "1.2k" is 1200
 
 
 def is_number(text: str) -> bool:
@@ -115,15 +116,19 @@ def with_dressed(plain: pl.Series, text: pl.Series, notation: Notation) -> pl.Se
     distinct = rest.unique()
     folded = fold_all(distinct)
     parsed = _parse_dressed(folded, notation)
-    if notation.reads_bounds and parsed.has_nulls():
+    if notation.reads_estimates and parsed.has_nulls():
         unread = parsed.is_null().arg_true()
-        parsed.scatter(unread, _parse_bounds(folded.gather(unread), notation))
+        parsed.scatter(unread, _parse_estimates(folded.gather(unread), notation))
     return plain.clone().scatter(failed, parsed.gather(rest.cast(pl.Enum(distinct)).to_physical()))
 
 
-def _parse_bounds(folded: pl.Series, notation: Notation) -> pl.Series:
+def _parse_estimates(folded: pl.Series, notation: Notation) -> pl.Series:
     low, high = (_parse_dressed(folded.str.extract(_RANGE, end), notation) for end in (1, 2))
     bounds = _parse_dressed(folded.str.extract(_BOUND, 1).fill_null(folded.str.extract(_BOUND, 2)), notation)
+    if not notation.unit:
+        for suffix, exponent in _MULTIPLES.items():
+            folded = folded.str.replace(rf"(\d) ?{suffix}$", f"${{1}}e{exponent}")
+        bounds = bounds.fill_null(_parse_dressed(folded, notation))
     return bounds.fill_null(((low + high) / 2).set(~(low < high).fill_null(False), None)).fill_nan(None)
 
 
@@ -135,7 +140,7 @@ def _parse_dressed(folded: pl.Series, notation: Notation) -> pl.Series:
     bare = _without_unit(folded, notation).str.replace(r"(kr|rs)\.", "$1")  # The dot of "Rs.5" is no decimal mark.
     for mark in sorted(".,", key=lambda mark: mark != notation.decimal):
         if numbers.has_nulls() and len(rows := (numbers.is_null() & bare.str.contains(_NUMBER[mark])).arg_true()):
-            numbers.scatter(rows, _amounts(bare.gather(rows), mark, notation.sign))
+            numbers.scatter(rows, _amounts(bare.gather(rows), mark, notation))
     if numbers.has_nulls():
         numbers = numbers.fill_null(bare.str.replace("∞", "inf", literal=True).cast(pl.Float64, strict=False))
         if len(rows := (numbers.is_null() & folded.str.contains(r"\d:\d|^-?pt?\d")).arg_true()):
@@ -147,18 +152,19 @@ def _without_unit(folded: pl.Series, notation: Notation) -> pl.Series:
     if not notation.unit:
         return folded
     written = pl.escape_regex(notation.unit)
-    if notation.reads_bounds and len(notation.unit) > 3:  # "1 year" among "2 years"
+    if notation.reads_estimates and len(notation.unit) > 3:  # "1 year" among "2 years"
         written = f"{pl.escape_regex(notation.unit.removesuffix('s'))}s?"
     return folded.str.replace(rf"^([-(]?){written} ?(-?\d)|([\d.,]) ?{written}$", "${1}${2}${3}")
 
 
-def _amounts(cells: pl.Series, mark: str, sign: str | None) -> pl.Series:
+def _amounts(cells: pl.Series, mark: str, notation: Notation) -> pl.Series:
     """Of cells that are well formed under this decimal mark."""
     cell = pl.col("cell")
     digits = cell.str.extract(rf"{_DIGITS}{_EXPONENT}?", 0).str.replace("−", "-", literal=True)
     bare = digits.str.replace_all(rf"[^\de+{mark}-]", "").str.replace(",", ".", literal=True)
     negative = cell.str.contains(rf"^[^\d]*(?:{_MINUS}|\()|(?:{_MINUS}|dr)$")
     value = bare.cast(pl.Float64, strict=False) * pl.when(negative).then(-1).otherwise(1)
-    if sign is not None:
-        value = pl.when(cell.str.extract(SIGN).is_in(signs_like(sign)).fill_null(True)).then(value)
+    if notation.sign is not None:
+        allowed = signs_like(notation.sign) if notation.sign or not notation.unit else []
+        value = pl.when(cell.str.extract(SIGN).is_in(allowed).fill_null(True)).then(value)
     return pl.DataFrame({"cell": cells}).select(value).to_series()
