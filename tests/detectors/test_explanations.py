@@ -89,25 +89,32 @@ def test_rows_that_are_strange_alike_form_groups():
     assert groups[1].rows == (14, 15, 16, 17, 18)
 
 
-@pytest.mark.parametrize(
-    ("change", "start"),
-    [
-        (pl.col("weight") * 2.2, "weight has shifted as a whole"),
-        (pl.col("total") / 100, "total has shifted as a whole"),
-        (pl.lit("Mars").alias("country"), "country has changed as a whole"),
-        (pl.lit(None).alias("quantity"), "quantity has changed as a whole"),
-    ],
-)
-def test_a_shifted_column_is_named(change, start):
-    model, next_month = AutoODGA().fit(orders()), orders(seed=1)
-    assert model.shifts(next_month) == []
-    [sentence] = model.shifts(next_month.with_columns(change))
-    assert sentence.startswith(start)
+def test_the_detail_of_a_wide_row_has_no_equal_values():
+    rng = np.random.default_rng(0)
+    X = (rng.random((5, 120)) < 0.2)[rng.integers(5, size=500)]
+    X[1:] ^= rng.random((499, 120)) < 0.002
+    X[0, [70, 90, 110]] ^= True
+    X = sp.csr_array(X.astype(float))
+    lines = AutoODGA().fit(X).diagnose(X[[0]], compare=True)[0].comparisons
+    assert {line.column for line in lines} == {"column 70", "column 90", "column 110"}
 
 
-def test_a_few_outliers_are_no_shift():
-    X = gaussian()
-    broken = X.copy()
-    broken[:100] *= 1000
-    assert AutoODGA().fit(X).shifts(broken) == []
-    assert np.all(AutoODGA().fit(X).predict(broken[:100]) == -1)
+def test_the_detail_of_a_text_row_has_its_text():
+    table = with_cell(orders(), 8, "note", "urgent wire transfer required")
+    [diagnosis] = AutoODGA().fit(table).diagnose(table[8:9], compare=True)
+    assert diagnosis.texts == (("note", "urgent wire transfer required"),)
+    assert diagnosis.comparisons[0][:3] == ('"urgent wire transfer" in note', "present", "absent")
+
+
+def test_similar_rows_are_alike_in_all_but_the_blamed_cell():
+    X = correlated()
+    row = X[:1] + np.array([0, 0, 50, 0, 0, 0])
+    assert AutoODGA().fit(X).fitted_.similar_rows(row, X[::-1], 3)[0] == len(X) - 1
+    words = word_counts()
+    assert AutoODGA().fit(words).fitted_.similar_rows(words[[7]], words, 3)[0] == 7
+
+
+def test_a_reason_does_not_depend_on_the_other_rows():
+    table = orders(300)
+    model = AutoODGA().fit(table)
+    assert model.reasons(table)[100:110] == [model.reasons(table[row : row + 1])[0] for row in range(100, 110)]

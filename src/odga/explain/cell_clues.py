@@ -20,8 +20,8 @@ from odga.explain.values import MISSING, NUMBER, OTHER, Values, levels_of
 from odga.kernels.matrix import Array
 
 _NEARLY_ALONE = 0.8  # of a row's blame
-_FAR_OUT_CONFIDENCE, _UNREADABLE_CONFIDENCE = 0.6, 0.8
-_HELPFUL_WIDTH = 0.2  # of a range, against its middle: a looser estimate is no suggestion
+_FAR_OUT_CONFIDENCE, _UNREADABLE_CONFIDENCE = 0.5, 0.8
+_HELPFUL_WIDTH = 0.2  # of a range, against its middle and its column's spread: a looser estimate is no suggestion
 
 _ODDITIES = tuple(Oddity)
 _KIND_OF = {Oddity.MISSING: CellKind.MISSING, Oddity.UNREADABLE: CellKind.UNREADABLE, Oddity.RARE: CellKind.RARE}
@@ -76,8 +76,10 @@ def cell_clues(describer: Describer, profile: Profile, table: TableCells | None,
         _FAR_OUT_CONFIDENCE * (is_far & (cases.blamed.shares >= _NEARLY_ALONE)),
     )
     columns, suggestions = _objects(describer.compared_columns)[places], np.full(len(places), None)
-    for case in np.flatnonzero((confidences >= SUSPECT) & (contrast.usual == NUMBER)).tolist():
-        suggestions[case] = _estimate(columns[case], contrast.low[case], contrast.middle[case], contrast.high[case])
+    spreads = (profile.quantile(0.75) - profile.quantile(0.25))[places]
+    is_tight = contrast.high - contrast.low <= _HELPFUL_WIDTH * np.minimum(spreads, np.abs(contrast.middle))
+    for case in np.flatnonzero((confidences >= SUSPECT) & is_tight).tolist():
+        suggestions[case] = _spelt(columns[case], contrast.middle[case])
 
     facts = _objects(BASES)[contrast.basis], _objects(_ODDITIES)[oddities], values
     is_range = contrast.usual == NUMBER
@@ -142,7 +144,7 @@ def _as_written(column: Column, texts: list[str], states: list[int]) -> list[str
 def _oddities(describer: Describer, cases: Cases) -> Array:
     """Positions in `_ODDITIES`."""
     states, numbers, contrast = cases.cells.states, cases.cells.numbers, cases.contrast
-    is_date = np.array([column.role == "date" for column in describer.compared_columns], bool)[cases.places]
+    is_date = describer.is_date[cases.places]
     is_above, is_below = numbers > contrast.high, numbers < contrast.low
     first_that_holds = {
         Oddity.RARE: cases.is_rare,
@@ -162,7 +164,6 @@ def _level(column: Column, state: int) -> str | None:
     return shortened(levels_of(column)[state]) if state >= 0 else "" if state == MISSING else None
 
 
-def _estimate(column: Column, low: float, middle: float, high: float) -> str | None:
-    if column.role != "number" or column.unit or column.clock or high - low > _HELPFUL_WIDTH * abs(middle):
-        return None
-    return column.show(middle).replace(".", column.decimal)
+def _spelt(column: Column, number: float) -> str | None:
+    is_bare = column.role == "number" and not (column.unit or column.sign or column.clock)
+    return column.show(number).replace(".", column.decimal) if is_bare else None

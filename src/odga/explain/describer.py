@@ -51,6 +51,11 @@ class Describer:
         return [self.key(feature) for feature in self.compared.columns.tolist()]
 
     @cached_property
+    def is_date(self) -> Array:
+        """For each compared column."""
+        return np.array([column.role == "date" for column in self.compared_columns], bool)
+
+    @cached_property
     def places_by_name(self) -> dict[str, int]:
         """Of a table's compared columns."""
         return {column.name: place for place, column in enumerate(self.compared_columns)}

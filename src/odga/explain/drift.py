@@ -173,7 +173,8 @@ class Drift:
         n_now, n_then, ends = self.now.nonzeros[place], self.then.nonzeros[place], self.then.quantiles[:, place]
         if not (n_now and n_then):
             return
-        numbers = np.sort(self._numbers[place][self._numbers[place] != 0])[:n_now]
+        numbers = self._numbers[place]
+        numbers = np.sort(numbers[numbers != 0] if self.now.zeros[place] else numbers)[:n_now]
         # Cells may come as float32 in one file and as text in the next.
         slack = 1e-6 * np.abs(ends) if column.role == "number" else 0
         below = np.searchsorted(numbers, ends - slack) / n_now

@@ -1,0 +1,190 @@
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import scipy.sparse as sp
+from polars.testing import assert_frame_equal
+from samples import gaussian, orders, with_cell, word_counts
+
+import odga
+from odga import AutoODGA
+from odga.detectors.auto.table_views import TableViews
+from odga.encode.frames import as_frame
+from odga.encode.series import as_text
+from odga.explain.blame import CellKind, Suspect
+from odga.explain.evidence import UsualValue
+
+COLUMNS = ["row", "column", "value", "suggestion", "kind", "confidence"]
+
+
+@dataclass(frozen=True)
+class Doubter:
+    """A view that doubts one spelling in one column."""
+
+    column: str
+    text: str
+    suggestion: str | None
+    kind: CellKind = CellKind.TYPO
+    confidence: float = 0.95
+    amount: float = 9.0
+    lessons = ()
+
+    def surprise(self, rows):
+        return self.amount * (rows.text(self.column) == self.text).fill_null(False).to_numpy()
+
+    def blame(self, rows):
+        facts = self.amount, self.kind, self.confidence, self.suggestion, UsualValue(str(self.kind))
+        return [Suspect(row, self.column, *facts) for row in np.flatnonzero(self.surprise(rows))]
+
+
+def doubting(X, *views, **parameters):
+    model = AutoODGA(views="neighbours", **parameters).fit(X)
+    model.fitted_ = replace(model.fitted_, table_views=TableViews(views))
+    return model
+
+
+@pytest.fixture(scope="module")
+def table():
+    return with_cell(orders(300).drop("note"), 8, "country", "DEE")
+
+
+def test_a_far_number_in_a_matrix_is_listed_and_left_alone(detector):
+    X = np.rint(gaussian(300, 3) * 3 + 30)
+    X[4, 1], X[9, 2] = 99999, np.inf
+    model = detector().fit(X)
+    assert model.suspect_cells(X).columns == COLUMNS
+    found = model.suspect_cells(X).select("row", "column", "value", "kind").rows()
+    assert found == [(4, 1, 99999, "extreme"), (9, 2, np.inf, "unreadable")]
+    repaired = model.repair(X)
+    assert repaired is not X
+    np.testing.assert_array_equal(repaired, X)
+
+
+@pytest.mark.parametrize("rows", [20, 300, 3000])
+def test_a_long_tail_is_proper_and_an_age_of_455_is_not(rows):
+    rng = np.random.default_rng(0)
+    X = pl.DataFrame({"age": rng.integers(40, 55 if rows < 100 else 90, rows), "income": rng.lognormal(10, 1.3, rows)})
+    X = with_cell(X, 3, "age", 455)
+    cells = AutoODGA(views="neighbours").fit(X).suspect_cells(X)
+    assert cells.select("row", "column", "value").rows() == [(3, "age", "455")]
+
+
+def test_a_model_of_format_1_lists_cells(request):
+    folder = request.path.parent / "format_1"
+    rows = pl.read_csv(folder / "rows.csv", infer_schema=False)
+    model = odga.load(folder / "auto.odga")
+    assert (3, "total", rows["total"][3]) in model.suspect_cells(rows).select(COLUMNS[:3]).rows()
+    assert_frame_equal(model.repair(rows), rows)
+
+
+def test_a_sparse_matrix_stays_as_it_is():
+    X = sp.csc_matrix(word_counts())
+    model = AutoODGA().fit(X)
+    assert model.suspect_cells(X).is_empty()
+    assert type(model.repair(X)) is sp.csc_matrix
+    assert (model.repair(X) != X).nnz == 0
+
+
+@pytest.mark.parametrize("rows", [0, 300])
+def test_the_table_is_of_the_library_of_the_input(table, rows):
+    model = doubting(table, Doubter("country", "DEE", "DE"))
+    expected = [dict(zip(COLUMNS, (8, "country", "DEE", "DE", "typo", 0.95), strict=True))][:rows]
+    assert model.suspect_cells(table[:rows]).to_dicts() == expected
+    assert model.suspect_cells(table[:rows].to_pandas()).to_dict("records") == expected
+    assert model.suspect_cells(table[:rows].to_arrow()).to_pylist() == expected
+
+
+def test_a_column_is_named_as_in_the_input(table):
+    model, renamed = doubting(table, Doubter("country", "DEE", "DE")), table.rename({"country": "Country "})
+    assert model.suspect_cells(renamed)["column"].to_list() == ["Country "]
+    assert model.repair(renamed)["Country "][8] == "DE"
+
+
+def test_a_sure_cell_is_the_reason_even_beside_a_larger_oddity(table):
+    model, worse = doubting(table, Doubter("country", "DEE", "DE")), with_cell(table, 8, "weight", 99999.0)
+    assert model.reasons(table[8:9]) == ['country is "DEE"; similar rows have typo']
+    assert model.reasons(worse[8:9])[0].startswith('country is "DEE"; similar rows have typo. weight is 99999; ')
+    assert model.explain(worse[8:9], 99)["share"].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("amount", "first"), [(4.5, "weight"), (1e9, "country")])
+def test_a_reason_starts_with_what_gave_the_score(table, amount, first):
+    model = doubting(table, Doubter("country", "DEE", None, CellKind.GROUP, 0.2, amount))
+    assert model.reasons(with_cell(table, 8, "weight", 99999.0)[8:9])[0].startswith(first)
+    assert "country" not in model.suspect_cells(table)["column"]
+
+
+@pytest.mark.parametrize(("other", "after"), [("DE", "DE"), (None, "DE"), ("FR", "DEE")])
+def test_views_share_one_line_and_must_agree_on_a_repair(table, other, after):
+    model = doubting(table, Doubter("country", "DEE", other, CellKind.DEPENDENCY), Doubter("country", "DEE", "DE"))
+    assert model.suspect_cells(table).select("row", "kind").rows() == [(8, "typo")]
+    assert model.repair(table)["country"][8] == after
+
+
+def test_a_doubtful_suggestion_is_not_put_in(table):
+    model = doubting(table, Doubter("country", "DEE", "DE", confidence=0.899))
+    assert model.suspect_cells(table)["suggestion"].to_list() == ["DE"]
+    assert_frame_equal(model.repair(table), table)
+
+
+def moment(day):
+    return datetime(2025, 1, day, tzinfo=UTC)
+
+
+TYPED = {
+    "whole": ([5, 6, 7], pl.Int32, "7", "6", 6),
+    "whole to blank": ([5, 6, 7], pl.Int64, "7", "", None),
+    "float": ([5.5, 6.5, 75.0], pl.Float32, "75", "7.5", 7.5),
+    "text to blank": (["a", "b", "c"], pl.String, "c", "", None),
+    "categorical": (["a", "b", "c"], pl.Categorical, "c", "a", "a"),
+    "boolean": ([False, False, True], pl.Boolean, "true", "false", False),
+    "date": ([date(2025, 1, day) for day in (1, 2, 3)], pl.Date, "2025-01-03", "2025-01-09", date(2025, 1, 9)),
+    "zoned": ([*map(moment, (1, 2, 3))], pl.Datetime("us", "Europe/Oslo"), None, None, moment(2)),
+}
+
+
+@pytest.mark.parametrize("library", ["polars", "lazy", "pandas", "objects", "arrow"])
+@pytest.mark.parametrize("case", TYPED)
+def test_a_repair_keeps_the_types_and_all_other_cells(case, library):
+    values, dtype, text, suggestion, value = TYPED[case]
+    other = pl.Series("other", np.random.default_rng(0).normal(size=41))
+    dirty, clean = (
+        pl.DataFrame([pl.Series("x", [*values[:2] * 20, last]).cast(dtype), other]) for last in (values[2], value)
+    )
+
+    def given(frame):
+        if library in ("pandas", "objects"):
+            table = frame.to_pandas(date_as_object=True).set_axis(["twice"] * len(frame))
+            return table.astype({"x": object}) if library == "objects" else table
+        return {"polars": frame, "lazy": frame.lazy(), "arrow": frame.to_arrow()}[library]
+
+    X = given(dirty)
+    if text is None:
+        spelt = as_text(as_frame(X)["x"])
+        text, suggestion = spelt[40], spelt[1]
+    repaired = doubting(X, Doubter("x", text, suggestion)).repair(X)
+    assert type(repaired) is type(X)
+    if isinstance(X, pd.DataFrame):
+        pd.testing.assert_frame_equal(X, given(dirty))
+        pd.testing.assert_frame_equal(repaired[:40].astype(X.dtypes), X[:40])
+        assert repaired["x"].dtype == ("Int64" if (case, library) == ("whole to blank", "pandas") else X["x"].dtype)
+        assert (
+            pd.isna(repaired["x"].iloc[40]) if value is None else repaired["x"].iloc[40] == given(clean)["x"].iloc[40]
+        )
+    elif isinstance(X, pa.Table):
+        assert (repaired.schema, repaired.to_pylist()) == (X.schema, given(clean).to_pylist())
+    else:
+        assert_frame_equal(repaired, given(clean))
+
+
+@pytest.mark.parametrize("container", [np.array, sp.csr_array, sp.coo_matrix])
+def test_a_matrix_is_repaired_by_the_model_of_a_table(container):
+    X = np.rint(gaussian(50, 2) * 3 + 30).astype(np.int64)
+    X[7, 1] = 315
+    repaired = doubting(pl.DataFrame(X, ["a", "b"]), Doubter("b", "315", "31.5")).repair(container(X))
+    assert type(repaired) is type(container(X))
+    np.testing.assert_array_equal(sp.csr_array(repaired).toarray(), np.where(X == 315, 31.5, X))
