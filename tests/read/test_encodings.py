@@ -47,3 +47,7 @@ def test_one_bad_byte_in_utf8_is_named_by_line(save, n_rows, pack):
     path = save(pack(table_of(["Zürich", "Bern"], n_rows).encode() + b"Gen\xe8ve,1\nBern,2\n"))
     with pytest.raises(InputError, match=f"line {n_rows + 2} that is not utf-8.*--encoding"):
         list(read_batches(path, batch_bytes=100_000))
+
+
+def test_replacement_characters_are_sound_utf8(save):
+    assert read_table(save(table_of(["St\ufffd\ufffdber"]))).data["city"][0] == "St\ufffd\ufffdber"

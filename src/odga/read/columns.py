@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -11,7 +11,6 @@ from odga import limits
 from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.parsing.text import text_of
-from odga.read import notes
 from odga.read.table import Table, excerpt
 
 _LARGEST_EXACT_FLOAT = 2**53
@@ -79,7 +78,3 @@ def margin_roles(frame: pl.DataFrame, n_named: int) -> dict[str, str]:
     """Scattered cells to the right of the last name are remarks or side calculations, and belong to no row."""
     margin = frame[:_JUDGED_ROWS, n_named:].get_columns() if 0 < n_named < frame.width else []
     return {cells.name: "ignore" for cells in margin if cells.count() < len(cells) / 5}
-
-
-def merged_notes(batches: Iterable[Sequence[notes.Note]]) -> list[str]:
-    return [str(note) for note in notes.merged_notes(batches)]

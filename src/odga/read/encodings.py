@@ -29,11 +29,11 @@ def find_encoding(source: Source) -> str | None:
     # chardet knows prose. Digits and repeats drown the few words of a table, so it gets each of those once.
     cells: dict[bytes, str] = {}
     for chunk in islice(_chunks_beyond_ascii(source), _JUDGED_CHUNKS):
-        if "\ufffd" not in chunk.decode(errors="replace"):
+        if not count_bad_bytes(chunk.decode(errors="surrogateescape")):
             return "utf-8"
-        cells |= {cell: cell.decode(errors="replace") for cell in _CELL.findall(chunk) if not cell.isascii()}
-    n_valid = sum(len(re.findall(r"[^\0-\x7f]", cell)) for cell in cells.values() if "\ufffd" not in cell)
-    if n_valid >= sum(cell.count("\ufffd") for cell in cells.values()):
+        cells |= {cell: cell.decode(errors="surrogateescape") for cell in _CELL.findall(chunk) if not cell.isascii()}
+    n_valid = sum(len(re.findall(r"[^\0-\x7f]", cell)) for cell in cells.values() if not count_bad_bytes(cell))
+    if n_valid >= sum(map(count_bad_bytes, cells.values())):
         return "utf-8"  # Seldom valid by chance, so the rest are bad bytes, which reading reports.
     words = b"\n".join([b"", *cells, b""])
     if not re.search(rb"[\x80-\xff]{2}", words):
@@ -47,6 +47,11 @@ def find_encoding(source: Source) -> str | None:
             f"{excerpt(word.decode(encoding, 'replace'))}. Give its --encoding, such as shift_jis, gbk or cp1251."
         )
     return "cp1252"
+
+
+def count_bad_bytes(text: str) -> int:
+    """In text decoded with "surrogateescape". Replacement characters would not do: sound files have them too."""
+    return len(re.findall("[\udc80-\udcff]", text))
 
 
 def _detect(sample: bytes) -> tuple[str | None, float]:

@@ -62,10 +62,6 @@ class Note:
     def __str__(self) -> str:
         return self.sentence()
 
-    def isprintable(self) -> bool:
-        """Until `odga compare` asks for the sentence."""
-        return True
-
     def sentence(self, quotable: Collection[str] = ()) -> str:
         """`quotable` are the columns whose cells may be shown."""
         first = self.names[0] if self.names else ""

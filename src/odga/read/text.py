@@ -15,7 +15,7 @@ import polars as pl
 
 from odga import limits
 from odga.errors import InputError
-from odga.read.encodings import find_encoding
+from odga.read.encodings import count_bad_bytes, find_encoding
 from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
 from odga.read.table import Piece, Table
@@ -144,9 +144,9 @@ class Text:
 
     def _place_of_bad_byte(self) -> str:
         try:
-            with self._open(errors="replace") as stream:
-                return next((f" on line {line}" for line, text in enumerate(stream, 1) if "\ufffd" in text), "")
-        except UnicodeError:  # UTF-16 without its byte-order mark.
+            with self._open(errors="surrogateescape") as stream:
+                return next((f" on line {line}" for line, text in enumerate(stream, 1) if count_bad_bytes(text)), "")
+        except UnicodeError:  # Not every fault in UTF-16 can be escaped.
             return ""
 
     def _open(self, errors: str = "strict") -> IO[str]:
