@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -60,11 +60,9 @@ def replacing(path: str | Path) -> Iterator[Path]:
         yield draft
 
 
-@contextmanager
-def all_or_none() -> Iterator[None]:
+def all_or_none() -> AbstractContextManager[object]:
     """Files that are written in the block appear only when it ends, and only if all of it succeeds."""
-    with _together():
-        yield
+    return _together()
 
 
 @contextmanager

@@ -67,7 +67,8 @@ def test_the_detail_view_works_by_keyboard(show, findings):
 
 def test_points_on_the_map_lead_to_their_rows(show, findings):
     page = show(findings)
-    for key in ("Tab", "Tab", "ArrowRight", "Enter"):
+    page.locator("header button").last.focus()
+    for key in ("Tab", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("dialog")).to_have_accessible_name("Row 30")
     page.click("#close")

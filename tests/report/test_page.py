@@ -2,12 +2,16 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
+import odga
 from odga import InputError
 from odga.write.charts import FRAME, score_chart
 from odga.write.findings import headline, score_histogram
+from odga.write.html import embedded_size
 from odga.write.report import report_html
+from odga.write.report_download import download_of
 
 
 @pytest.mark.parametrize("character", ['"', "<", "😀"])
@@ -24,7 +28,7 @@ def test_a_name_that_is_not_text_can_be_written(findings):
 def test_findings_without_rows_or_map_still_give_the_answer(findings):
     page = report_html(replace(findings, strangest=(), row_map=None))
     assert headline(findings) in page
-    assert "<table" not in page
+    assert '<table id="rows"' not in page
 
 
 def test_saving(sales_report, tmp_path):
@@ -66,3 +70,23 @@ def test_an_absurd_score_leaves_room_for_the_ordinary_ones():
 
 def test_a_viewer_that_strips_frames_still_shows_the_answer(sales_report):
     assert re.sub(r"<[^>]*>", "", sales_report._repr_html_()).startswith("4 of ")
+
+
+def test_a_table_too_wide_to_download_keeps_its_identifier_and_blamed_columns(findings):
+    n = len(findings.strangest)
+    wide = pl.DataFrame({f"note {i}": ["x" * 100] * n for i in range(50)} | {"price": ["1"] * n, "id": ["A"] * n})
+    download = download_of(replace(findings, own_cells=wide, roles={"id": "identifier"}), budget=20_000)
+    names = [column[0] for column in download.columns]
+    assert {"price", "id", "row", "reason", "note 0"} <= set(names)
+    assert download.n_left_out == len(set(wide.columns) - set(names)) > 40
+    assert embedded_size(download.columns) <= 20_002
+
+
+def test_every_group_has_rows_however_many_are_flagged():
+    X = np.random.default_rng(0).normal(size=(30_000, 2))
+    X[:600, 0], X[600:603, 1] = np.geomspace(1e4, 1e9, 600), [60, 70, 80]
+    findings = odga.report(odga.AutoODGA(contamination=603 / len(X), random_state=0).fit(X), X).findings
+    page = report_html(findings)
+    offered = set(re.findall(r'<button data-group="(\d+)"', page))
+    assert len(offered) > 1
+    assert offered <= set(re.findall(r'class="flagged" data-group="(\d+)"', page))

@@ -11,7 +11,7 @@ import odga
 from odga.explain.blame import CellKind
 from odga.explain.shifts import Shift, ShiftKind
 from odga.write.findings import CellCount, Duplicates, Repeat
-from odga.write.summary_json import summary_json, write_summary
+from odga.write.summary_json import summary_json
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +29,8 @@ def strictly(text):
     return json.loads(text.encode("ascii"), parse_constant=pytest.fail)
 
 
-def test_the_summary_says_what_was_found(findings, tmp_path):
-    write_summary(str(tmp_path / "summary.json"), findings, 2, ["Too many."])
-    summary = strictly((tmp_path / "summary.json").read_text())
+def test_the_summary_says_what_was_found(findings):
+    summary = strictly(summary_json(findings, 2, ["Too many."]))
     counts = {"rows": 200, "flagged": 1, "suspect_cells": 9, "repairable_cells": 4, "duplicate_rows": 2, "shifts": 1}
     assert (summary["counts"], summary["passed"], summary["failures"]) == (counts, False, ["Too many."])
     first, second = summary["top_rows"]
@@ -44,10 +43,9 @@ def test_the_summary_says_what_was_found(findings, tmp_path):
     assert (summary["shifts"][0]["kind"], summary["shifts"][0]["is_broken"]) == ("blank", True)
 
 
-def test_an_infinite_score_and_a_name_that_is_not_text_stay_strict_json(findings, capsys):
+def test_an_infinite_score_and_a_name_that_is_not_text_stay_strict_json(findings):
     odd = replace(findings, source="caf\udce9.csv", strangest=(replace(findings.strangest[0], score=np.inf),))
-    write_summary("-", odd, 1)
-    summary = strictly(capsys.readouterr().out)
+    summary = strictly(summary_json(odd, 1))
     assert (summary["source"], summary["top_rows"][0]["score"]) == ("caf?.csv", 1e308)
 
 

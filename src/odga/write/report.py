@@ -5,20 +5,18 @@ from functools import partial
 
 from odga.explain.blame import SURE
 from odga.write.charts import FRAME, map_chart, score_chart, show_score
-from odga.write.findings import CellCount, Findings, StrangeRow, SuspectCell, headline
+from odga.write.findings import CellCount, Findings, SuspectCell, headline
 from odga.write.html import render
 from odga.write.report_download import Download, download_of
 from odga.write.row_detail import REASON_CHARACTERS, detail_within, shown_cell
 
 _MOST_BYTES = 4_900_000
 _DOWNLOAD_SHARE = 0.4
-# Enough to judge the threshold by. A report is forwarded, so it should not carry more ordinary rows than that.
-_RUNNERS_UP = 20
 
 
 def report_html(findings: Findings) -> str:
     """Texts and lists are cut short in the templates. The rows' details and cells share the room that is left."""
-    rows = [row for row in findings.strangest if row.rank <= findings.n_flagged + _RUNNERS_UP]
+    rows = findings.strangest
     ranks = {row.row: row.rank for row in rows}
     row_map = findings.row_map
     page = partial(
@@ -29,7 +27,7 @@ def report_html(findings: Findings) -> str:
         rows=rows,
         ranks=ranks,
         by_rank={row.rank: row for row in rows},
-        has_threshold=_has_threshold(findings, rows),
+        has_threshold=_has_threshold(findings),
         group_of={pattern: index for index, (pattern, _) in enumerate(findings.groups)},
         cells_by_kind=_cells_by_kind(findings),
         columns_by_role=_columns_by_role(findings.roles),
@@ -42,13 +40,14 @@ def report_html(findings: Findings) -> str:
         sure=SURE,
     )
     room = _MOST_BYTES - len(page(details={}, download=Download([], 0)).encode())
-    download = download_of(findings, rows, int(_DOWNLOAD_SHARE * room)) if rows else Download([], 0)
+    download = download_of(findings, int(_DOWNLOAD_SHARE * room)) if rows else Download([], 0)
     details = {row.rank: detail_within(row.diagnosis, (1 - _DOWNLOAD_SHARE) * room / len(rows)) for row in rows}
     return page(details=details, download=download)
 
 
-def _has_threshold(findings: Findings, rows: list[StrangeRow]) -> bool:
+def _has_threshold(findings: Findings) -> bool:
     """When told to flag nothing, a model puts its threshold at the highest score, where it says nothing."""
+    rows = findings.strangest
     return bool(findings.n_flagged) or not rows or show_score(rows[0].score) != show_score(findings.threshold)
 
 

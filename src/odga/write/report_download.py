@@ -1,13 +1,12 @@
 """The listed rows with their own cells, for the report's buttons that download and copy them."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
 
 from odga.encode.names import unique_names
-from odga.write.findings import Findings, StrangeRow
+from odga.write.findings import Findings
 from odga.write.html import embedded_size
 from odga.write.plain_cells import defuse_formulas, encodable, flatten
 
@@ -19,10 +18,10 @@ class Download(NamedTuple):
     n_left_out: int  # columns for which there was no room
 
 
-def download_of(findings: Findings, rows: Sequence[StrangeRow], budget: int) -> Download:
-    """`rows` are among `findings.strangest`. No cell is cut short: a column that does not fit is left out."""
-    own = _own_columns(findings, rows)
-    added = _added_columns(findings, rows)
+def download_of(findings: Findings, budget: int) -> Download:
+    """No cell is cut short: a column that does not fit is left out."""
+    rows, added = findings.strangest, _added_columns(findings)
+    own = [] if findings.own_cells is None else findings.own_cells.get_columns()
     columns = dict(zip(unique_names(column.name for column in [*own, *added]), [*own, *added], strict=True))
     blamed = Counter(clue.name for row in rows for clue in row.diagnosis.main_clues)
     own_names = {column.name for column in own}
@@ -40,15 +39,9 @@ def download_of(findings: Findings, rows: Sequence[StrangeRow], budget: int) -> 
     return Download([kept[name] for name in columns if name in kept], len(columns) - len(kept))
 
 
-def _own_columns(findings: Findings, rows: Sequence[StrangeRow]) -> list[pl.Series]:
-    if findings.own_cells is None or not findings.own_cells.width:
-        return []
-    place_of = {row.row: place for place, row in enumerate(findings.strangest)}
-    return findings.own_cells[[place_of[row.row] for row in rows]].get_columns()
-
-
-def _added_columns(findings: Findings, rows: Sequence[StrangeRow]) -> list[pl.Series]:
+def _added_columns(findings: Findings) -> list[pl.Series]:
     """The results have the names that they have in the command's output."""
+    rows = findings.strangest
     columns = [
         pl.Series("row", [row.row for row in rows]),
         pl.Series(findings.line_noun, [row.line for row in rows], pl.Int64),

@@ -2,10 +2,8 @@
 
 import json
 import math
-import sys
 from collections.abc import Sequence
 
-from odga.atomic import replacing
 from odga.explain.clues import Clue
 from odga.write.findings import Duplicates, Findings, StrangeRow, headline
 from odga.write.plain_cells import encodable
@@ -13,17 +11,6 @@ from odga.write.plain_cells import encodable
 # Raised when a field is removed or changes its meaning, and not when one is added.
 SCHEMA_VERSION = 1
 _LARGEST_NUMBER = 1e308
-
-
-def write_summary(path: str, findings: Findings, top: int, failures: Sequence[str] = ()) -> None:
-    """To standard output for "-"."""
-    text = summary_json(findings, top, failures)
-    if path == "-":
-        sys.stdout.write(text)
-        sys.stdout.flush()
-        return
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode())
 
 
 def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> str:

@@ -39,10 +39,6 @@ def check_size(path: str | Path, n_rows: int, n_columns: int = 0) -> None:
         excel_limits.check_sheet(str(path), n_rows, n_columns)
 
 
-def colours_cells(path: str | Path) -> bool:
-    return _extension(path) == ".xlsx"
-
-
 def csv_text(frame: pl.DataFrame) -> str:
     """What a .csv output of these rows would hold."""
     _text_writer(content := io.BytesIO(), ".csv")(frame)
