@@ -56,8 +56,8 @@ class CycleRule:
     def columns(self) -> tuple[str, ...]:
         return (self.phase.column,)
 
-    def lesson(self, key: str) -> str | None:
-        return f"the {self.phase.cycle} of {self.phase.column} is judged {f'within {key}' if key else 'too'}"
+    def lesson(self, key: str) -> tuple[str, str] | None:
+        return f"the {self.phase.cycle} of {self.phase.column}", f"judged within {key}" if key else "checked"
 
     def surprise(self, rows: GroupedRows) -> Array:
         bins = self.phase.read(rows.numbers)

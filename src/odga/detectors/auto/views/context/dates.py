@@ -45,8 +45,8 @@ class Order:
     def columns(self) -> tuple[str, ...]:
         return self.start, self.end
 
-    def lesson(self, key: str) -> str | None:
-        return f"{self.end} may not come before {self.start}"
+    def lesson(self, key: str) -> tuple[str, str] | None:
+        return f"the order of {self.start} and {self.end}", "checked"
 
     def surprise(self, rows: GroupedRows) -> Array:
         starts, ends = rows.numbers(self.start), rows.numbers(self.end)
@@ -90,7 +90,7 @@ class Sequel:
     def columns(self) -> tuple[str, ...]:
         return ()
 
-    def lesson(self, key: str) -> str | None:
+    def lesson(self, key: str) -> tuple[str, str] | None:
         return None
 
     def surprise(self, rows: GroupedRows) -> Array:

@@ -26,6 +26,7 @@ class Formula:
     signs: tuple[int, ...]  # A part with -1 is subtracted, or divides.
     factor: float | None  # of a product; None for a sum
     tolerance: float = 0.0  # for the result's rounding
+    blurs: tuple[float, ...] = ()  # for each factor's, if the result was worked out before they were rounded
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -52,7 +53,11 @@ class Formula:
         """By how much more than rounding each row's result is off; 0 where the formula holds."""
         written, implied = numbers(self.result), self.implied(numbers, self.result)
         sizes = np.abs(written) if self.factor is not None else sum(np.abs(numbers(name)) for name in self.parts)
-        return np.asarray(np.maximum(np.abs(written - implied) - self.tolerance - 1e-12 * sizes, 0))
+        slack = self.tolerance + 1e-12 * sizes
+        for part, blur in zip(self.parts, self.blurs, strict=False):
+            slack = slack + np.abs(implied) * blur / np.maximum(np.abs(numbers(part)) - blur, 1e-100)
+            slack[(numbers(part) == 0) & (blur > 0)] = np.inf
+        return np.asarray(np.maximum(np.abs(written - implied) - slack, 0))
 
 
 @stored("context formula rule")
@@ -67,8 +72,8 @@ class FormulaRule:
     def columns(self) -> tuple[str, ...]:
         return self.formula.columns
 
-    def lesson(self, key: str) -> str | None:
-        return f"{self.formula} is checked"
+    def lesson(self, key: str) -> tuple[str, str] | None:
+        return str(self.formula), "checked"
 
     def surprise(self, rows: GroupedRows) -> Array:
         misses, written = self.formula.misses(rows.numbers), np.abs(rows.numbers(self.formula.result))

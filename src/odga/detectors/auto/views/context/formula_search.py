@@ -1,6 +1,6 @@
 """Finding the exact sums and products of a table: all candidates on a few rows, and the survivors on many."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -25,34 +25,36 @@ def find_formulas(sample: GroupedRows, names: Sequence[str], rng: np.random.Gene
         return []
     chosen = rng.permutation(len(sample.groups))[:_TRIAL_ROWS]
     values = {name: sample.numbers(name)[chosen] for name in names}
-    grains = np.array([10.0 ** -digits_of(column) for column in values.values()])
+    grains = {name: 10.0 ** -digits_of(column) for name, column in values.items()}
     probe = np.array([column[:_PROBE_ROWS] for column in values.values()])
-    candidates = sorted(_candidates(probe, grains, names), key=lambda found: -found[0])
+    candidates = sorted(_candidates(probe, np.array(list(grains.values())), names), key=lambda found: found[0])
     formulas: list[Formula] = []
     for _, candidate in candidates[:_MOST_TRIALS]:
         is_new = all(len(set(candidate.columns) & set(known.columns)) < 3 for known in formulas)
-        if is_new and (formula := _confirmed(candidate, values.__getitem__, grains[names.index(candidate.result)])):
+        if is_new and (formula := _confirmed(candidate, values.__getitem__, grains)):
             formulas.append(formula)
     return [_rule(formula, sample) for formula in formulas[:_MOST_FORMULAS]]
 
 
-def _candidates(probe: Array, grains: Array, names: Sequence[str]) -> Iterator[tuple[float, Formula]]:
-    """Those that most probed rows keep to, each with its merit. Of equals, the plainest form is first."""
+def _candidates(probe: Array, grains: Array, names: Sequence[str]) -> Iterator[tuple[tuple[int, float], Formula]]:
+    """Those that most probed rows keep to, each with its rank: the fewest parts, and then the strictest form."""
     for places, signs, is_product in _shapes(len(names)):
         results, parts = probe[places[:, 0]], probe[places[:, 1:]]
         with np.errstate(all="ignore"):
             implied = np.prod(parts ** signs[:, None], axis=1) if is_product else (parts * signs[:, None]).sum(axis=1)
             factors = _factors(results, implied) if is_product else np.ones(len(places))
             misses = np.abs(results - factors[:, None] * implied)
-            slack = (1 if is_product else len(signs) / 2) * grains[places[:, 0], None] + 1e-9 * np.abs(results)
+            slack = (1 if is_product else len(signs) / 2) * grains[places[:, 0], None] + (
+                1e-4 if is_product else 1e-9
+            ) * np.abs(results)
             # Small whole numbers agree within their rounding by chance, so there only exact agreement counts.
             holds = (misses <= np.minimum(slack, 0.02 * np.abs(results))).sum(axis=1)
             telling = (holds - (results == 0).sum(axis=1) >= 5) & (holds >= 0.7 * np.isfinite(misses).sum(axis=1))
         for found in np.flatnonzero(telling)[:_MOST_TRIALS]:
             result, *others = (names[place] for place in places[found])
             factor = float(factors[found]) if is_product else None
-            exactness = np.mean(misses[found] <= slack[found] / 2)
-            yield float(exactness) - 0.1 * len(signs), Formula(result, tuple(others), tuple(signs.tolist()), factor)
+            looseness = float(grains[places[found, 0]] / np.nanmean(np.abs(results[found])))
+            yield (len(signs), looseness), Formula(result, tuple(others), tuple(signs.tolist()), factor)
 
 
 def _shapes(n_columns: int) -> Iterator[tuple[Array, Array, bool]]:
@@ -75,33 +77,40 @@ def _shapes(n_columns: int) -> Iterator[tuple[Array, Array, bool]]:
 
 
 def _factors(results: Array, products: Array) -> Array:
-    """The middle quotient as a round number, such as 1, 100 or 1.19."""
-    quotients = np.sort(np.where(results * products > 0, results / products, np.nan), axis=1)
-    middle = quotients[np.arange(len(quotients)), np.isfinite(quotients).sum(axis=1) // 2 % quotients.shape[1]]
-    unit = 10.0 ** (np.floor(np.log10(middle)) - 2)
-    return np.asarray(np.round(middle / unit) * unit)
+    """Such as 1, 100 or 1.19: the middle quotient of the rows with the larger results, where rounding matters least."""
+    is_large = np.abs(results) >= np.sort(np.nan_to_num(np.abs(results)))[:, [-1 - results.shape[1] // 3]]
+    quotients = np.sort(np.where(is_large & (results * products > 0), results / products, np.nan), axis=1)
+    return np.asarray(quotients[np.arange(len(quotients)), np.isfinite(quotients).sum(axis=1) // 2])
 
 
-def _confirmed(formula: Formula, numbers: Numbers, grain: float) -> Formula | None:
-    """With the least tolerance that it needs, if nearly all rows keep to it and each column matters."""
-    if formula.factor is not None:
-        formula = replace(formula, factor=float(f"{formula.factor:.3g}"))
-    misses = formula.misses(numbers)
-    misses = misses[~np.isnan(misses)]
-    if len(misses) < _FEWEST_ROWS:
-        return None
-    tolerances = np.array([0, 0.5, 1, len(formula.parts) / 2]) * grain * 1.001
-    broken = (misses[:, None] > tolerances).sum(axis=0)
-    enough = int(np.argmax(broken <= broken[-1] + 0.002 * len(misses)))
-    formula = replace(formula, tolerance=float(tolerances[max(enough, int(formula.factor is not None))]))
-    if broken[enough] > max(_MOST_BROKEN * len(misses), min(3, 0.1 * len(misses))):
+def _confirmed(candidate: Formula, numbers: Numbers, grains: Mapping[str, float]) -> Formula | None:
+    """The strictest variant that nearly all rows keep to, if each of its columns matters."""
+    variants = list(_variants(candidate, grains))
+    misses = np.array([variant.misses(numbers) for variant in variants])
+    n_rows, broken = np.sum(~np.isnan(misses[0])), np.sum(misses > 0, axis=1)
+    # A looser variant is the truth if it explains many of the exceptions.
+    chosen = int(np.argmax(broken <= 1.5 * broken.min()))
+    formula, broken_share = variants[chosen], broken[chosen] / max(n_rows, 1)
+    if n_rows < _FEWEST_ROWS or broken_share > max(_MOST_BROKEN, min(3 / n_rows, 0.1)):
         return None
     for column in formula.columns:
         moved = {name: np.roll(numbers(name), int(name == column)) for name in formula.columns}
         mixed = formula.misses(moved.__getitem__)
-        if np.sum(mixed > 0) <= (broken[enough] / len(misses) + 0.15) * np.sum(~np.isnan(mixed)):
+        if np.sum(mixed > 0) <= (broken_share + 0.15) * np.sum(~np.isnan(mixed)):
             return None
     return formula
+
+
+def _variants(formula: Formula, grains: Mapping[str, float]) -> Iterator[Formula]:
+    """With ever more allowance for rounding."""
+    half = grains[formula.result] * 0.5001
+    if formula.factor is None:
+        yield from (replace(formula, tolerance=times * half) for times in (0, 1, len(formula.columns)))
+        return
+    blurs = tuple(grains[part] if grains[part] < 1 else 0.0 for part in formula.parts)
+    for tolerance, blurred in ((half, ()), (2 * half, ()), (half, blurs)):
+        for factor in dict.fromkeys(float(f"{formula.factor:.{digits}g}") for digits in (1, 2, 3, 4)):
+            yield replace(formula, factor=factor, tolerance=tolerance, blurs=blurred)
 
 
 def _rule(formula: Formula, sample: GroupedRows) -> FormulaRule:

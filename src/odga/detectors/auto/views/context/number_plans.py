@@ -31,6 +31,7 @@ class LevelPlan:
     scale: Scale
     least_spread: float
     bin_width: float
+    is_code: bool  # If so, an odd one says no more than that it or its key is wrong.
 
     def scaled(self, cells: TableCells) -> Array:
         return np.clip(self.scale.forward(self.quantity.read(partial(finite_numbers, cells))), -1e30, 1e30)
@@ -55,7 +56,8 @@ class LevelPlan:
         scores = rule.scores(sample)
         if np.sum(~np.isnan(scores)) < _FEWEST_JUDGED:
             return []
-        rule = replace(rule, tail=Tail.fit(scores[~np.isnan(scores)], n_plans))
+        tail = Tail.fit(scores[~np.isnan(scores)], n_plans)
+        rule = replace(rule, tail=replace(tail, is_light=tail.is_light and not self.is_code))
         slips = rule.slips(sample, np.flatnonzero(rule.tail.surprise(scores) > FENCE))
         return [replace(rule, slip_share=float(np.sum(~np.isnan(slips.repaired)) + 1) / (len(slips.repaired) + 2))]
 

@@ -41,12 +41,12 @@ class NumberRule:
     def columns(self) -> tuple[str, ...]:
         return self.quantity.columns
 
-    def lesson(self, key: str) -> str | None:
+    def lesson(self, key: str) -> tuple[str, str] | None:
         within = f" within {key}" if key else ""
         if isinstance(self.baseline, Levels):
-            return f"{self.quantity.name} is judged{within or ' against that of other rows'}"
+            return self.quantity.name, f"judged{within}" if key else "checked"
         cycles = " and ".join(dict.fromkeys(season.period for season in self.baseline.seasons))
-        return f"{self.quantity.name} is judged over {self.baseline.time}{within}{cycles and f', by {cycles}'}"
+        return self.quantity.name, f"judged over {self.baseline.time}{within}{cycles and f', by {cycles}'}"
 
     def scores(self, rows: GroupedRows) -> Array:
         """Each row's distance from what is expected, as a normal deviate."""
@@ -138,7 +138,7 @@ class NumberRule:
         least, low, middle, high, most = self.scale.backward([levels.ends[0, group], *inner, levels.ends[1, group]])
         title = f"{self.quantity.name}{name and f' within {name}'} ({levels.sizes[group]:,} rows)"
         value = abs(value) if self.scale.drops_sign else value
-        is_logarithmic = bool(self.scale.power == 0 and min(least, value) > 0)
+        is_logarithmic = bool(self.scale.power == 0 and 0 < 5 * min(least, value) < max(most, value))
         return GroupPlot(title, value, (least, low, middle, high, most), labels, is_logarithmic)
 
     def _curve_plot(self, curves: Curves, rows: GroupedRows, row: int, value: float, label: str) -> CurvePlot:

@@ -76,7 +76,7 @@ def _number_plan(
     values, pairs = quantity.read(sample.numbers), context.pairs
     if np.isnan(pairs.gaps(values)).all():
         return None
-    scale = Scale.fit(values, values[pairs.first], values[pairs.second])
+    scale = Scale.fit(values, values[pairs.first], values[pairs.second], 0.5 if isinstance(quantity, Gap) else 0.0)
     if isinstance(quantity, Ratio):
         scale = Scale(0.0, float(np.nanmedian(values)) * 1e-6, 0.0)
     scaled = scale.forward(values)
@@ -89,7 +89,11 @@ def _number_plan(
     if not least_spread > 0:
         return None
     bin_width = max(_scatter(pairs, scaled), least_spread) / (64 if n_rows <= _FINE_ROWS else 4)
-    level = LevelPlan(context.grouping.keys, quantity, scale, least_spread, bin_width)
+    gaps = pairs.gaps(values)
+    # A list price repeats exactly, and postcodes are whole numbers that differ in their last digits.
+    is_narrow = scale.grain >= 1 and not context.time and _scatter(pairs, values) < 0.02 * abs(np.nanmedian(values))
+    is_code = bool(np.sum(gaps == 0) > np.sum(gaps > 0) or is_narrow)
+    level = LevelPlan(context.grouping.keys, quantity, scale, least_spread, bin_width, is_code)
     if context.time is None:
         return level
     times = sample.numbers(context.time)

@@ -69,8 +69,8 @@ class Rule(Protocol):
     def columns(self) -> tuple[str, ...]:
         """Those that it may blame."""
 
-    def lesson(self, key: str) -> str | None:
-        """`key` names the columns that make a group, and may be empty."""
+    def lesson(self, key: str) -> tuple[str, str] | None:
+        """What stands before and after "is". `key` names the columns that make a group, and may be empty."""
 
     def surprise(self, rows: GroupedRows) -> Array:
         """NaN where the rule knows nothing of the row."""

@@ -9,6 +9,7 @@ from odga.kernels.matrix import Array
 from odga.stored import stored
 
 _MIXED_SHARE = 0.03  # of the pairs of like rows; if more differ in sign or in being zero, that is no error
+_PRIOR_PAIRS = 20
 _MOST_DIGITS = 15
 _PROBE = 2000
 
@@ -24,13 +25,13 @@ class Scale:
     drops_zero: bool = False  # days without sales are not judged
 
     @classmethod
-    def fit(cls, values: Array, first: Array, second: Array) -> "Scale":
+    def fit(cls, values: Array, first: Array, second: Array, least_power: float) -> "Scale":
         """`first` and `second` are the values of pairs of rows that have the same context."""
         values, known = values[~np.isnan(values)], ~np.isnan(first + second)
         first, second = first[known], second[known]
         sizes = np.abs(values[values != 0])
         scale = cls(
-            _power(first, second),
+            max(_power(first, second), least_power),
             float(np.quantile(sizes, 0.01)) / 4 if len(sizes) else 1.0,
             10.0 ** -digits_of(values, -3),
         )
@@ -65,15 +66,16 @@ class Scale:
 def _power(first: Array, second: Array) -> float:
     """Tukey's plot of spread against level: if the spread grows as the level to the power b, take the power 1 - b."""
     usable = (first * second > 0) & (first != second)
-    if usable.sum() < 8:
+    if usable.sum() < 6:
         return 1.0
     levels, gaps = np.log(np.abs(first + second)[usable]), np.log(np.abs(first - second)[usable])
     order, third = np.argsort(levels, kind="stable"), len(levels) // 3
     low, high = order[:third], order[-third:]
     rise, run = np.median(gaps[high]) - np.median(gaps[low]), np.median(levels[high]) - np.median(levels[low])
-    if run < 0.3:  # All scales are alike over so short a range.
-        return 1.0
-    return 0.0 if rise > 0.7 * run else 0.5 if rise > 0.3 * run else 1.0
+    # Where few rows or a short range leave it open, positive amounts are taken to vary in proportion.
+    prior, weight = float(np.mean(first > 0) > 0.95), _PRIOR_PAIRS / third
+    slope = (rise * run + weight * prior) / (run**2 + weight)
+    return 0.0 if slope > 0.7 else 0.5 if slope > 0.3 else 1.0
 
 
 def _is_apart(first: Array, second: Array, grain: float) -> bool:

@@ -16,6 +16,8 @@ from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.surprise import FENCE
 
+_MOST_NAMED = 4
+
 
 def grouped(cells: TableCells, keys: tuple[str, ...], hashes: Array) -> GroupedRows:
     return GroupedRows(cells, keys, places_among(hashes, key_of(cells, keys)))
@@ -38,8 +40,11 @@ class ContextView:
 
     @property
     def lessons(self) -> list[str]:
-        said = (rule.lesson(" and ".join(each.keys)) for each in self.contexts for rule in each.rules)
-        return list(dict.fromkeys(filter(None, said)))
+        subjects: dict[str, list[str]] = {}
+        for each in self.contexts:
+            for subject, how in filter(None, (rule.lesson(" and ".join(each.keys)) for rule in each.rules)):
+                subjects.setdefault(how, []).append(subject)
+        return [f"{_listed(names)} {'are' if names[1:] else 'is'} {how}" for how, names in subjects.items()]
 
     def keys_of(self, column: str) -> tuple[str, ...]:
         """The key columns within which a column is judged."""
@@ -100,6 +105,11 @@ class ContextView:
             placed = grouped(cells, each.keys, each.hashes)
             for rule in each.rules:
                 yield rule, placed
+
+
+def _listed(names: list[str]) -> str:
+    *most, last = names if len(names) <= _MOST_NAMED + 1 else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def _with_shared_doubt(suspects: list[Suspect]) -> list[Suspect]:
