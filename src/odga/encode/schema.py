@@ -73,7 +73,8 @@ class Schema:
         """
         read = {} if read is None else read
         if frame.columns == self._plain_names and set(map(type, frame.dtypes)) <= _PLAIN_TYPES:
-            return np.ascontiguousarray(frame.to_numpy(), np.float64)
+            # A lone row is not worth waking Polars' threads.
+            return np.ascontiguousarray(frame.rows() if frame.height == 1 else frame.to_numpy(), np.float64)
         pairs = list(zip(self.columns, self.cells_in(frame), strict=True))
         unread = [(column, cells) for column, cells in pairs if column.role == "number" and column.name not in read]
         numbers = read_numbers([cells for _, cells in unread], [column.notation for column, _ in unread])
