@@ -72,14 +72,11 @@ def fit_model(
 
 
 def _references(encoder: Encoder, scorer: Scorer, threshold: float, rows: Rows, rng: np.random.Generator) -> References:
+    """Of a sample of their own, in which each row's point can be set beside its values."""
     describer, n = Describer(encoder), rows.shape[0]
-    kept = affordable_rows(encoder.space.n_cells) if len(describer.compared) else 1
-    surveyed = (
-        _PROFILED_ROWS_PER_REFERENCE * affordable_rows(len(describer.compared))
-        if encoder.schema
-        else _PROFILED_ROWS_PER_REFERENCE * kept
-    )
-    _, features, table = next(encoder.read_batches(rows[rng.choice(n, min(n, surveyed), replace=False)]))
+    kept = affordable_rows(max(encoder.space.n_cells, len(describer.compared))) if len(describer.compared) else 1
+    profiled = _PROFILED_ROWS_PER_REFERENCE * (affordable_rows(len(describer.compared)) if encoder.schema else kept)
+    _, features, table = next(encoder.read_batches(rows[rng.choice(n, min(n, profiled), replace=False)]))
     features = tidy(features)
     values = Values.read(describer, features, table)
     with serial_blas():

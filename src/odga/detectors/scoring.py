@@ -55,7 +55,8 @@ class Scoring:
     def __init__(self, model: Parts, features: Matrix, table: TableCells | None, n_jobs: int | None) -> None:
         self.model, self.features, self.table, self._n_jobs = model, features, table, n_jobs
         self._chunk_rows = chunk_rows(model.encoder.space, features)
-        self.cells_aside = model.set_aside and model.set_aside.cells(model.describer, tidy(features), table)
+        aside = model.set_aside
+        self.cells_aside = None if aside is None else aside.cells(model.describer, tidy(features), table)
         self.point_scores = self._by_chunks(lambda chunk: model.scorer.score(self.points(chunk)))
         self.view_scores = self._with_views()  # and before the verdicts
 

@@ -27,7 +27,8 @@ _ODDITIES = tuple(Oddity)
 _KIND_OF = {Oddity.MISSING: CellKind.MISSING, Oddity.UNREADABLE: CellKind.UNREADABLE, Oddity.RARE: CellKind.RARE}
 _KINDS = np.fromiter((_KIND_OF.get(oddity, CellKind.MISFIT) for oddity in _ODDITIES), object)
 
-First, Second = TypeVar("First"), TypeVar("Second")
+First = TypeVar("First")
+Second = TypeVar("Second")
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
 

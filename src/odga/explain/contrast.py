@@ -128,7 +128,7 @@ class Usual:
 
     @cached_property
     def _is_whole(self) -> Array:
-        return ~(np.rint(self._ordered) != self._ordered).any(axis=1, where=~np.isnan(self._ordered))
+        return np.asarray((np.rint(self._ordered) == self._ordered).all(axis=1, where=~np.isnan(self._ordered)))
 
     @cached_property
     def _is_plain(self) -> Array:
@@ -165,4 +165,4 @@ def _last_digit(numbers: Array) -> Array:
     """The step of the last digit that is shown. A smaller difference could not be seen in a reason."""
     with np.errstate(all="ignore"):
         step = 10 ** (np.floor(np.log10(np.abs(numbers))) - 5)
-        return np.where(np.abs(numbers) < 1e15, np.minimum(step, 1), step)
+        return np.asarray(np.where(np.abs(numbers) < 1e15, np.minimum(step, 1), step))

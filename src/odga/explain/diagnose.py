@@ -62,7 +62,7 @@ class Examiner:
 
         is_cell, is_telling = self.describer.compared.places(blamed.features) >= 0, np.zeros(len(ranks), bool)
         counts = Counts.of(self.describer, rows.features, rows.points, rows.blame, blamed.chosen(~is_cell))
-        cases = None if similar is None else self._cases(rows, blamed.chosen(is_cell), similar, ~counted.any(axis=1))
+        cases = None if similar is None else self._cases(rows, blamed.chosen(is_cell), similar, counted)
         is_telling[~is_cell] = counts.is_telling
         if cases is not None:
             is_telling[is_cell] = cases.is_telling
@@ -86,11 +86,11 @@ class Examiner:
         values, profile = values_and_profile(self.describer, self.references)
         return Usual(self.describer, values), profile
 
-    def _cases(self, rows: Examined, blamed: Blamed, similar: Array, is_alone: Array) -> Cases:
+    def _cases(self, rows: Examined, blamed: Blamed, similar: Array, counted: Array) -> Cases:
         places = self.describer.compared.places(blamed.features).astype(np.int64)
         values = Values.read(self.describer, rows.features, rows.table)
         cells = Values(values.numbers[blamed.rows, places], values.states[blamed.rows, places])
-        band = self._bands(rows.blame, blamed.rows, places)
+        band, is_alone = self._bands(rows.blame, blamed.rows, places), np.asarray(~counted.any(axis=1))
         contrast = self._kept[0].contrast(cells, places, similar[blamed.rows], band, is_alone[blamed.rows])
         is_rare = rare_cells(self.describer, self.profile, places, cells.states)
         return Cases(blamed, places, cells, contrast, is_rare, rows.is_flagged[blamed.rows])

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from odga.explain.clues import column_name
 
+MOST_NAMED = 3  # levels in one sentence
+
 
 class ShiftKind(StrEnum):
     BLANK = "blank"
