@@ -17,9 +17,7 @@ from odga.detectors.dask_collections import is_dask, lazy_scores, sample_and_sca
 from odga.detectors.fitting import Method, fit_model, generator
 from odga.detectors.fork import fork_safe
 from odga.detectors.model import Model
-from odga.encode.table_cells import Scan
 from odga.explain.clues import Diagnosis, Group
-from odga.explain.table import explanation_table
 from odga.kernels.matrix import Array
 from odga.store.archive import write_model
 
@@ -76,19 +74,19 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         `X` is an array, a sparse matrix, a pandas, Polars or Arrow table, or a Dask dataframe or array.
         """
         self._validate_params()
-        drawn = sample_and_scan(X, generator(self.random_state)) if is_dask(X) else (X, None)
-        self.fit_sample(drawn[0], scan=drawn[1])
+        sample, scan, covering = sample_and_scan(X, generator(self.random_state)) if is_dask(X) else (X, None, None)
+        self._adopt(fork_safe(fit_model, sample, self._method(), None, scan, covering))
         if not isinstance(self.contamination, str):
             self._adopt(self._model.with_share(np.asarray(self.outlier_score(X))))
         return self
 
-    def fit_sample(self, X: Any, *, decimal_hint: str | None = None, scan: Scan | None = None) -> Self:
-        """Like `fit`, for a sample of more rows: the threshold is the automatic one, whatever `contamination` is.
+    def fit_sample(self, X: Any, *, decimal_hint: str | None = None) -> Self:
+        """Like `fit`, but the threshold is the automatic one, whatever `contamination` is.
 
         `decimal_hint` is the decimal mark that the table's file suggests, which its cells may overrule.
         """
         self._validate_params()
-        self._adopt(fork_safe(fit_model, X, self._method(), decimal_hint, scan))
+        self._adopt(fork_safe(fit_model, X, self._method(), decimal_hint))
         return self
 
     def outlier_score(self, X: Any) -> Array:
@@ -125,7 +123,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         """
         if top < 1:
             raise ValueError(f"top must be at least 1, not {top}.")
-        return explanation_table(self.diagnose(X, top), top, self._model.encoder, like=X)
+        return fork_safe(self._model.explanation, X, top)
 
     def reasons(self, X: Any) -> list[str]:
         """For each row, why it has its score: "age is 455; similar rows have 41 to 72"."""

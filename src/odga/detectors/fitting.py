@@ -1,6 +1,7 @@
 """From the user's rows to a `Model`. Nothing here needs scikit-learn, which is slow to import."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +10,11 @@ import polars as pl
 from odga.detectors.auto.table_views import TableViews
 from odga.detectors.inputs import rows_to_fit
 from odga.detectors.model import Model
-from odga.detectors.scoring import score_features
+from odga.detectors.scoring import Scoring, score_features
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.points import Attributes, Points
 from odga.encode.table_cells import FrameScan, Scan, WholeTable
 from odga.explain.blame import Scorer
-from odga.explain.describer import Describer
 from odga.explain.profile import Profile
 from odga.explain.references import References, affordable_rows
 from odga.explain.values import Values
@@ -67,19 +67,18 @@ def fit_model(
             table_views = TableViews.fit(WholeTable(table, scan or FrameScan(rows)), rng)
     scores = score_features(encoder.space, scorer, sample, given["n_jobs"])
     threshold = method.threshold(scores)
-    references = _references(encoder, scorer, threshold, rows, rng)
-    return Model(method.name, dict(given), threshold, encoder, scorer, references, table_views)
+    model = Model(method.name, dict(given), threshold, encoder, scorer, References(np.empty((0, 0))), table_views)
+    return replace(model, references=_references(model, rows, rng))
 
 
-def _references(encoder: Encoder, scorer: Scorer, threshold: float, rows: Rows, rng: np.random.Generator) -> References:
-    """Of a sample of their own, in which each row's point can be set beside its values."""
-    describer, n = Describer(encoder), rows.shape[0]
-    kept = affordable_rows(max(encoder.space.n_cells, len(describer.compared))) if len(describer.compared) else 1
-    profiled = _PROFILED_ROWS_PER_REFERENCE * (affordable_rows(len(describer.compared)) if encoder.schema else kept)
+def _references(model: Model, rows: Rows, rng: np.random.Generator) -> References:
+    """From a sample of their own, in which each row's point can be set beside its values."""
+    encoder, describer, n = model.encoder, model.describer, rows.shape[0]
+    width = len(describer.compared)
+    kept = min(n, affordable_rows(max(encoder.space.n_cells, width)) if width else 1)
+    profiled = _PROFILED_ROWS_PER_REFERENCE * (affordable_rows(width) if encoder.schema else kept)
     _, features, table = next(encoder.read_batches(rows[rng.choice(n, min(n, profiled), replace=False)]))
-    features = tidy(features)
-    values = Values.read(describer, features, table)
-    with serial_blas():
-        points = encoder.space.transform(features[:kept])
-        scores = scorer.score(points)
-    return References.choose(points, scores, threshold, values, Profile.of(describer, values, table))
+    values = Values.read(describer, tidy(features), table)
+    first = Scoring(model, features[:kept], None if table is None else table.take(np.arange(kept)), 1)
+    profile = Profile.of(describer, values, table)
+    return References.choose(first.points(slice(kept)), first.scores(), model.threshold, values, profile)

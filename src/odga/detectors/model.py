@@ -18,7 +18,7 @@ from odga.detectors.threshold import share_threshold
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.points import Points
 from odga.explain.blame import Scorer
-from odga.explain.cells import cell_table, in_library_of
+from odga.explain.cells import cell_table
 from odga.explain.clues import Diagnosis, Group, group_rows
 from odga.explain.describer import Describer
 from odga.explain.diagnose import Examiner
@@ -28,6 +28,7 @@ from odga.explain.references import References
 from odga.explain.repair import repaired_like
 from odga.explain.shifts import Shift
 from odga.explain.similar_rows import nearest_rows
+from odga.explain.table import explanation_table, table_like
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, stack, tidy
 from odga.stored import stored
@@ -100,6 +101,9 @@ class Model:
         with serial_blas():
             return [diagnosis.reason for diagnosis in self._diagnoses(X, 0, False)]
 
+    def explanation(self, X: Any, top: int) -> Any:
+        return table_like(X, explanation_table(self.diagnoses(X, top), top, self.encoder))
+
     def groups(self, X: Any, n_jobs: int | None) -> list[Group]:
         rows = self._rows(X)
         flagged = np.flatnonzero(self.scores(rows, n_jobs) > self.threshold)
@@ -107,7 +111,7 @@ class Model:
 
     def suspect_cells(self, X: Any, n_jobs: int | None = None) -> Any:
         """A `cell_table`: a pandas or Arrow one if `X` is, and a Polars one otherwise."""
-        return in_library_of(X, self._suspect_cells(self._rows(X), n_jobs))
+        return table_like(X, self._suspect_cells(self._rows(X), n_jobs))
 
     def repaired(self, X: Any, n_jobs: int | None = None) -> Any:
         rows = self._rows(X)

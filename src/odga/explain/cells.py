@@ -1,17 +1,14 @@
 """The suspect cells of some diagnoses, as a table."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
-from narwhals.stable.v2.dependencies import is_pandas_dataframe, is_pyarrow_table
 
 from odga.encode.encoder import Rows
 from odga.encode.names import places_of
 from odga.explain.clues import Diagnosis
 from odga.explain.describer import cell_texts
-from odga.explain.table import table_like
 
 
 def cell_table(diagnoses: Sequence[Diagnosis], rows: Rows) -> pl.DataFrame:
@@ -48,10 +45,3 @@ def cell_table(diagnoses: Sequence[Diagnosis], rows: Rows) -> pl.DataFrame:
         "confidence": np.floor(np.array([clue.confidence for clue in clues]) * 100 + 1e-9) / 100,
     }
     return pl.DataFrame(table)[np.lexsort((places, positions))]
-
-
-def in_library_of(like: Any, cells: pl.DataFrame) -> Any:
-    if is_pyarrow_table(like):
-        return cells.to_arrow()
-    # Polars' own conversion to pandas needs pyarrow.
-    return table_like(like, {each.name: each.to_numpy() for each in cells}) if is_pandas_dataframe(like) else cells

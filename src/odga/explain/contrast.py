@@ -72,7 +72,9 @@ class Usual:
         basis[wide] = np.where(self._counts[places[wide]] >= _NEARLY_ALL * len(self.values), _SIMILAR, _COLUMN)
         usual[wide] = NUMBER
 
-        banded = np.flatnonzero((usual == NUMBER) & is_number & ~is_flag & (band[0] < band[2]))
+        # A band beyond all ordinary rows comes of a guess that a wrong cell has led astray.
+        is_sound = (band[0] < band[2]) & (band[0] <= highest) & (band[2] >= lowest)
+        banded = np.flatnonzero((usual == NUMBER) & is_number & ~is_flag & is_sound)
         ends[:, banded], is_held = self._on_the_scale(band[:, banded], places[banded])
         basis[banded] = np.where(is_held, np.where(basis[banded] == _COMMONEST, _COMMONEST, _SIMILAR), _ESTIMATE)
 
@@ -96,7 +98,7 @@ class Usual:
         for place in np.unique(places).tolist():
             own, seen = np.flatnonzero(places == place), self._ordered[place]
             is_held[own] = np.searchsorted(seen, band[0, own]) < np.searchsorted(seen, band[2, own], "right")
-        return np.where(is_held, band.clip(*self._extremes[:, places]), band), is_held
+        return band.clip(*self._extremes[:, places]), is_held
 
     @cached_property
     def _numbers(self) -> Array:

@@ -106,7 +106,7 @@ class Examiner:
         cells = cell_of[places].clip(0)
         with np.errstate(over="ignore", invalid="ignore"):
             band = blame.band[:, rows, cells] * scale.spreads[cells] + scale.centres[cells]
-        return np.where(cell_of[places] >= 0, band.clip(scale.lowest[cells], scale.highest[cells]), np.nan)
+        return np.where(cell_of[places] >= 0, band, np.nan)
 
     def _with_unblamed(self, blamed: Blamed, points: Points, similar: Array) -> Blamed:
         """After each row's blamed cells, its other columns: of many, those that differ most from similar rows."""

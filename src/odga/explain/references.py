@@ -34,7 +34,7 @@ class References:
     @classmethod
     def choose(cls, points: Points, scores: Array, threshold: float, values: Values, profile: Profile) -> "References":
         """`points` are a uniform sample, and `values` begin with the same rows."""
-        highest = max(min(threshold, np.quantile(scores, _ORDINARY_SHARE, method="higher")), scores.min())
+        highest = max(min(threshold, np.quantile(scores, _ORDINARY_SHARE, method="higher")), np.median(scores))
         chosen = np.flatnonzero(scores <= highest)
         cells = points.cells[chosen]
         cells = cells if points.gaps is None else np.where(points.gaps[chosen], np.float32(np.nan), cells)
