@@ -199,6 +199,13 @@ def test_a_file_that_outgrows_its_space(name, is_untouched):
 
 
 @on_linux
+def test_a_limit_on_reserved_memory_leaves_room_for_a_small_file():
+    limited = ["sh", "-c", 'ulimit -v 800000 && exec "$@"', "sh", sys.executable, "-m", "odga", "detect", "orders.csv"]
+    two_threads = os.environ | {"POLARS_MAX_THREADS": "2"}  # Each has a stack, and machines differ in their cores.
+    assert subprocess.run(limited, capture_output=True, env=two_threads).returncode == 0
+
+
+@on_linux
 def test_a_terminal_gets_a_progress_bar():
     screen, terminal = os.openpty()
     with start("detect", "orders.csv", stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:

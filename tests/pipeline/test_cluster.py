@@ -39,11 +39,13 @@ def client():
 def test_a_cluster_writes_what_one_process_does(client, large_input):
     large_input[:500].write_parquet("more.parquet")
     arguments = ("detect", "orders.csv", "more.parquet", "--contamination", "1%", "--seed", 5)
-    alone = run(*arguments, "-o", "alone.csv", "--save", "alone.odga")
-    shared = run(*arguments, "-o", "shared.csv", "--save", "shared.odga", "--scheduler", client.scheduler.address)
+    outputs = "-o {0}.csv --save {0}.odga --cells {0}.tsv --repaired {0}.jsonl --json {0}.json"
+    alone = run(*arguments, *outputs.format("alone").split())
+    shared = run(*arguments, *outputs.format("shared").split(), "--scheduler", client.scheduler.address)
     assert shared.stdout == alone.stdout
-    assert Path("shared.csv").read_bytes() == Path("alone.csv").read_bytes()
-    assert Path("shared.odga").read_bytes() == Path("alone.odga").read_bytes()
+    assert "500 rows repeat an earlier row" in shared.stdout
+    for extension in ("csv", "odga", "tsv", "jsonl", "json"):
+        assert Path(f"shared.{extension}").read_bytes() == Path(f"alone.{extension}").read_bytes()
     again = ("score", "alone.odga", "orders.csv")
     assert scored(*again, "--scheduler", client.scheduler.address).equals(scored(*again))
     assert not list(Path().glob(".odga*"))
@@ -97,6 +99,25 @@ def test_a_scheduler_without_workers(monkeypatch):
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
     with local_cluster(0) as idle:
         assert "has no workers" in refusal("detect", "orders.csv", "--scheduler", idle.scheduler_address)
+
+
+def test_workers_with_another_version(client, monkeypatch):
+    monkeypatch.setattr(cluster, "version", lambda name: "99")
+    assert "has odga 99. Install" in refusal("detect", "orders.csv", "--scheduler", client.scheduler.address)
+
+
+def test_workers_that_all_die(monkeypatch):
+    fit = job.fit_to
+
+    def die_and_fit(*arguments):
+        running.scale(0)
+        running.sync(running._correct_state)
+        monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
+        return fit(*arguments)
+
+    monkeypatch.setattr(job, "fit_to", die_and_fit)
+    with local_cluster(1, processes=False, protocol="tcp") as running:
+        assert "are gone" in refusal("detect", "orders.csv", "--scheduler", running.scheduler_address)
 
 
 def test_a_missing_extra(client, monkeypatch):

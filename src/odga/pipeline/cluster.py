@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import distributions, version
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,8 @@ from odga.read import Part, ReadOptions, split
 CONNECT_SECONDS = 4
 WORKER_SECONDS = 30
 _POLL_SECONDS = 1
+# A lambda travels as its code, so it runs where odga is absent.
+_VERSION_OF_ODGA = lambda: next((found.version for found in distributions(name="odga")), None)  # noqa: E731
 _TASKS_PER_THREAD = 3  # in flight: enough to keep the workers busy, while finished parts do not pile up
 
 
@@ -78,6 +80,8 @@ class _ClusterBatches(Batches):
             yield from in_order(futures, window, self._result)
         except KilledWorker as error:
             raise InputError("One part of the input ended several workers in turn. Give them more memory.") from error
+        except ModuleNotFoundError as error:  # It joined after the check.
+            raise InputError(f"A worker at {self.address} lacks {error.name}. Install odga on each of them.") from error
         except Exception as error:
             # Between two passes, the loss shows as a timeout or as a closed client.
             if self.client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
@@ -123,12 +127,11 @@ def _check_workers(client: Any, address: str) -> None:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError as error:
         raise InputError(f"The scheduler at {address} has no workers. Start some: dask worker {address}") from error
-    try:
-        versions = set(client.run(version, "odga").values())
-    except PackageNotFoundError:
-        versions = {"none"}
-    if versions - {version("odga")}:
-        raise InputError(f"Not every worker at {address} has odga {version('odga')}. Install it on each of them.")
+    wanted = version("odga")
+    if set(client.run(_VERSION_OF_ODGA).values()) != {wanted}:
+        raise InputError(f"Not every worker at {address} has odga {wanted}. Install it on each of them.")
+    if client.run_on_scheduler(_VERSION_OF_ODGA) != wanted:
+        raise InputError(f"The scheduler at {address} does not have odga {wanted}. Install it there too.")
 
 
 @contextmanager

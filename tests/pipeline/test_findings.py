@@ -1,0 +1,87 @@
+"""What a run keeps of its rows, for the terminal and the report."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+import scipy.sparse as sp
+from command import run, scored
+from samples import gaussian, orders, with_cell
+from scipy.io import mmwrite
+
+from odga.detectors.auto.method import auto_method
+from odga.parsing import Spelling
+from odga.pipeline import files
+from odga.pipeline.findings import as_reported
+from odga.pipeline.job import Job
+from odga.pipeline.outputs import Outputs
+
+pytestmark = pytest.mark.usefixtures("large_input")
+FOR_REPORT = Outputs(report="report.html")
+
+
+def test_rows_and_cells_know_their_lines_in_a_streamed_file():
+    path = Path("orders.csv")
+    path.write_text("Orders of March\n\n" + path.read_text().replace("\nSECRET-0-002000", "\n\nSECRET-0-002000"))
+    findings = Job(("orders.csv",), outputs=FOR_REPORT).detect(auto_method())
+    lines = path.read_text().splitlines()
+    assert (findings.strangest[0].row, findings.strangest[0].line, findings.line_noun) == (3999, 4004, "line")
+    assert findings.cells
+    for found in (*findings.strangest, *findings.cells):
+        assert lines[found.line - 1].startswith(f"SECRET-0-{found.row:06}")
+    assert findings.own_cells["order id"].to_list() == [f"SECRET-0-{row.row:06}" for row in findings.strangest]
+
+
+def test_every_group_keeps_rows_when_many_are_flagged(monkeypatch):
+    monkeypatch.setattr("odga.pipeline.findings.REPORTED_ROWS", 30)
+    X = gaussian(6000, 3)
+    X[:6000:100, 0], X[50, 1] = np.geomspace(1e3, 1e6, 60), -12
+    pl.DataFrame(X).write_csv("many.csv")
+    findings = Job(("many.csv",), outputs=replace(FOR_REPORT, top=200)).detect(auto_method())
+    shown = as_reported(findings)
+    assert [row.rank for row in findings.strangest] == list(range(1, 201))
+    assert 50 in [row.row for row in shown.strangest]
+    assert {row.diagnosis.pattern for row in shown.strangest if row.is_outlier} == set(dict(findings.groups))
+    assert sum(not row.is_outlier for row in shown.strangest) == 20
+    assert shown.own_cells.height == len(shown.strangest) < findings.n_flagged + 20
+    assert Job(("many.csv",), outputs=FOR_REPORT).detect(auto_method()).own_cells.equals(shown.own_cells)
+
+
+def test_own_cells_hold_no_column_that_is_ignored_or_unknown_to_the_model(large_input):
+    run("detect", "orders.csv", "--ignore", "note", "--save", "m.odga")
+    large_input[:200].rename({"note": "Note", "total": "TOTAL"}).with_columns(email=1).write_csv("new.csv")
+    kept = Job(("new.csv",)).score("m.odga", Spelling()).own_cells.columns
+    assert kept == [name.replace("total", "TOTAL") for name in large_input.columns if name != "note"]
+
+
+def test_the_terminal_shows_a_strange_text():
+    text = "wire funds urgently to offshore account"
+    with_cell(orders(400), 9, "note", text).write_csv("small.csv")
+    assert f'"{text}"' in run("detect", "small.csv").stdout
+
+
+def test_cells_of_a_10x_folder_go_by_their_barcodes():
+    counts = np.random.default_rng(0).poisson(3, (200, 20))
+    counts[7, 4] = 900
+    Path("10x").mkdir()
+    mmwrite("10x/matrix.mtx", sp.coo_array(counts.T))
+    Path("10x/barcodes.tsv").write_text("".join(f"AAAC{cell}-1\n" for cell in range(200)))
+    Path("10x/features.tsv").write_text("".join(f"E{gene}\tGENE{gene}\tGene Expression\n" for gene in range(20)))
+    assert "barcode AAAC7-1: GENE4 is 900" in run("detect", "10x").stdout
+    assert scored("detect", "10x")["row", "barcode"].row(7) == (7, "AAAC7-1")
+
+
+def test_a_query_runs_once_even_if_the_disk_is_short(large_input, monkeypatch):
+    with closing(sqlite3.connect("shop.sqlite")) as connection:
+        large_input.to_pandas().to_sql("orders", connection, index=False)
+    opened, read = [], files.read_batches
+    monkeypatch.setattr(files, "read_batches", lambda path, *rest: opened.append(path) or read(path, *rest))
+    monkeypatch.setattr(files, "SPARE_DISK_BYTES", 2**62)
+    monkeypatch.setattr(files, "HELD_BYTES", 0)
+    monkeypatch.setattr("odga.pipeline.job.HeldBatches", pytest.fail)
+    assert scored("detect", "shop.sqlite", "shop.sqlite")["outlier_rank"][3999] == 1
+    assert len(opened) == 2
