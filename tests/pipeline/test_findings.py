@@ -83,5 +83,5 @@ def test_a_query_runs_once_even_if_the_disk_is_short(large_input, monkeypatch):
     monkeypatch.setattr(files, "SPARE_DISK_BYTES", 2**62)
     monkeypatch.setattr(files, "HELD_BYTES", 0)
     monkeypatch.setattr("odga.pipeline.job.HeldBatches", pytest.fail)
-    assert scored("detect", "shop.sqlite", "shop.sqlite")["outlier_rank"][3999] == 1
+    assert scored("detect", "shop.sqlite", "shop.sqlite", "--query", "select * from orders")["outlier_rank"][3999] == 1
     assert len(opened) == 2
