@@ -32,10 +32,18 @@ function showRowDetail({ reason, suggestions = [], plots = [], texts = [], compa
     return figure;
   }
 
+  // Each in a box of its own, so that a line does not end at the hyphen of a date.
+  function words(sentence) {
+    const boxed = (word) => Object.assign(document.createElement("span"), { className: "word", textContent: word });
+    return sentence.split(/( )/).map((part) => (part.includes("-") ? boxed(part) : part));
+  }
+
   function comparison([column, value, similar, blame, gauge]) {
     const line = copyOf("comparison");
     const [range, drawing] = line.querySelectorAll("span");
-    fill([line.cells[0], line.cells[1], range, line.cells[3]], [column, value, similar, blame ? `${blame}%` : ""]);
+    fill([line.cells[0], line.cells[3]], [column, blame ? `${blame}%` : ""]);
+    line.cells[1].append(...words(value));
+    range.append(...words(similar));
     line.classList.toggle("blamed", blame >= 10);
     drawing.hidden = !gauge;
     if (gauge) ["--value", "--low", "--high"].forEach((name, i) => drawing.style.setProperty(name, `${gauge[i]}%`));
