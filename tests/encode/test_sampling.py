@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
+from odga import AutoODGA
 from odga.encode.encoder import Encoder
 from odga.encode.sampling import ENOUGH_CELLS, SAMPLE_ROWS, covering_rows, lots_of, lowest_lots
 from odga.parsing import Spelling
@@ -44,3 +45,19 @@ def test_roles_agree_with_the_whole_frame_and_the_sample_stays_uniform(table):
     assert set(encoder.schema.roles.values()) == {"number"}
     assert len(sample) == SAMPLE_ROWS
     assert np.isfinite(sample.numbers("seldom")).mean() == pytest.approx(1 / 300, rel=0.4)
+
+
+@pytest.mark.parametrize("container", [np.asarray, pl.DataFrame])
+@pytest.mark.parametrize(("usual", "wild"), [(10, 99_999), (5000, 12)])
+def test_a_column_filled_only_at_the_end_has_the_scale_of_its_cells(container, usual, wild):
+    values = np.random.default_rng(0).normal([0, usual], 1, (N, 2))
+    values[:-60, 1], values[-30, 1] = np.nan, wild
+    rows = container(values)
+    assert AutoODGA().fit(rows).outlier_score(rows[-1000:]).argmax() == 1000 - 30
+
+
+def test_dates_filled_only_at_the_end_are_plausible():
+    days = pl.Series(np.arange(N) + 20_000 - N).cast(pl.Date).scatter(np.arange(N - 60), None)
+    frame = pl.DataFrame({"size": np.random.default_rng(0).normal(size=N), "closed": days})
+    scale = Encoder.fit(frame, None, None, Spelling(), 4096, np.random.default_rng(0))[0].space.cells
+    assert 10_000 < scale.lowest[1] < 19_940 < 20_000 < scale.highest[1]

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from odga.encode.layout import Kind, Layout
+from odga.encode.layout import Layout
 from odga.encode.points import Attributes
-from odga.encode.sampling import ENOUGH_CELLS, FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, covering_rows, drawn_rows, lots_of
+from odga.encode.sampling import FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, covering_rows, drawn_rows, lots_of
 from odga.encode.schema import Schema
 from odga.encode.series import Numbers
 from odga.encode.space import Space
 from odga.encode.table_cells import TableCells
+from odga.encode.thin_columns import with_thin_columns
 from odga.errors import InputError
-from odga.kernels.columns import Selection
-from odga.kernels.matrix import Array, Matrix, dense, nonzeros_per_row, tidy
+from odga.kernels.matrix import Array, Matrix, nonzeros_per_row, tidy
 from odga.parsing import Spelling
 from odga.stored import stored
 
@@ -59,10 +60,10 @@ class Encoder:
         n, n_columns = rows.shape
         # Drawn first, so that a table and the same values in a matrix get the same sample.
         chosen = drawn_rows(n, max(sample_rows or n, SAMPLE_ROWS), rng)
-        schema, table = None, None
+        schema, table, whole = None, None, rows
         if isinstance(rows, pl.DataFrame):
             surveyed = np.sort(chosen[:SAMPLE_ROWS])
-            table, _covered = _survey(rows, surveyed, covering, roles, spelling)
+            table, whole = _survey(rows, surveyed, covering, roles, spelling)
             schema, wanted = table.schema, chosen[:sample_rows]
             if len(wanted) <= len(surveyed):
                 rows = table.take(np.searchsorted(surveyed, wanted)).features
@@ -72,7 +73,11 @@ class Encoder:
         elif roles:
             raise InputError("A matrix has no column roles. Pass a table, or leave the columns out of the matrix.")
         sample = tidy(rows[chosen if sample_rows is None else _affordable(rows, chosen[:sample_rows])])
-        return cls(schema, n_columns, names, Space.fit(sample, schema.layout if schema else None)), sample, table
+        layout = schema.layout if schema else None
+        space = Space.fit(sample, layout)
+        if isinstance(whole, TableCells | np.ndarray) and len(whole) > sample.shape[0]:
+            space = with_thin_columns(space, sample, layout, partial(_cells_of, whole))
+        return cls(schema, n_columns, names, space), sample, table
 
     @property
     def layout(self) -> Layout | None:
@@ -120,15 +125,10 @@ def _survey(
     return covered.take(np.arange(len(surveyed))) if len(parts) > 1 else covered, covered
 
 
-def _thin_features(sample: Matrix, covered: TableCells) -> Matrix | None:
-    """The features of rows that hold values of the numbers and dates of which the sample has too few."""
-    layout = covered.schema.layout
-    measured = np.flatnonzero((layout.kind == Kind.NUMBER) | (layout.kind == Kind.DATE))
-    counts = np.isfinite(dense(Selection(measured).inside(sample))).sum(axis=0)
-    names = [covered.schema.columns[column].name for column in layout.column[measured[counts < ENOUGH_CELLS]]]
-    filled = [np.flatnonzero(np.isfinite(covered.numbers(name))) for name in names]
-    spread_out = [rows[:: max(1, len(rows) // ENOUGH_CELLS)] for rows in filled if len(rows)]
-    return tidy(covered.take(np.unique(np.concatenate(spread_out))).features) if spread_out else None
+def _cells_of(rows: TableCells | Array, feature: int) -> Array:
+    if not isinstance(rows, TableCells):
+        return rows[:, feature]
+    return rows.numbers(rows.schema.columns[rows.schema.layout.column[feature]].name)
 
 
 def _affordable(rows: Matrix, chosen: Array) -> Array:

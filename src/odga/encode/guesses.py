@@ -69,7 +69,7 @@ def _role_of_numbers(cells: ColumnCells) -> str:
         return "number"
     if finite.max() >= SPREADSHEET_DAYS[0] and cells.named is Named.MOMENT and _are_counted_dates(cells):
         return "date"
-    fractions = np.count_nonzero(finite != np.rint(finite))
+    fractions = int(np.count_nonzero(finite != np.rint(finite)))
     are_whole = fractions <= _MOST_FRACTIONS_IN_KEYS * len(finite)
     if len(cells.dressed) and cells.named is not Named.AMOUNT and _are_mixed_codes(cells, are_whole):
         return _role_of_labels(cells, most_distinct=0.5)
