@@ -18,6 +18,9 @@ class Scored(NamedTuple):
     table: TableCells | None
     scores: Array
 
+    def take(self, rows: Array) -> "Scored":
+        return Scored(self.points[rows], None if self.table is None else self.table.take(rows), self.scores[rows])
+
 
 class Fitted(Protocol):
     """The parts of a `Model` that verdicts build on."""

@@ -1,0 +1,158 @@
+"""The verdicts that a model holds, and the promises that bound what is learnt from them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from odga.detectors.auto.verdicts.excuses import Excuse, excused, excuses_of
+from odga.detectors.auto.verdicts.kernel import Kernel
+from odga.detectors.auto.verdicts.learner import Learner
+from odga.detectors.auto.verdicts.scored import Fitted, Scored
+from odga.detectors.auto.verdicts.traits import Traits, point_hashes, row_hashes
+from odga.errors import InputError
+from odga.kernels.chunks import serial_blas
+from odga.kernels.matrix import Array
+from odga.stored import stored
+
+MOST_VERDICTS = 5000
+_NOTABLE_FACTOR = 1.5
+
+
+@stored("judged rows")
+@dataclass(frozen=True)
+class Judged:
+    """Rows with a verdict, the oldest first."""
+
+    traits: Traits
+    is_outlier: Array
+    hashes: Array  # two for each row: of its point, and of all of it
+    excuses: tuple[Excuse | None, ...]  # None for an outlier
+
+    @classmethod
+    def of(cls, rows: Scored, is_outlier: Array, model: Fitted) -> "Judged":
+        excuses = iter(() if is_outlier.all() else excuses_of(rows.take(np.flatnonzero(~is_outlier)), model))
+        hashes = np.column_stack([point_hashes(rows.points), row_hashes(rows)])
+        return cls(
+            Traits.of(rows, model), is_outlier, hashes, tuple(None if real else next(excuses) for real in is_outlier)
+        )
+
+    @classmethod
+    def latest(cls, parts: Sequence["Judged"]) -> "Judged":
+        """Of several verdicts on the same row, the last."""
+        hashes, excuses = np.vstack([part.hashes for part in parts]), [one for part in parts for one in part.excuses]
+        kept = np.sort(len(hashes) - 1 - np.unique(hashes[::-1, 1], return_index=True)[1])
+        traits = Traits.joined([part.traits for part in parts])
+        is_outlier = np.concatenate([part.is_outlier for part in parts])
+        return cls(traits[kept], is_outlier[kept], hashes[kept], tuple(excuses[place] for place in kept))
+
+    def own_verdicts(self, rows: Scored) -> tuple[Array, Array]:
+        """Which of the rows were themselves confirmed, and which dismissed."""
+        confirmed, dismissed = np.zeros((2, len(rows.scores)), bool)
+        alike = np.flatnonzero(np.isin(point_hashes(rows.points), self.hashes[:, 0]))
+        if len(alike):
+            hashes = row_hashes(rows.take(alike))
+            confirmed[alike] = np.isin(hashes, self.hashes[self.is_outlier, 1])
+            dismissed[alike] = np.isin(hashes, self.hashes[~self.is_outlier, 1])
+        return confirmed, dismissed
+
+
+@stored("verdicts")
+@dataclass(frozen=True)
+class Verdicts:
+    judged: Judged
+    learner: Learner
+    flagging_chance: float = 0.5  # that a row needs to become flagged through its likeness to others
+
+    def __len__(self) -> int:
+        return len(self.judged.is_outlier)
+
+    def adjusted(self, rows: Scored, model: Fitted) -> Array:
+        """The rows' scores after the verdicts. The learner orders the rows, and the promises settle their flags."""
+        traits, threshold = Traits.of(rows, model), model.threshold
+        scores = self.learner.scores(traits)
+        was_flagged = rows.scores > threshold
+        is_likely = (self.learner.chances(scores) > self.flagging_chance) & self.judged.is_outlier.any()
+        is_flagged = was_flagged | (is_likely & (scores > threshold))
+
+        lowered = np.flatnonzero(was_flagged & (scores <= rows.scores))
+        if len(lowered) and self._excuses:
+            rests = excused(rows.take(lowered), traits[lowered], self._excuses, self._dismissed, model)
+            scores[lowered], is_flagged[lowered] = np.minimum(scores[lowered], rests), np.isinf(rests)
+
+        confirmed, dismissed = self.judged.own_verdicts(rows)
+        scores[confirmed] = np.maximum(scores, rows.scores)[confirmed]
+        scores[dismissed] = np.minimum(scores, rows.scores)[dismissed]
+        return _on_their_sides(scores, (is_flagged | confirmed) & ~dismissed, threshold)
+
+    def remarks(self, rows: Scored, model: Fitted) -> list[str]:
+        """For each row, how the verdicts moved it, or nothing."""
+        before, after = rows.scores, self.adjusted(rows, model)
+        crossed = (before > model.threshold) != (after > model.threshold)
+        moved = crossed | (np.abs(np.arcsinh(after) - np.arcsinh(before)) > np.log(_NOTABLE_FACTOR))
+        raised, has_outliers = moved & (after > before), self.judged.is_outlier.any()
+        remarks = {
+            "Your verdict on this row: outlier": (own := self.judged.own_verdicts(rows))[0],
+            "Your verdict on this row: fine": own[1],
+            "Raised by your verdicts: it is like rows marked as outliers": raised & has_outliers,
+            "Raised by your verdicts: it is unlike the rows marked as fine": raised,
+            "Lowered by your verdicts: it is like rows marked as fine": moved & bool(self._excuses),
+            "Lowered by your verdicts: it is unlike the rows marked as outliers": moved,
+        }
+        return list(np.select(list(remarks.values()), list(remarks), "").tolist())
+
+    @cached_property
+    def _excuses(self) -> list[Excuse]:
+        return [excuse for excuse in self.judged.excuses if excuse]
+
+    @cached_property
+    def _dismissed(self) -> Traits:
+        return self.judged.traits[~self.judged.is_outlier]
+
+
+def learn(earlier: Verdicts | None, chunks: Iterable[Scored], is_outlier: Any, model: Fitted) -> Verdicts | None:
+    """The earlier verdicts, and one more for each row of the chunks."""
+    given, parts, start = _checked(is_outlier), [earlier.judged] if earlier else [], 0
+    check_count(len(given))
+    with serial_blas():
+        for chunk in chunks:
+            if len(chunk.scores) and start + len(chunk.scores) <= len(given):
+                parts.append(Judged.of(chunk, given[start : start + len(chunk.scores)], model))
+            start += len(chunk.scores)
+        if start != len(given):
+            raise InputError(f"X has {start:,} rows, but is_outlier has {len(given):,} verdicts.")
+        if not start:
+            return earlier
+        judged = Judged.latest(parts)
+        check_count(len(judged.is_outlier))
+        kernel = earlier.learner.kernel if earlier else Kernel.fit(model.references.cells)
+        return Verdicts(judged, Learner.fit(kernel, judged.traits, judged.is_outlier))
+
+
+def check_count(n_verdicts: int) -> None:
+    if n_verdicts > MOST_VERDICTS:
+        raise InputError(
+            f"That makes {n_verdicts:,} verdicts, and a model holds at most {MOST_VERDICTS:,}. "
+            "With so many, train a classifier on them."
+        )
+
+
+def _checked(is_outlier: Any) -> Array:
+    given = np.atleast_1d(np.asarray(is_outlier))
+    values = given.tolist()
+    if given.ndim > 1 or not all(isinstance(value, int | float | np.bool_) and value in (0, 1) for value in values):
+        raise InputError(
+            "is_outlier must hold one verdict for each row: True or 1 for an outlier, and False or 0 for a row that "
+            "is fine. For labels like those of predict, pass labels == -1."
+        )
+    return given.astype(bool)
+
+
+def _on_their_sides(scores: Array, is_flagged: Array, threshold: float) -> Array:
+    """Squeeze the scores that lie on the wrong side of the threshold into a thin band beside it, in their order."""
+    side, band = np.where(is_flagged, 1, -1), 0.02 * max(abs(threshold), 1)
+    margin = side * (scores - threshold)
+    squeezed = threshold + side * band / (1 + np.log1p(np.maximum(band - margin, 0)))
+    return np.where(margin < band, squeezed, scores)
