@@ -168,7 +168,7 @@ def _ours(method: type[Detector], data: Unlabelled, seed: int) -> Array:
 def _encoded(data: Unlabelled, seed: int) -> Matrix:
     """The matrix that our methods see with this seed. The rare levels and words are its last columns."""
     encoder, _, _ = Encoder.fit(data.rows, None, data.roles, data.spelling, SAMPLE_ROWS, np.random.default_rng(seed))
-    batches = [encoder.space.transform(tidy(features)) for _, features in encoder.batches(data.rows)]
+    batches = [encoder.space.transform(tidy(batch.features)) for batch in encoder.read_batches(data.rows)]
     rare = stack([side_by_side(part.surprises, part.words.rare) if part.words else part.surprises for part in batches])
     return widened(stack([part.joined() for part in batches]), Selection(column_counts(rare)[0]).inside(rare))
 

@@ -97,9 +97,6 @@ class Encoder:
             table = TableCells(self.schema, frame)
             yield Batch(frame, table.features, table)
 
-    def batches(self, rows: Rows) -> Iterator[tuple[Rows, Matrix]]:
-        return (batch[:2] for batch in self.read_batches(rows))
-
 
 def _survey(
     frame: pl.DataFrame,
