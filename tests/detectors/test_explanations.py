@@ -103,7 +103,7 @@ def test_the_detail_of_a_text_row_has_its_text():
     table = with_cell(orders(), 8, "note", "urgent wire transfer required")
     [diagnosis] = AutoODGA().fit(table).diagnose(table[8:9], compare=True)
     assert diagnosis.texts == (("note", "urgent wire transfer required"),)
-    assert diagnosis.comparisons[0][:3] == ('"urgent wire transfer" in note', "present", "absent")
+    assert diagnosis.comparisons[0][:3] == ('"urgent", "wire", "transfer" in note', "present", "absent")
 
 
 def test_similar_rows_are_alike_in_all_but_the_blamed_cell():

@@ -72,7 +72,7 @@ def cell_clues(describer: Describer, profile: Profile, table: TableCells | None,
     is_far[judged] = is_far_out(profile, places[judged], numbers[judged])
     kinds = np.where(is_far, _objects([CellKind.EXTREME]), _KINDS[oddities])
     confidences = (cases.is_flagged & cases.is_telling) * np.where(
-        (states == OTHER) & ~cases.is_rare,
+        oddities == _ODDITIES.index(Oddity.UNREADABLE),
         _UNREADABLE_CONFIDENCE,
         _FAR_OUT_CONFIDENCE * (is_far & (cases.blamed.shares >= _NEARLY_ALONE)),
     )
@@ -145,13 +145,13 @@ def _as_written(column: Column, texts: list[str], states: list[int]) -> list[str
 def _oddities(describer: Describer, cases: Cases) -> Array:
     """Positions in `_ODDITIES`."""
     states, numbers, contrast = cases.cells.states, cases.cells.numbers, cases.contrast
-    is_date = describer.is_date[cases.places]
+    is_date = describer.has_role("date")[cases.places]
     is_above, is_below = numbers > contrast.high, numbers < contrast.low
     first_that_holds = {
         Oddity.RARE: cases.is_rare,
         Oddity.MISSING: states == MISSING,
-        Oddity.UNREADABLE: states == OTHER,
-        Oddity.UNLIKE: states >= 0,
+        Oddity.UNREADABLE: (states == OTHER) & ~describer.has_role("category")[cases.places],
+        Oddity.UNLIKE: states != NUMBER,
         Oddity.AFTER: is_date & is_above,
         Oddity.BEFORE: is_date & is_below,
         Oddity.ABOVE: is_above,

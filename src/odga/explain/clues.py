@@ -96,7 +96,7 @@ class Diagnosis(NamedTuple):
             reason = ". ".join([_sentence(alike) for alike in _grouped(main)])
         elif self.clues:
             cells = ", ".join(map(_mention, self.clues[:MOST_CLAUSES]))
-            reason = f"{_NO_PATTERN}; together, these count most: {cells}"
+            reason = f"{_NO_PATTERN}; {'together, these count' if len(self.clues) > 1 else 'this counts'} most: {cells}"
         else:
             reason = _NO_PATTERN
         return f"{reason}. {self.remark}" if self.remark else reason
@@ -121,7 +121,7 @@ def _grouped(clues: list[Clue]) -> list[list[Clue]]:
 def _sentence(clues: list[Clue]) -> str:
     first = clues[0]
     if type(first.evidence) is WordUse:
-        return f"{first.column} {first.evidence.about(_quoted_words(clues))}"
+        return f"{first.column} {first.evidence.about(quoted_words(clues))}"
     if len(clues) == 1:
         return f"{column_name(first.column)} is {_predicate(first)}"
     return f"{', '.join(clue.name for clue in clues[:-1])} and {clues[-1].name} are {_predicate(first)}"
@@ -136,11 +136,11 @@ def _predicate(clue: Clue) -> str:
 
 def _mention(clue: Clue) -> str:
     if type(clue.evidence) is WordUse:
-        return f"{clue.column} {'has' if clue.evidence.is_present else 'lacks'} {_quoted_words([clue])}"
+        return f"{clue.column} {'has' if clue.evidence.is_present else 'lacks'} {quoted_words([clue])}"
     return f"{column_name(clue.column)} is {clue.value}"
 
 
-def _quoted_words(clues: list[Clue]) -> str:
+def quoted_words(clues: list[Clue]) -> str:
     return ", ".join(f'"{word}"' for clue in clues for word in clue.value.split())
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from odga.explain.clues import Clue, Comparison
+from odga.explain.clues import Clue, Comparison, quoted_words
 from odga.explain.evidence import UsualRange, WordUse
 
 MOST_COMPARISONS = 40
@@ -20,7 +20,7 @@ def _line(clue: Clue) -> Comparison:
     if isinstance(evidence, WordUse):
         value = "present" if evidence.is_present else "absent"
         similar = "less often" if evidence is WordUse.OVERUSED else clue.expected
-        return Comparison(f'"{clue.value}" in {clue.name}', value, similar, None, share)
+        return Comparison(f"{quoted_words([clue])} in {clue.name}", value, similar, None, share)
     numbers = None
     if isinstance(evidence, UsualRange) and evidence.column.role == "number" and math.isfinite(clue.number):
         numbers = clue.number, evidence.low, evidence.high

@@ -50,10 +50,13 @@ class Describer:
     def compared_keys(self) -> list[str | int]:
         return [self.key(feature) for feature in self.compared.columns.tolist()]
 
-    @cached_property
-    def is_date(self) -> Array:
+    def has_role(self, role: str) -> Array:
         """For each compared column."""
-        return np.array([column.role == "date" for column in self.compared_columns], bool)
+        return np.asarray(self._roles == role)
+
+    @cached_property
+    def _roles(self) -> Array:
+        return np.array([column.role for column in self.compared_columns], object)
 
     @cached_property
     def places_by_name(self) -> dict[str, int]:

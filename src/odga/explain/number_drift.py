@@ -61,13 +61,13 @@ class NumberColumn(NamedTuple):
         n_now, n_then = (profile.nonzeros[self.place] for profile in self.samples)
         ordered, ends = np.sort(nonzeros)[:n_now], self.samples.then.quantiles[:, self.place]
         # The same values may come as float32 in one file and as text in the next.
-        slack = np.minimum(1e-6 * np.abs(ends), (ends[-1] - ends[0]) / 1000 or math.inf)
+        slack = np.minimum(1e-6 * np.abs(ends), (ends[-1] / 1000 - ends[0] / 1000) or math.inf)
         below = np.searchsorted(ordered, ends - slack) / n_now
         up_to = np.searchsorted(ordered, ends + slack, "right") / n_now
         by_chance = math.sqrt(math.log(2 / self.samples.least_chance) / 2 * (1 / n_now + 1 / n_then))
         if max((below - SHARES).max(), (SHARES - up_to).max()) < max(_LARGE_MOVE, by_chance):
             return
-        first, last = ends[[1, -2]]
+        first, last = ends[[1, -2]].tolist()
         leeway = _SPANS_OF_LEEWAY * (last - first) + (_DAYS_OF_LEEWAY if self.column.role == "date" else abs(last) / 2)
         if self.moves_on and first - leeway <= ordered[n_now // 2] <= last + leeway:
             return

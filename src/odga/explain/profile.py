@@ -13,6 +13,7 @@ from odga.stored import stored
 # The shares at which `Profile.quantiles` are taken. They are part of the file format.
 SHARES = (0.0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1.0)
 _RARE_SHARE = 0.01
+_FEWEST_ROWS_FOR_RARITY = 20  # among fewer, even one row is a fair part
 WIDE_GAP = 3.0  # the ratio of two neighbouring numbers' distances from the median
 _MOST_STRAYS = 64
 
@@ -35,7 +36,7 @@ class Profile:
     @classmethod
     def of(cls, describer: Describer, values: Values, table: TableCells | None) -> "Profile":
         numbers = values.by_column()
-        is_zero = (numbers == 0) & ~describer.is_date[:, None]
+        is_zero = (numbers == 0) & ~describer.has_role("date")[:, None]
         numbers[is_zero] = np.nan
         numbers.sort(axis=1)
         zeros = is_zero.sum(axis=1)
@@ -64,7 +65,9 @@ class Profile:
     def is_rare(self, name: str, states: Array) -> Array:
         """For some cells of a category."""
         counts = np.append(self.levels.get(name, ()), 0)[np.maximum(states, -1)]
-        return np.asarray((counts < _RARE_SHARE * self.n_rows) & (states != MISSING))
+        return np.asarray(
+            (counts < _RARE_SHARE * self.n_rows) & (states != MISSING) & (self.n_rows >= _FEWEST_ROWS_FOR_RARITY)
+        )
 
 
 def _reaches(ordered: Array, medians: Array, counts: Array) -> Array:

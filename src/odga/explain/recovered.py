@@ -17,8 +17,7 @@ def values_and_profile(describer: Describer, references: References) -> tuple[Va
     space, cells = describer.encoder.space, references.cells
     numbers = np.zeros((len(cells), len(describer.compared)))
     states = np.full(numbers.shape, NUMBER, np.int32)
-    is_category = np.array([column.role == "category" for column in describer.compared_columns], bool)
-    states[:, is_category] = OTHER
+    states[:, describer.has_role("category")] = OTHER
     commonest: dict[int, list[int]] = {}
     if (scale := space.cells) is not None:
         for cell, feature in enumerate(space.unscaled_features(scale.placed.columns).tolist()):

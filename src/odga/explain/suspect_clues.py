@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import polars as pl
+
 from odga.encode.columns import MISSING_LEVEL
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import SURE, SUSPECT, CellKind, Suspect
@@ -25,12 +27,12 @@ def suspect_clues(suspects: Sequence[Suspect], table: TableCells) -> dict[int, l
     clues: dict[int, list[Clue]] = {}
     for name, by_row in cells.items():
         rows, series, column = list(by_row), table.series(name), table.columns.get(name)
-        is_number = column is not None and column.role == "number"
+        is_number = column is not None and column.role in ("number", "date")
         numbers = table.numbers(name)[rows].tolist() if is_number else [math.nan] * len(rows)
         for row, text, number in zip(rows, cell_texts(series, rows), numbers, strict=True):
             found = _agreed(by_row[row])
             value = shortened(text)
-            if column is not None and series.dtype.is_float() and is_number:
+            if column is not None and math.isfinite(number) and series.dtype in (pl.Float32, pl.Float64, pl.Datetime):
                 value = column.show(number)
             elif value and found.kind in _QUOTED:
                 value = f'"{value}"'
