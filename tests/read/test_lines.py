@@ -111,6 +111,13 @@ def test_two_stray_quotes_are_named_by_line(save):
     assert noted([read_table(path, ReadOptions(header=1))]) == {NoteKind.SWALLOWED_ROWS: (11,)}
 
 
+def test_a_short_doubtful_quote_stops_the_run_only_if_it_may_hold_ignored_cells(save):
+    path = save('name,remark\nAnn,fine\nBo,"late\nCy,early"\nDi,fine\n')
+    assert noted([read_table(path)]) == {NoteKind.SWALLOWED_ROWS: (3,)}
+    with pytest.raises(InputError, match="quote on line 3"):
+        read_table(path, ReadOptions(ignored=("name",)))
+
+
 def test_no_note_quotes_a_line(save):
     secret = "Secret Name"
     rows = (

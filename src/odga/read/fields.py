@@ -151,7 +151,8 @@ def _check_stray_quotes(content: bytes, starts: NDArray[np.int64], first_line: i
         is_row &= lines.str.count_matches(", ", literal=True) < n_separators
     n_lines, n_rows = np.diff(starts), np.diff(np.concatenate([[0], is_row.cum_sum().to_numpy()])[starts])
     suspects = np.flatnonzero((n_rows > 1) & (n_rows >= 0.8 * n_lines) & is_row.to_numpy()[starts[:-1]])
-    sure = suspects[n_rows[suspects] * (layout.n_fields - 1) >= _SURELY_SWALLOWED_SEPARATORS]
+    is_sure = n_rows[suspects] * (layout.n_fields - 1) >= _SURELY_SWALLOWED_SEPARATORS
+    sure = suspects if layout.ignored else suspects[is_sure]  # Ignored cells must not get into another column.
     if len(sure) and layout.may_skip_rows:
         raise InputError(
             f"{layout.name} has a quote on line {first_line + starts[sure[0]]} that is not closed until line "

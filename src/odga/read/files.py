@@ -97,7 +97,6 @@ class _Input:
             for piece in self.pieces(batch_bytes):
                 if all((table := piece.load()).data.shape):
                     has_rows = True
-                    del piece  # It may hold the bytes.
                     yield table
         if not has_rows:
             raise self.no_rows()

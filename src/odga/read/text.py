@@ -121,7 +121,6 @@ class Text:
                     whole, block = block[:end], block[end:]
                     yield Block(self, whole, start, end, line, is_last=False)
                     start, line = start + end, line + sum(count_line_ends(whole))
-                    del whole
                 elif len(block) > limits.MAX_LINE_BYTES:
                     limit = limits.MAX_LINE_BYTES // 2**20
                     raise InputError(f"{self.source.name} has more than {limit} MiB on line {line}.")
