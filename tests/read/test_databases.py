@@ -82,6 +82,7 @@ def test_a_query_needs_a_database(save):
         ("postgresql://ann:p@ss/w?rd@db.example:5433/shop?sslmode=require", "postgresql://db.example:5433/shop"),
         ("postgresql://ann@corp:secret@db.example/shop", "postgresql://db.example/shop"),
         ("postgresql://db.example/shop?user=ann&password=a@b", "postgresql://db.example/shop"),
+        ("postgresql://db.example:5433/shop?user=ann@corp", "postgresql://db.example:5433/shop"),
         ("postgresql:/ann:secret@db.example/shop", "postgresql://db.example/shop"),
         ("mysql://ann:secret@db.example/shop", "mysql://db.example/shop"),
         ("host=db.example password='a b' dbname=shop", "host=db.example password=…"),

@@ -13,6 +13,7 @@ _ADDRESS = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _PASSWORD_SETTING = re.compile(r"(?:(?<=[?&\s;])|^)(?:ssl)?password\s*=\s*(.*)", re.IGNORECASE | re.DOTALL)
+_SETTING_WITH_AT = re.compile(r"(?<=[?&])(?:user|application_name|options)=")  # Its "@" ends no password.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ def parse_address(path: str | Path) -> Address | None:
     """None for the name of a file."""
     text = str(path)
     setting = _PASSWORD_SETTING.search(text)
-    start, end = (text[: setting.start()], setting[0]) if setting else (text, "")
+    cut = min((match.start() for match in (setting, _SETTING_WITH_AT.search(text)) if match), default=len(text))
+    start, end = text[:cut], text[cut:]
     if not (parts := _ADDRESS.fullmatch(start)) or os.path.exists(text):  # noqa: PTH110 - Path raises on long names
         return None
     user, password = parts["user"] or "", parts["password"] or ""

@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from odga import limits
+from odga.atomic import draft_folder
 from odga.errors import InputError
 from odga.read.addresses import shown_name
 from odga.read.tenx import matrices_in
@@ -113,8 +115,8 @@ def _spool(pipe: IO[bytes] | Path, name: str = "input") -> Path:
     if isinstance(pipe, Path):
         with pipe.open("rb") as stream:
             return _spool(stream, pipe.name)
-    folder = tempfile.mkdtemp(prefix="odga-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    with (path := Path(folder, name)).open("wb") as copy:
+    atexit.register((until_exit := ExitStack()).close)
+    folder = until_exit.enter_context(draft_folder(Path(tempfile.gettempdir(), "odga")))
+    with (path := folder / f"piped-{name}").open("wb") as copy:
         shutil.copyfileobj(pipe, copy)
     return path
