@@ -1,5 +1,6 @@
 """The columns that might be keys, times and measurements, told by their values. The caps bound the search."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
@@ -7,6 +8,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from odga.detectors.auto.views.context.cycles import Phase
+from odga.detectors.auto.views.context.formula import Formula
 from odga.detectors.auto.views.context.quantities import DAY, Gap, Ratio
 from odga.detectors.auto.views.context.rule import GroupedRows
 from odga.detectors.auto.views.context.scale import has_digits, spread_of
@@ -83,9 +85,11 @@ class Candidates:
             return np.where(np.isnan(numbers), np.uint64(0), ~(numbers + 0.0).view(np.uint64) >> np.uint64(8))
         return self.sample.cells.keys(key)
 
-    def ratios(self) -> list[Ratio]:
+    def ratios(self, formulas: Sequence[Formula]) -> list[Ratio]:
+        """What a formula checks exactly needs no ratio."""
+        left_out = {*self.years, *(formula.result for formula in formulas)}
         positive = (name for name in self.measurements if np.nanquantile(self.sample.numbers(name), 0.2) > 0)
-        amounts = islice((name for name in positive if name not in self.years), _MOST_RATIO_COLUMNS)
+        amounts = islice((name for name in positive if name not in left_out), _MOST_RATIO_COLUMNS)
         return [Ratio(later, earlier) for earlier, later in combinations(amounts, 2)]
 
     def spans(self, names: list[str]) -> list[Gap]:

@@ -18,7 +18,7 @@ from odga.stored import stored
 _FEWEST_PEERS = 5  # series that can show a shock to be common to all
 _STRIDES_IN_SERIES = 60  # A run of wrong values is seen if it is at most two strides long.
 _LONG_SERIES = 30
-_RUN_DISTANCE = 6.0
+_WILD_DISTANCE, _RUN_DISTANCE = 4.0, 6.0
 
 
 @dataclass(frozen=True)
@@ -123,14 +123,20 @@ def _bands(knots: Knots, values: Array, strides: Array, floors: Array, flattery:
     """Each knot's centre and spread, and each series' degrees of freedom."""
     series = knots.series
     centres, scatters, leverages = local_lines(series, knots.times, values, strides)
-    errors = Ranked.of(series, np.abs(values - centres) / leverages, knots.n_series)
+    distances = np.abs(values - centres) / leverages
+    # A wild value must not widen a short series' spread, neither itself nor by bending its neighbours' lines.
+    is_wild = distances > _WILD_DISTANCE * np.maximum(np.maximum(scatters, floors), np.quantile(distances, 0.7))
+    if is_wild.any() and len(values) < _LONG_SERIES * len(np.unique(series)):
+        tamed = np.where(is_wild, centres, values)
+        distances = np.abs(tamed - local_lines(series, knots.times, tamed, strides).centres) / leverages
+    errors = Ranked.of(series, distances, knots.n_series)
     present = errors.sizes > 0
     spreads, freedoms = np.ones((2, knots.n_series))
     own, sizes = flattery * errors.quantile(0.7)[present] / 1.04, errors.sizes[present]
     # In a short series one wrong value bends the lines of all the others.
     own = np.where(sizes > NEIGHBOURS, own, np.minimum(own, np.median(own)))
     least = medians(series, floors, knots.n_series)[present]
-    spreads[present], freedoms[present] = shrunk_spreads(own, sizes / 2, least)
+    spreads[present], freedoms[present] = shrunk_spreads(own, sizes - 2.0, least)
     spreads = np.maximum(np.maximum(spreads[series], scatters) * leverages, floors)
     # A holiday or a crisis that throws most series off their curves is no fault of any one.
     _, moments, n_peers = np.unique(knots.times, return_inverse=True, return_counts=True)

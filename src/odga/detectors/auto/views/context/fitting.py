@@ -1,7 +1,9 @@
 """Contexts are chosen on the sample. Their figures come from all rows, in one pass."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import TypeGuard
 
 import numpy as np
 
@@ -9,13 +11,16 @@ from odga.detectors.auto.views.context.candidates import Candidates
 from odga.detectors.auto.views.context.dates import Order, Sequel
 from odga.detectors.auto.views.context.formula_search import find_formulas
 from odga.detectors.auto.views.context.number_plans import CurvePlan
+from odga.detectors.auto.views.context.number_rule import NumberRule
 from odga.detectors.auto.views.context.planning import plan
 from odga.detectors.auto.views.context.rule import Rule, key_of
 from odga.detectors.auto.views.context.tally import Plan, Tallier, by_group, merge_batches, tally_batch
 from odga.detectors.auto.views.context.view import ContextView, KeyedRules, grouped
-from odga.encode.table_cells import WholeTable
+from odga.encode.table_cells import TableCells, WholeTable
+from odga.surprise import FENCE
 
 _FEWEST_ROWS = 10
+_HEAVY_SHARE, _FEW_ROWS = 0.005, 5
 _WHOLE_TABLE = np.ones(1, np.uint64)
 
 
@@ -31,8 +36,37 @@ def fit(table: WholeTable, rng: np.random.Generator) -> ContextView | None:
         candidates.dates + candidates.years + [t for t in candidates.times if t in candidates.given("time")]
     )
     rules: list[Rule] = [*formulas, *filter(None, orders), *(Sequel.fit(sample, time) for time in timelines)]
-    found = [each for each in (KeyedRules((), _WHOLE_TABLE, tuple(rules)), *_gathered(table, plans)) if each.rules]
+    found = [
+        each
+        for each in (
+            KeyedRules((), _WHOLE_TABLE, tuple(rules)),
+            *_tempered(list(_gathered(table, plans)), table.sample),
+        )
+        if each.rules
+    ]
     return ContextView(tuple(found)) if found else None
+
+
+def _tempered(contexts: list[KeyedRules], sample: TableCells) -> list[KeyedRules]:
+    """Each heavy tail lets some proper rows through. Together they may flag few more than the worst one alone."""
+
+    def is_heavy(rule: Rule) -> TypeGuard[NumberRule]:
+        return isinstance(rule, NumberRule) and not rule.tail.is_light
+
+    surprises = np.array(
+        [
+            rule.surprise(grouped(sample, each.keys, each.hashes))
+            for each in contexts
+            for rule in filter(is_heavy, each.rules)
+        ]
+    )
+    if len(surprises) < 2:
+        return contexts
+    n_flagged = int(max(_HEAVY_SHARE * len(sample), np.sum(surprises > FENCE, axis=1).max(), _FEW_ROWS))
+    excess = max(float(np.sort(np.fmax.reduce(surprises, initial=0))[-n_flagged - 1]) - FENCE, 0)
+    return [
+        replace(each, rules=tuple(r.lowered(excess) if is_heavy(r) else r for r in each.rules)) for each in contexts
+    ]
 
 
 def _gathered(table: WholeTable, plans: Sequence[Plan]) -> Iterator[KeyedRules]:

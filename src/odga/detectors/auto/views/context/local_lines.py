@@ -35,13 +35,15 @@ def local_lines(series: Array, times: Array, values: Array, strides: Array) -> L
 
 
 def _lines(times: Array, values: Array) -> Lines:
-    """Theil's incomplete method, for rows of ascending times, at the time 0."""
+    """The Theil–Sen line, for rows of ascending times, at the time 0."""
     half = times.shape[1] // 2
     spans = times[:, half:] - times[:, :half]
-    levels = values - _medians((values[:, half:] - values[:, :half]) / spans)[:, None] * times
+    early, late = np.triu_indices(times.shape[1], 1)
+    slopes = _medians((values[:, late] - values[:, early]) / (times[:, late] - times[:, early]))
+    levels = values - slopes[:, None] * times
     centres = _medians(levels)
     scatters = np.sort(np.abs(levels - centres[:, None]), axis=1)[:, -2]  # One neighbour may be wrong.
-    return Lines(centres, scatters, np.sqrt(1 + 2 * (times.mean(axis=1) / spans.mean(axis=1)) ** 2))
+    return Lines(centres, scatters, np.sqrt(1 + 3 * (times.mean(axis=1) / spans.mean(axis=1)) ** 2))
 
 
 def _medians(rows: Array) -> Array:

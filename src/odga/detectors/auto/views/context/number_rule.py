@@ -1,6 +1,6 @@
 """A value, ratio or gap that is held against its key's level, or against a curve over time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -47,6 +47,9 @@ class NumberRule:
             return self.quantity.name, f"judged{within}" if key else "checked"
         cycles = " and ".join(dict.fromkeys(season.period for season in self.baseline.seasons))
         return self.quantity.name, f"judged over {self.baseline.time}{within}{cycles and f', by {cycles}'}"
+
+    def lowered(self, allowance: float) -> "NumberRule":
+        return replace(self, tail=replace(self.tail, allowance=self.tail.allowance + allowance))
 
     def scores(self, rows: GroupedRows) -> Array:
         """Each row's distance from what is expected, as a normal deviate."""
@@ -117,7 +120,8 @@ class NumberRule:
             time = baseline.time, rows.cells.columns[baseline.time].show(moment[0])
         else:
             low, high = self.scale.backward([baseline.lows[int(is_above), group], baseline.highs[int(is_above), group]])
-        ends = show(rounded(low, high - low)), show(rounded(high, high - low))
+        grain = self.scale.grain if isinstance(self.quantity, Value) else 0.0
+        ends = show(rounded(low, high - low, grain)), show(rounded(high, high - low, grain))
         if isinstance(baseline, Curves):
             plot: ContextPlot = self._curve_plot(baseline, rows, row, value, show(value))
         else:
@@ -136,6 +140,7 @@ class NumberRule:
     ) -> GroupPlot:
         inner = (figures[int(is_above), group] for figures in (levels.lows, levels.centres, levels.highs))
         least, low, middle, high, most = self.scale.backward([levels.ends[0, group], *inner, levels.ends[1, group]])
+        least, most = (least, high) if is_above else (low, most)  # The other end may be the row itself.
         title = f"{self.quantity.name}{name and f' within {name}'} ({levels.sizes[group]:,} rows)"
         value = abs(value) if self.scale.drops_sign else value
         is_logarithmic = bool(self.scale.power == 0 and 0 < 5 * min(least, value) < max(most, value))

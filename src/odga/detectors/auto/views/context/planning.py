@@ -1,6 +1,6 @@
 """Which figures to gather from all rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,20 +19,18 @@ from odga.detectors.auto.views.context.tally import Plan
 from odga.kernels.matrix import Array
 
 _JUDGED_CELLS = 2**24  # Rows times rules, which bounds the time. Yet any table may have the fewest below.
-_FEWEST_RULES, _MOST_RULES, _MOST_RATIOS = 6, 32, 4
+_FEWEST_RULES, _MOST_RULES, _MOST_IN_RATIOS = 6, 32, 6
 _MOST_KNOTS = 2**19  # of all curves together
 _FINE_ROWS = 2**19  # Larger tables get wider bins, so that their tallies stay small.
 _STEPS = (1 / DAY, 1 / 1440, 1 / 144, 1 / 24, 1 / 4, 1, 7, 28, 364)
+_MOST_PHASES = 59
 _TIGHT_RATIO = 0.6  # of its columns' scatter within a key
 
 
 def plan(candidates: Candidates, formulas: Sequence[Formula], n_rows: int, rng: np.random.Generator) -> list[Plan]:
     sample, n_sampled = candidates.sample, len(candidates.sample.groups)
     whole = Grouping((), np.ones(n_sampled, np.uint64), rng.permutation(n_sampled), n_sampled / n_rows)
-    exact = [set(formula.columns) for formula in formulas]
-    ratios = (
-        [r for r in candidates.ratios() if not any(set(r.columns) <= each for each in exact)] if candidates.keys else []
-    )
+    ratios = candidates.ratios(formulas) if candidates.keys else []
     gaps, phases = candidates.gaps(), candidates.phases()
     targets: list[Target] = [*map(Value, candidates.measurements), *ratios, *gaps, *phases]
     best: dict[Target, Context] = {}
@@ -41,9 +39,7 @@ def plan(candidates: Candidates, formulas: Sequence[Formula], n_rows: int, rng: 
         for place, context in enumerate(Search.of(candidates, targets, whole).best()):
             if context and _adds_to_its_columns(targets[place], context.pairs, sample):
                 best[targets[place]], costs[targets[place]] = context, float(context.costs[place])
-    ranked = sorted(best, key=costs.__getitem__)
-    spare_ratios = [target for target in ranked if isinstance(target, Ratio)][_MOST_RATIOS:]
-    ranked = [target for target in ranked if target not in spare_ratios]
+    ranked = list(_without_spare_ratios(sorted(best, key=costs.__getitem__)))
     chosen = {target: best[target] for target in ranked[: np.clip(_JUDGED_CELLS // n_rows, _FEWEST_RULES, _MOST_RULES)]}
     most_knots = _MOST_KNOTS // max(2, sum(context.time is not None for context in chosen.values()))
     plans: list[Plan | None] = [CyclePlan((), phase) for phase in phases]
@@ -54,6 +50,17 @@ def plan(candidates: Candidates, formulas: Sequence[Formula], n_rows: int, rng: 
         else:
             plans.append(_number_plan(target, context, sample, n_rows, most_knots))
     return [each for each in plans if each]
+
+
+def _without_spare_ratios(ranked: list[Target]) -> Iterator[Target]:
+    """A ratio is kept only for a column that no better ratio checks."""
+    checked: set[str] = set()
+    for target in ranked:
+        if isinstance(target, Ratio):
+            if checked.issuperset(target.columns) or len(checked) >= _MOST_IN_RATIOS:
+                continue
+            checked.update(target.columns)
+        yield target
 
 
 def _adds_to_its_columns(target: Target, pairs: Pairs, sample: GroupedRows) -> bool:
@@ -93,6 +100,8 @@ def _number_plan(
     # A list price repeats exactly, and postcodes are whole numbers that differ in their last digits.
     is_narrow = scale.grain >= 1 and not context.time and _scatter(pairs, values) < 0.02 * abs(np.nanmedian(values))
     is_code = bool(np.sum(gaps == 0) > np.sum(gaps > 0) or is_narrow)
+    if is_code and context.time and scale.grain == 1 and np.nanmin(values) >= 0 and np.nanmax(values) <= _MOST_PHASES:
+        return None  # The hour, day or month of the time itself.
     level = LevelPlan(context.grouping.keys, quantity, scale, least_spread, bin_width, is_code)
     if context.time is None:
         return level

@@ -115,8 +115,10 @@ class Extent:
         return np.log(np.maximum(values, 1e-100)) if self.is_logarithmic else values
 
 
-def rounded(estimate: float, width: float) -> float:
-    """With no more digits than the width of its range deserves, though a small end keeps two."""
+def rounded(estimate: float, width: float, grain: float) -> float:
+    """With no more digits than its column has and the width of its range deserves, though a small end keeps two."""
+    if grain:
+        estimate = round(estimate, max(0, round(-math.log10(grain)))) + 0.0
     if not (estimate and 0 < width < math.inf):
         return float(f"{estimate:.6g}")
     digits, own = 1 - math.floor(math.log10(width)), 1 - math.floor(math.log10(abs(estimate)))

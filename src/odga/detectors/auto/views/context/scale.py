@@ -17,8 +17,8 @@ _PROBE = 2000
 @stored("context scale")
 @dataclass(frozen=True)
 class Scale:
-    power: float  # 1, 0.5, or 0 for asinh(x / unit)
-    unit: float
+    power: float  # 1, 0.5, or 0 for the logarithm
+    unit: float  # Nearer to zero than this, the scale is straight.
     grain: float  # the least step between two values
     centre: float = 0.0  # taken off, so that float32 can hold the results
     drops_sign: bool = False  # credits are judged by their size
@@ -29,10 +29,10 @@ class Scale:
         """`first` and `second` are the values of pairs of rows that have the same context."""
         values, known = values[~np.isnan(values)], ~np.isnan(first + second)
         first, second = first[known], second[known]
-        sizes = np.abs(values[values != 0])
+        power = max(_power(first, second), least_power)
         scale = cls(
-            max(_power(first, second), least_power),
-            float(np.quantile(sizes, 0.01)) / 4 if len(sizes) else 1.0,
+            power,
+            _unit(first, second, power),
             10.0 ** -digits_of(values, -3),
         )
         if scale.power < 1:
@@ -50,7 +50,7 @@ class Scale:
         bent = np.asarray(scaled, np.float64) + self.centre
         if self.power == 0:
             return np.asarray(np.sinh(np.clip(bent, -300, 300)) * self.unit)
-        return bent * np.abs(bent) if self.power == 0.5 else bent
+        return bent * (np.abs(bent) + 2 * self.unit**0.5) if self.power == 0.5 else bent
 
     def rounding(self, scaled: Array) -> Array:
         """Half a grain, on this scale and at these places: no spread is smaller."""
@@ -60,7 +60,7 @@ class Scale:
     def _bent(self, values: Array) -> Array:
         if self.power == 0:
             return np.asarray(np.arcsinh(values / self.unit))
-        return np.sign(values) * np.sqrt(np.abs(values)) if self.power == 0.5 else values
+        return np.sign(values) * (np.sqrt(np.abs(values) + self.unit) - self.unit**0.5) if self.power == 0.5 else values
 
 
 def _power(first: Array, second: Array) -> float:
@@ -76,6 +76,17 @@ def _power(first: Array, second: Array) -> float:
     prior, weight = float(np.mean(first > 0) > 0.95), _PRIOR_PAIRS / third
     slope = (rise * run + weight * prior) / (run**2 + weight)
     return 0.0 if slope > 0.7 else 0.5 if slope > 0.3 else 1.0
+
+
+def _unit(first: Array, second: Array, power: float) -> float:
+    """The size below which the scatter no longer shrinks with the values, as with temperatures near zero."""
+    differ = (first != second) & (first * second != 0)
+    if power == 1 or not differ.any():
+        return 1.0
+    sizes, gaps = (np.abs(first) + np.abs(second))[differ] / 2, np.abs(np.abs(first) - np.abs(second))[differ]
+    is_small = sizes <= np.quantile(sizes, 0.05)
+    small, usual = np.median(sizes[is_small]), np.median(gaps / sizes ** (1 - power)) or 1.0
+    return float(max((np.median(gaps[is_small]) / usual) ** (1 / (1 - power)) - small, small / 4))
 
 
 def _is_apart(first: Array, second: Array, grain: float) -> bool:

@@ -13,6 +13,7 @@ _FREEDOMS = (16.0, 12.0, 9.0, 7.0, 5.5, 4.5, 3.7, 3.0, 2.5, 2.0)
 _FAR_SHARE = 0.02  # of the rows may be wrong without bending the tail
 _FEW_ROWS = 4  # or this many in a small table
 _HEAP_SHARE = 0.05  # or this share, if they lie beyond a clear gap
+_LEAST_STRETCH = 0.7
 _BORDERLINE_SHARE = 0.001
 _MOST_PRIOR_ROWS = 30.0
 
@@ -51,7 +52,9 @@ class Tail:
         scores = _without_heap(np.sort(scores)[::-1])
         beyond = int(max(_FAR_SHARE * len(scores), min(_FEW_ROWS, 0.1 * len(scores))))
         far, due = scores[beyond], surprise_of((beyond + 0.5) / len(scores))
-        stretch = max(1.0, float(np.quantile(scores, 0.6)) / 0.87)  # That quantile of the lightest tail.
+        stretch = float(np.quantile(scores, 0.6)) / 0.87  # That quantile of the lightest tail.
+        if stretch < 1:  # Spreads err on the wide side, but it takes many rows to show that.
+            stretch = float(np.clip(stretch + 2 / math.sqrt(len(scores)), _LEAST_STRETCH, 1))
         freedom = next((f for f in _FREEDOMS if cls(stretch, f).surprise(far) <= due), _FREEDOMS[-1])
         while cls(stretch, freedom).surprise(far) > due:
             stretch *= 1.1

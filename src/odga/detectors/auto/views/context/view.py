@@ -1,6 +1,5 @@
 """The fitted rules together: the most surprised one scores a row, and the contented ones excuse its cells."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from odga.detectors.auto.views.context.dates import Sequel
+from odga.detectors.auto.views.context.doubts import Doubt, reconciled
 from odga.detectors.auto.views.context.formula import FormulaRule
 from odga.detectors.auto.views.context.rule import GroupedRows, Rule, key_of, places_among
 from odga.encode.table_cells import TableCells
@@ -71,25 +71,19 @@ class ContextView:
         return {column: each & ~doubted.get(column, np.False_) for column, each in vouched.items()}
 
     def blame(self, rows: TableCells) -> list[Suspect]:
-        """One suspect for a cell: that of the surest rule, with the highest surprise of any."""
-        found: dict[tuple[int, str], Suspect] = {}
-        for each in self.contexts:
-            suspects = list(self._suspects(each, rows))
-            for suspect in _with_shared_doubt(suspects) if each.keys else suspects:
-                rival = found.get((suspect.row, suspect.column), suspect)
-                surest = max(rival, suspect, key=lambda each: each.confidence)
-                found[suspect.row, suspect.column] = surest._replace(surprise=max(rival.surprise, suspect.surprise))
-        return list(found.values())
-
-    def _suspects(self, context: KeyedRules, rows: TableCells) -> Iterator[Suspect]:
-        placed = grouped(rows, context.keys, context.hashes)
-        for rule in context.rules:
+        rules = list(self._rules(rows))
+        doubts: list[Doubt] = []
+        for rule, placed in rules:
             odd = np.flatnonzero(rule.surprise(placed) > self.least_blamed)
-            if len(odd) and isinstance(rule, FormulaRule):
-                others = [pair for pair in self._rules(rows) if pair[0] is not rule]
-                yield from rule.suspects(placed, odd, partial(self._doubt, others))
-            elif len(odd):
-                yield from rule.suspects(placed, odd)
+            if not len(odd):
+                continue
+            if isinstance(rule, FormulaRule):
+                others = [pair for pair in rules if pair[0] is not rule]
+                suspects = rule.suspects(placed, odd, partial(self._doubt, others))
+            else:
+                suspects = rule.suspects(placed, odd)
+            doubts += [Doubt(suspect, rule.columns, placed.keys) for suspect in suspects]
+        return reconciled(doubts)
 
     def _doubt(self, rules: list[tuple[Rule, GroupedRows]], column: str, values: Array) -> Array:
         """How much more these rules would be surprised if the column held these values."""
@@ -110,9 +104,3 @@ class ContextView:
 def _listed(names: list[str]) -> str:
     *most, last = names if len(names) <= _MOST_NAMED + 1 else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
     return f"{', '.join(most)} and {last}" if most else last
-
-
-def _with_shared_doubt(suspects: list[Suspect]) -> list[Suspect]:
-    """Where several cells of a row are odd for one key, the key may be what is wrong."""
-    n_odd = Counter(row for row, _ in {(suspect.row, suspect.column) for suspect in suspects})
-    return [suspect._replace(confidence=suspect.confidence / n_odd[suspect.row]) for suspect in suspects]
