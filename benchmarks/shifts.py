@@ -81,7 +81,7 @@ def main() -> None:
     for suite, tables in {"odd": odd_tables(data), "clean pairs": clean_tables(data)}.items():
         for position, table in enumerate(tables):
             first, second = (table[half] for half in np.array_split(rng.permutation(len(table)), 2))
-            model = AutoODGA(n_jobs=1).fit(first).fitted_
+            model = AutoODGA(views="neighbours", n_jobs=1).fit(first).fitted_  # Shifts do not depend on the views.
             for size, rows in enumerate((second, second.head(SMALL_FILE))):
                 tried[f"Nothing ({suite})", size] += 1
                 found[f"Nothing ({suite})", size] += bool(model.shifts(rows))

@@ -33,7 +33,9 @@ def test_no_reason_holds_a_value_against_itself():
     table = pl.DataFrame({"shop": rng.choice(list("abcdefgh"), 400), "rebate": rng.choice([0, 0.05, 0.1], 400)})
     reasons = AutoODGA().fit(table).reasons(table)
     assert not [reason for reason in reasons if re.search(r"is (\S+); similar rows (most often )?have \1$", reason)]
-    assert any(reason.startswith("no single cell stands out; together, these count most: ") for reason in reasons)
+    assert any(
+        re.match("no single cell stands out; (together, these count|this counts) most: ", reason) for reason in reasons
+    )
 
 
 def test_yes_or_no_is_not_a_range():
@@ -46,3 +48,11 @@ def test_the_end_of_a_rounded_range_is_not_held_against_it():
     X = np.random.default_rng(0).normal(0, 0.9, (400, 6)).clip(-1, 1)
     X[np.abs(X) == 1] *= np.random.default_rng(1).choice([1, 0.999], np.sum(np.abs(X) == 1), p=[0.1, 0.9])
     assert not [reason for reason in AutoODGA().fit(X).reasons(X) if re.search(r" -?1; [a-z ]+ -1 to 1", reason)]
+
+
+def test_a_seldom_filled_column_is_held_against_its_filled_cells():
+    rng = np.random.default_rng(0)
+    x = np.concatenate([np.full(59_940, np.nan), rng.normal(50, 2, 59), [99999]])
+    table = pl.DataFrame({"x": pl.Series(x, nan_to_null=True), "y": rng.normal(size=len(x))})
+    (reason,) = AutoODGA(views="neighbours").fit(table).reasons(table[-1:])
+    assert re.match(r"x is 99999; its values are usually 4\d[.\d]* to 5\d", reason)

@@ -15,6 +15,7 @@ BASES = tuple(Basis)
 _SIMILAR, _COMMONEST, _COLUMN, _ESTIMATE = range(len(BASES))
 
 _NEARLY_ALL = 0.9
+_THIN_SHARE, _THIN_BAND = 0.005, (-2, 0, 2)  # of the references; in standard deviations
 _USUAL_SHARE = 0.25  # a value that this share of the similar rows has is no clue
 
 
@@ -118,11 +119,27 @@ class Usual:
 
     @cached_property
     def _column_ends(self) -> Array:
-        return _ends(self._ordered, self._counts)
+        """A column that is seldom filled has too few numbers here, but its scale was learnt from its filled cells."""
+        ends, scale, cells = (
+            _ends(self._ordered, self._counts),
+            self.describer.encoder.space.cells,
+            self.describer.measured_cells,
+        )
+        if scale is not None:
+            own = cells[is_thin := self._is_thin & (cells >= 0)]
+            with np.errstate(over="ignore", invalid="ignore"):
+                band = scale.centres[own] + np.outer(_THIN_BAND, scale.spreads[own])
+            ends[:, is_thin] = band.clip(scale.lowest[own], scale.highest[own])
+        return ends
+
+    @cached_property
+    def _is_thin(self) -> Array:
+        return np.asarray(self._counts < _THIN_SHARE * len(self.values))
 
     @cached_property
     def _extremes(self) -> Array:
-        return np.array([self._ordered[:, 0], self._ordered[np.arange(len(self._counts)), self._counts - 1]])
+        lowest, highest = self._ordered[:, 0], self._ordered[np.arange(len(self._counts)), self._counts - 1]
+        return np.array([np.fmin(lowest, self._column_ends[0]), np.fmax(highest, self._column_ends[2])])
 
     @cached_property
     def _is_two_valued(self) -> Array:

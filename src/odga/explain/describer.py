@@ -68,6 +68,15 @@ class Describer:
         """Where the column of each cell stands among the compared ones."""
         return self.compared.places(self.cell_columns)
 
+    @cached_property
+    def measured_cells(self) -> Array:
+        """For each compared column, the cell that holds its measurement, or -1."""
+        scale, cells = self.encoder.space.cells, np.full(len(self.compared), -1)
+        if scale is not None:
+            measured = np.flatnonzero(~scale.is_indicator & np.isfinite(scale.spreads))
+            cells[self.cell_places[measured]] = measured
+        return cells
+
     def column(self, feature: int) -> Column:
         schema = self.encoder.schema
         return _NUMBER if schema is None else schema.columns[schema.layout.column[feature]]

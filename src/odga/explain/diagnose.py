@@ -100,9 +100,7 @@ class Examiner:
         scale = self.describer.encoder.space.cells
         if blame.band is None or scale is None:
             return np.full((3, len(rows)), np.nan)
-        measured = np.flatnonzero(~scale.is_indicator & np.isfinite(scale.spreads))
-        cell_of = np.full(len(self.describer.compared), -1)
-        cell_of[self.describer.cell_places[measured]] = measured
+        cell_of = self.describer.measured_cells
         cells = cell_of[places].clip(0)
         with np.errstate(over="ignore", invalid="ignore"):
             band = blame.band[:, rows, cells] * scale.spreads[cells] + scale.centres[cells]
