@@ -19,14 +19,6 @@ class TableView(View[TableCells, list[Suspect]], Protocol):
         """What was learnt, for the notes: "Amount is judged within VendorNum"."""
 
 
-# Each gives None where a table offers it nothing to learn.
-FITS: tuple[Callable[[WholeTable, np.random.Generator], TableView | None], ...] = (
-    spelling.fit,
-    dependency.fit,
-    context.fit,
-)
-
-
 @stored("table views")
 @dataclass(frozen=True)
 class TableViews:
@@ -35,7 +27,10 @@ class TableViews:
 
     @classmethod
     def fit(cls, table: WholeTable, rng: np.random.Generator) -> "TableViews":
-        return cls(tuple(view for fit in FITS if (view := fit(table, rng)) is not None))
+        """A view gives None where a table offers it nothing to learn."""
+        spelt = spelling.fit(table, rng)
+        views = spelt, dependency.fit(table, rng, spelt), context.fit(table, rng)
+        return cls(tuple(view for view in views if view is not None))
 
     @property
     def lessons(self) -> list[str]:

@@ -1,0 +1,51 @@
+"""The usual names of common units, and their sizes."""
+
+from typing import NamedTuple
+
+
+class Unit(NamedTuple):
+    quantity: str
+    size: float  # in the quantity's smallest unit here
+    zero: float = 0.0
+
+
+_NAMES = {
+    Unit("mass", 1): "mg milligram",
+    Unit("mass", 1e3): "g gr gram gramm gramme",
+    Unit("mass", 1e6): "kg kilo kilogram kilogramm",
+    Unit("mass", 28_349.523125): "oz ounce",
+    Unit("mass", 453_592.37): "lb pound",
+    Unit("length", 1): "mm millimetre millimeter",
+    Unit("length", 10): "cm centimetre centimeter",
+    Unit("length", 1e3): "m metre meter",
+    Unit("length", 1e6): "km kilometre kilometer",
+    Unit("length", 25.4): "in inch inche",
+    Unit("length", 304.8): "ft foot feet",
+    Unit("length", 1_609_344): "mi mile",
+    Unit("volume", 1): "ml millilitre milliliter",
+    Unit("volume", 10): "cl",
+    Unit("volume", 1e3): "l litre liter",
+    Unit("time", 1): "s sec second",
+    Unit("time", 60): "min minute",
+    Unit("time", 3600): "h hr hour",
+    Unit("time", 86_400): "day",
+    Unit("speed", 1): "km/h kmh kph",
+    Unit("speed", 1.609344): "mph",
+    Unit("temperature", 1): "°c",
+    Unit("temperature", 5 / 9, 32): "°f",
+    Unit("dollars", 1): "$ usd us$",
+    Unit("euros", 1): "€ eur euro",
+    Unit("pounds", 1): "£ gbp",
+}
+_UNITS = {name: unit for unit, names in _NAMES.items() for name in names.split()}
+
+
+def unit_named(folded: str) -> Unit | None:
+    name = folded.removesuffix(".")
+    return _UNITS.get(name) or (_UNITS.get(name.removesuffix("s")) if len(name) > 2 else None)
+
+
+def converted(number: float, given: Unit, wanted: Unit) -> float | None:
+    if given.quantity != wanted.quantity:
+        return None
+    return (number - given.zero) * given.size / wanted.size + wanted.zero
