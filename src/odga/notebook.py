@@ -7,7 +7,7 @@ from os import PathLike, fspath
 from typing import Any
 
 from odga.detectors.base import Detector
-from odga.detectors.fork import fork_safe
+from odga.detectors.fork import with_polars
 from odga.pipeline import findings_of
 from odga.write.findings import Findings, headline
 from odga.write.html import write_page
@@ -22,7 +22,7 @@ class Report:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the page as one HTML file."""
-        write_page(fspath(path), report_html(self.findings))
+        write_page(fspath(path), with_polars(report_html, self.findings))
 
     def _repr_html_(self) -> str:
         # A frame of its own keeps the page's styles, ids and scripts apart from the notebook and from other reports.
@@ -30,7 +30,7 @@ class Report:
         return (
             '<iframe title="Outlier report" sandbox="allow-scripts allow-downloads" '
             'style="width: 100%; height: 720px; border: 0" '
-            f'srcdoc="{escape(report_html(self.findings))}">'
+            f'srcdoc="{escape(with_polars(report_html, self.findings))}">'
             f"{escape(headline(self.findings))} To see the report, trust the notebook or run the cell.</iframe>"
         )
 
@@ -40,4 +40,4 @@ class Report:
 
 def report(model: Detector, X: Any, title: str = "the table") -> Report:
     """What a fitted `model` finds in `X`, as the page that `odga detect --report` writes. `title` names the data."""
-    return Report(fork_safe(partial(findings_of, model, source=title), X))
+    return Report(with_polars(partial(findings_of, model, source=title), X))

@@ -31,13 +31,18 @@ if hasattr(os, "register_at_fork"):
 
 def fork_safe(work: Callable[..., Result], X: Any, *arguments: Any) -> Result:
     """`work(X, *arguments)`, in a process where Polars runs if `X` is a table."""
-    if not (_Deputy.forked and hasattr(X, "columns")):
-        return work(X, *arguments)
+    return with_polars(work, X, *arguments) if hasattr(X, "columns") else work(X, *arguments)
+
+
+def with_polars(work: Callable[..., Result], *arguments: Any) -> Result:
+    """`work(*arguments)`, in a process where Polars runs."""
+    if not _Deputy.forked:
+        return work(*arguments)
     with _Deputy.lock:
         process, _Deputy.process = _Deputy.process or _start(), None
         assert process.stdin
         assert process.stdout
-        pickle.dump((work, (X, *arguments)), process.stdin)
+        pickle.dump((work, arguments), process.stdin)
         process.stdin.flush()
         error, result = pickle.load(process.stdout)
         # Kept only after a whole exchange: an interrupted one would leave its answer in the pipe.
