@@ -11,6 +11,7 @@ def large_input(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(job, "BATCH_BYTES", 50_000)
     monkeypatch.setattr(survey, "HELD_BYTES", 300_000)
+    monkeypatch.setattr(survey, "SAMPLE_BYTES", 300_000)
     monkeypatch.setattr(sampling, "SAMPLE_ROWS", 600)
     monkeypatch.setattr(files, "HELD_BYTES", 100_000)
     monkeypatch.setattr(spill, "HELD_BYTES", 1000)

@@ -29,14 +29,14 @@ class Check(NamedTuple):
     """One way to repeat a row, and the counts of repeats that are worth a report."""
 
     key: str | None  # None for whole rows
-    columns: tuple[str, ...]
     fewest: float
     most: float
+    ignored: tuple[str, ...] = ()
 
     def hashes(self, frame: pl.DataFrame) -> Array:
         """0 for a row without a key."""
         if self.key is None:
-            return np.asarray(frame[list(self.columns)].hash_rows().to_numpy())
+            return np.asarray((frame.drop(self.ignored) if self.ignored else frame).hash_rows().to_numpy())
         cells = frame[self.key]
         is_blank = cells.is_null()
         if cells.dtype == pl.String and (cells.str.len_bytes() <= max(map(len, MISSING))).any():
@@ -53,13 +53,13 @@ def checks_for(survey: InputSurvey, roles: Mapping[str, str]) -> list[Check]:
         return []
     if frame.height > _SAMPLE_ROWS:
         frame = frame[np.random.default_rng(0).choice(frame.height, _SAMPLE_ROWS, replace=False)]
-    columns = tuple(name for name in frame.columns if roles.get(name) != "ignore")
-    whole = Check(None, columns, 1, n)
-    distinct = np.unique(whole.hashes(frame), return_index=True)[1]
-    by_chance = _repeats_by_chance(frame[list(columns)], distinct, n)
+    ignored = tuple(name for name, role in roles.items() if role == "ignore")
+    seen = frame[[name for name in frame.columns if name not in ignored][:_SEEN_COLUMNS]]
+    distinct = np.unique(seen.hash_rows().to_numpy(), return_index=True)[1]
+    by_chance = _repeats_by_chance(seen, distinct, n)
     fewest = max(_MARGIN * (by_chance + by_chance**0.5), 1)
-    checks = [whole._replace(fewest=fewest)] if fewest < n else []
-    keys = [Check(name, (name,), 1, 0) for name in columns if roles.get(name) == "identifier"]
+    checks = [Check(None, fewest, n, ignored)] if fewest < n else []
+    keys = [Check(name, 1, 0) for name, role in roles.items() if role == "identifier"]
     for key in keys:
         hashes = key.hashes(frame)[distinct]
         filled = hashes[hashes != 0]
@@ -78,7 +78,7 @@ def _repeats_by_chance(sample: pl.DataFrame, distinct: Array, n_rows: int) -> fl
     earlier column, and of two that agree in all earlier ones. So a column that follows from others adds nothing.
     """
     n_pairs = max(sample.height * (sample.height - 1) / 2, 1)
-    columns = [cells.hash().to_numpy() for cells in sample[:, :_SEEN_COLUMNS]]
+    columns = [cells.hash().to_numpy() for cells in sample]
     alone = [min((_pairs(hashes) + 1) / n_pairs, 1) for hashes in columns]
     expected, so_far = n_rows * (n_rows - 1) / 2, np.zeros(len(distinct), np.uint64)
     earlier: list[tuple[Array, int]] = []

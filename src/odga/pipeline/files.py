@@ -12,10 +12,10 @@ import polars as pl
 
 from odga.pipeline.batches import LocalBatches
 from odga.pipeline.spill import Spill
+from odga.pipeline.survey import HELD_BYTES
 from odga.pipeline.tables import table_bytes
 from odga.read import ReadOptions, Table, is_database, read_batches
 
-HELD_BYTES = 256 * 2**20
 SPARE_DISK_BYTES = 2**30
 
 

@@ -11,25 +11,26 @@ import polars as pl
 from odga.encode.sampling import covering_rows, lots_of, lowest_lots
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Batches, InputFile, InputSurvey, Progress, named_together, no_progress
-from odga.pipeline.tables import join, row_bytes, take
+from odga.pipeline.tables import join, row_bytes, table_bytes, take
 from odga.read import Note, Table, merged_notes
 
-HELD_BYTES = 256 * 2**20
+HELD_BYTES = 512 * 2**20
+SAMPLE_BYTES = 256 * 2**20
 
 
 class _Catch(NamedTuple):
     table: Table
     rows: Array
     lots: Array
-    sizes: Array
 
     def at(self, places: Array) -> "_Catch":
         if len(places) == len(self.rows):
             return self
-        return _Catch(take(self.table, places), self.rows[places], self.lots[places], self.sizes[places])
+        return _Catch(take(self.table, places), self.rows[places], self.lots[places])
 
     def winners(self) -> Array:
-        return lowest_lots(self.lots, self.sizes, HELD_BYTES)
+        best = lowest_lots(self.lots)
+        return np.asarray(best[lowest_lots(self.lots[best], row_bytes(self.at(best).table), SAMPLE_BYTES)])
 
 
 class _Seen(NamedTuple):
@@ -53,7 +54,7 @@ class _Sieve:
         seen = _Seen(batch.file, table.name, start, table.n_rows, table.notes)
         places = _with_covering(np.flatnonzero(lots <= self.cutoff), table, lots)
         caught = table if len(places) == table.n_rows else take(table, places)
-        return seen, _Catch(caught, start + places, lots[places], row_bytes(caught))
+        return seen, _Catch(caught, start + places, lots[places])
 
 
 def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> InputSurvey:
@@ -61,7 +62,7 @@ def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> 
     for seen, catch in batches.map(sieve):
         passed.append(seen)
         catches.append(catch)
-        held_bytes += int(catch.sizes.sum())
+        held_bytes += table_bytes(catch.table)
         # A lone batch is in memory already, whatever its size.
         if held_bytes > HELD_BYTES and len(catches) > 1:
             pool = _pooled(catches)

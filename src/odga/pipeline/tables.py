@@ -16,6 +16,7 @@ from odga.write.plain_cells import flatten
 
 RESULT_COLUMNS = ("outlier_score", "outlier_rank", "is_outlier", "reason")
 KEPT_SUFFIX = "_input"  # for an input column that has one of those names
+_BYTES_PER_CELL = 16
 _ONE_TABLE = "Files that are given together must have the same columns."
 
 
@@ -37,8 +38,9 @@ def join(tables: Sequence[Table]) -> Table:
         return first
     template = take(first, slice(0))
     for table in tables[1:]:
-        _check_same_columns(first, table)
-        template = _covering(template, table)
+        if not _are_alike(table.data, template.data):
+            _check_same_columns(first, table)
+            template = _covering(template, table)
     parts: list[Any] = [conformed(table, template) for table in tables]
     lines = [table.lines for table in tables if table.lines is not None]
     row_names = [table.row_names for table in tables if table.row_names is not None]
@@ -55,7 +57,7 @@ def conformed(table: Table, template: Table) -> Any:
     rows = table.data
     if isinstance(rows, pl.DataFrame):
         assert isinstance(template.data, pl.DataFrame)
-        if rows.schema == template.data.schema:
+        if _are_alike(rows, template.data):
             return rows
         columns = zip(_places(table, template.data.columns), template.data.schema.items(), strict=True)
         return pl.DataFrame([_cast(rows.to_series(place), dtype).alias(name) for place, (name, dtype) in columns])
@@ -71,6 +73,9 @@ def padded(rows: Matrix, width: int) -> Matrix:
 
 
 def table_bytes(table: Table) -> int:
+    """About the sum of `row_bytes`, and much quicker."""
+    if isinstance(table.data, pl.DataFrame):
+        return int(table.data.estimated_size()) + _BYTES_PER_CELL * table.data.height * table.data.width
     return int(row_bytes(table).sum())
 
 
@@ -81,7 +86,7 @@ def row_bytes(table: Table) -> Array:
         return np.full(len(rows), rows.itemsize * rows.shape[1])
     if not isinstance(rows, pl.DataFrame):
         return np.asarray(16 * np.diff(rows.indptr).astype(np.int64) + 8)
-    sizes = np.full(rows.height, 16 * rows.width)
+    sizes = np.full(rows.height, _BYTES_PER_CELL * rows.width)
     if texts := [column for column in rows.get_columns() if column.dtype == pl.String]:
         # End to end, because a call for each of thousands of columns is slow.
         lengths = pl.concat(texts).str.len_bytes().fill_null(0).to_numpy()
@@ -94,6 +99,12 @@ def row_bytes(table: Table) -> Array:
         elif isinstance(column.dtype, pl.Array):
             sizes += 8 * column.dtype.size
     return sizes
+
+
+def _are_alike(one: Any, other: Any) -> bool:
+    """Whether they are frames with the same columns. Comparing schemas takes several times as long."""
+    are_frames = isinstance(one, pl.DataFrame) and isinstance(other, pl.DataFrame)
+    return are_frames and one.columns == other.columns and one.dtypes == other.dtypes
 
 
 def _names(table: Table) -> Sequence[str]:

@@ -92,9 +92,12 @@ class Tally:
             known = self.duplicates.get(key, Duplicates(key, 0, ()))
             examples = (known.examples + more.examples)[:_LISTED_REPEATS]
             self.duplicates[key] = Duplicates(key, known.n_rows + more.n_rows, examples)
-        tables, *arrays = zip(*filter(None, (self.listed, later.listed)), strict=True)
-        both = Listed(join(tables), *map(np.concatenate, arrays))
-        self.listed = both.at(self.choice.so_far.places(both.ranks, both.patterns, self.groups))
+        if self.listed is None:
+            self.listed = later.listed
+        elif later.listed is not None and len(later.listed.rows):
+            tables, *arrays = zip(self.listed, later.listed, strict=True)
+            both = Listed(join(tables), *map(np.concatenate, arrays))
+            self.listed = both.at(self.choice.so_far.places(both.ranks, both.patterns, self.groups))
 
     @property
     def chosen(self) -> Listed:
