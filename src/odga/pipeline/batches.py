@@ -1,5 +1,6 @@
 """The input as batches of rows, wherever they are, and what a first pass learns of it."""
 
+import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -20,8 +21,8 @@ Result = TypeVar("Result")
 Progress = Callable[[str, int, int | None], None]  # the stage, the rows done, and all rows if their number is known
 
 _HELD_BATCH_ROWS = 2**17
-# Polars and the model have threads of their own. A second batch fills the gaps that they leave; more only take memory.
-_BATCHES_AT_ONCE = 2
+# Polars and the model have threads of their own. A few batches fill the gaps that they leave; more only take memory.
+BATCHES_AT_ONCE = min(os.cpu_count() or 1, 4)
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:
@@ -118,17 +119,21 @@ class Batches(ABC):
 class LocalBatches(Batches):
     """Batches that this process works through. Reading the next one and using the last one overlap with the work."""
 
+    @property
+    def overlaps(self) -> bool:
+        return True
+
     @abstractmethod
     def tables(self) -> Iterable[tuple[int, Table]]:
         """Each batch's file, counted from 0, and its rows."""
 
     def map(self, work: Callable[..., Result], *per_row: PerRow) -> Iterator[Result]:
         tasks = self._tasks(work, per_row)
-        if self.n_jobs in (None, 1):
+        if not self.overlaps:
             yield from (task() for task in tasks)
             return
-        with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
-            yield from in_order(map(pool.submit, tasks), _BATCHES_AT_ONCE + 1, lambda future: future.result())
+        with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
+            yield from in_order(map(pool.submit, tasks), BATCHES_AT_ONCE + 1, lambda future: future.result())
 
     def _tasks(self, work: Callable[..., Result], per_row: Sequence[PerRow]) -> Iterator[Callable[[], Result]]:
         start = 0
@@ -155,6 +160,10 @@ class HeldBatches(LocalBatches):
 
     table: Table
     n_jobs: int | None = -1
+
+    @property
+    def overlaps(self) -> bool:
+        return self.n_jobs not in (None, 1) and self.table.n_rows > _HELD_BATCH_ROWS
 
     def tables(self) -> Iterator[tuple[int, Table]]:
         for start in range(0, self.table.n_rows, _HELD_BATCH_ROWS):

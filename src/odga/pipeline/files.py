@@ -1,6 +1,7 @@
 """Files that this process reads in batches. They are parsed once, and later passes get the parsed batches."""
 
 import io
+import os
 import pickle
 import shutil
 import tempfile
@@ -10,7 +11,7 @@ from functools import partial
 
 import polars as pl
 
-from odga.pipeline.batches import LocalBatches
+from odga.pipeline.batches import BATCHES_AT_ONCE, LocalBatches
 from odga.pipeline.spill import Spill
 from odga.pipeline.survey import HELD_BYTES
 from odga.pipeline.tables import table_bytes
@@ -27,6 +28,7 @@ class FileBatches(LocalBatches):
     options: ReadOptions
     batch_bytes: int
     spill: Spill
+    n_jobs: int | None = (os.cpu_count() or 1) // BATCHES_AT_ONCE
     _kept: dict[int, list[Callable[[], Table]]] = field(default_factory=dict)
     _is_read: set[int] = field(default_factory=set)
     _held_bytes: int = 0

@@ -34,7 +34,7 @@ def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Prog
         rows, roles = _as_named_columns(table, roles)
     method = method._replace(parameters={**method.parameters, "roles": roles or None})
     scan = None if survey.is_whole else _BatchScan(batches, survey.template, survey.n_rows, progress)
-    with _naming(table):
+    with naming(table):
         model = fit_model(rows, method, table.decimal, scan, survey.covering)
     _check_decimal_marks(model, survey)
     return model.with_encoder(names=table.feature_names) if table.feature_names else model
@@ -66,11 +66,11 @@ def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Mod
     rows, width = table.data, table.data.shape[1]
     names = tuple(model.roles) or encoder.names or ()
     if isinstance(rows, pl.DataFrame) and encoder.schema:
-        with _naming(table):
+        with naming(table):
             model = model.with_encoder(schema=encoder.schema.respelled(rows, spelling))
         _check_decimal_marks(model, survey)
     elif isinstance(rows, pl.DataFrame) and names:
-        with _naming(table):
+        with naming(table):
             model.scores(rows.head(1), 1)  # A missing column is named now, before the long work.
     elif table.feature_names and names:
         table = replace(table, data=conformed(table, _in_columns(table, names)), feature_names=names)
@@ -162,7 +162,7 @@ def _check_decimal_marks(model: Model, survey: InputSurvey) -> None:
 
 
 @contextmanager
-def _naming(table: Table) -> Iterator[None]:
+def naming(table: Table) -> Iterator[None]:
     """The library speaks of "the table"; the user knows a file."""
     try:
         yield
