@@ -1,11 +1,9 @@
-import os
-import shutil
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browser import browser  # noqa: F401
 
 import odga
 from odga.explain.blame import CellKind
@@ -22,15 +20,6 @@ from odga.write.findings import (
     score_histogram,
 )
 from odga.write.report import report_html
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @dataclass(frozen=True)
@@ -50,18 +39,7 @@ class Said:
 
 
 @pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium")
-    if path is None:
-        absent = pytest.fail if os.environ.get("CI") else pytest.skip
-        absent("there is no chromium on PATH")
-    expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def new_page(browser):
+def new_page(browser):  # noqa: F811
     """Pages without options share one window, which takes half a second to open."""
     shared = browser.new_page()
     return lambda **options: browser.new_page(**options) if options else shared

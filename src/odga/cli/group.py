@@ -15,6 +15,7 @@ _COMMANDS = {
     "demo": "Try it on real data that comes with the install.",
     "detect": "Find the strange rows of a file, and say why.",
     "score": "Score new files with a saved model.",
+    "review": "Judge the strangest rows on a local page, which learns from you.",
     "compare": "Compare the methods on a file with known outliers.",
 }
 

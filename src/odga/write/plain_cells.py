@@ -38,6 +38,12 @@ def defuse_formulas(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def without_defusing(text: pl.Series) -> pl.Series:
+    """Undoes `defuse_formulas`."""
+    bare = text.str.strip_prefix("'")
+    return bare.zip_with(_is_formula(bare).fill_null(False), text)
+
+
 def encodable(text: str) -> str:
     """A file's name may hold bytes that are no text, which Python keeps as surrogates that cannot be written."""
     return text.encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""`odga review`: a local page on which the user judges one row after another."""

@@ -1,0 +1,93 @@
+"""What the page shows of a review, as the data that `templates/review.js` takes."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from odga.encode.series import as_text
+from odga.explain.clues import Diagnosis, column_name
+from odga.kernels.matrix import Array, dense
+from odga.parsing.text import fold
+from odga.pipeline.batches import InputSurvey
+from odga.pipeline.fitting import roles_in
+from odga.review.queue import Queue
+from odga.write.charts import show_score
+from odga.write.html import shorten
+from odga.write.row_detail import row_detail
+
+_RECENT = 20
+_SIMILAR_ROWS, _SEARCHED_ROWS = 5, 2000
+_SHOWN_MEMBERS = 50
+_MOST_COLUMNS = 16
+_CELL_CHARACTERS = 60
+
+
+def view(queue: Queue, survey: InputSurvey) -> dict[str, object]:
+    verdicts, place = queue.state.model.verdicts, queue.current
+    is_outlier = verdicts.judged.is_outlier.tolist() if verdicts else []
+    return {
+        "step": queue.step,
+        "canUndo": bool(queue.earlier),
+        "judged": len(is_outlier),
+        "real": sum(is_outlier),
+        "recent": is_outlier[-_RECENT:],
+        "waiting": len(queue.flagged),
+        "elsewhere": queue.candidates.flagged_elsewhere,
+        "row": None if place is None else _row(queue, survey, place),
+    }
+
+
+def _row(queue: Queue, survey: InputSurvey, place: int) -> dict[str, object]:
+    (model, scores, *_), table, number = queue.state, queue.candidates.table, int(queue.candidates.rows[place])
+    [diagnosis] = model.diagnoses(table.data[[place]], 3, compare=True)
+    ordinary = np.setdiff1d(np.flatnonzero(scores <= model.threshold), [place])
+    ordinary = ordinary[:: len(ordinary) // _SEARCHED_ROWS + 1]
+    if len(ordinary):
+        ordinary = ordinary[model.similar_rows(table.data[[place]], table.data[ordinary], _SIMILAR_ROWS)]
+    facts = [] if table.lines is None else [f"{'sheet row' if table.sheet else 'line'} {table.lines[place]:,}"]
+    if len(survey.files) > 1:
+        facts.append(survey.files[bisect_right(survey.files, number, key=lambda file: file.start) - 1].name)
+    if table.row_names is not None:
+        facts.append(str(table.row_names[place]))
+    group = queue.group_of(place)
+    return {
+        "title": f"Row {number}",
+        "facts": [*facts, f"score {show_score(float(scores[place]))}"],
+        "isFlagged": bool(scores[place] > model.threshold),
+        "detail": row_detail(diagnosis),
+        "similar": _cells(queue, np.append(place, ordinary), diagnosis),
+        "groupSize": len(group),
+        "pattern": queue.candidates.patterns[place],
+        "members": _cells(queue, group[:_SHOWN_MEMBERS], diagnosis),
+    }
+
+
+def _cells(queue: Queue, places: Array, diagnosis: Diagnosis) -> dict[str, object]:
+    """Some rows, in the blamed columns and then in as many others as fit. Ignored columns are never shown."""
+    table, blamed = queue.candidates.table, list(dict.fromkeys(clue.column for clue in diagnosis.main_clues))
+    rows = table.data[places]
+    columns: dict[str, Sequence[str | None]]
+    if isinstance(rows, pl.DataFrame):
+        roles, marked = roles_in(queue.state.model, table), {fold(column_name(column)) for column in blamed}
+        names = [name for name, role in roles.items() if role not in ("ignore", "empty")]
+        names.sort(key=lambda name: (fold(name) not in marked, roles[name] not in ("identifier", "group")))
+        columns = {name: as_text(rows[name]).to_list() for name in names[:_MOST_COLUMNS]}
+    else:
+        known = table.feature_names or [column_name(index) for index in range(min(rows.shape[1], _MOST_COLUMNS))]
+        indices = {
+            column_name(column): column if isinstance(column, int) else known.index(column)
+            for column in blamed
+            if isinstance(column, int) or column in known
+        }
+        marked = set(map(fold, indices))
+        if rows.shape[1] <= _MOST_COLUMNS:
+            indices |= {name: index for index, name in enumerate(known)}
+        columns = {name: [f"{value:.6g}" for value in dense(rows[:, [index]])[:, 0]] for name, index in indices.items()}
+    cells = [[shorten(cell or "", _CELL_CHARACTERS) for cell in column] for column in columns.values()]
+    return {
+        "columns": ["Row", *(shorten(name, _CELL_CHARACTERS) for name in columns)],
+        "blamed": [False, *(fold(name) in marked for name in columns)],
+        "rows": list(zip(map(str, queue.candidates.rows[places].tolist()), *cells, strict=True)),
+    }

@@ -1,0 +1,59 @@
+import http.client
+import json
+from urllib.parse import urlsplit
+
+import pytest
+from command import start
+from samples import orders, with_cell
+
+WRONG_TOTALS = {17: 9000.0, 40: 8000.0, 90: 8500.0}
+
+
+class Review:
+    """`odga review` as a process, on a free port of this machine."""
+
+    def __init__(self, *arguments):
+        self.process = start("review", *arguments, "--no-browser", text=True)
+        self.address = self.process.stdout.readline().strip()
+        assert self.address, self.process.stderr.read()
+        self.parts = urlsplit(self.address)
+
+    def request(self, method, path, query=None, **headers):
+        connection = http.client.HTTPConnection(self.parts.netloc, timeout=60)
+        connection.request(method, f"{path}?{self.parts.query if query is None else query}", headers=headers)
+        with connection.getresponse() as answer:
+            status, body = answer.status, answer.read()
+        connection.close()
+        return status, body
+
+    def state(self):
+        return json.loads(self.request("GET", "/state")[1])
+
+    def act(self, action):
+        status, body = self.request("POST", f"/steps/{self.state()['step']}/{action}")
+        assert status == 200, body
+        return json.loads(body)
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+
+@pytest.fixture
+def review(tmp_path, monkeypatch):
+    """Starts reviews in a folder that holds orders.csv, with three wrong totals and one wrong weight."""
+    monkeypatch.chdir(tmp_path)
+    table = with_cell(orders(600), 200, "weight", 70.0).rename({"order id": "<b>id</b>"})
+    for row, total in WRONG_TOTALS.items():
+        table = with_cell(table, row, "total", total)
+    table.write_csv("orders.csv")
+    started = []
+
+    def begin(*arguments):
+        started.append(Review(*arguments))
+        return started[-1]
+
+    yield begin
+    for each in started:
+        if not each.process.stdout.closed:
+            each.kill()
