@@ -6,7 +6,7 @@ import pytest
 from command import start
 from samples import orders, with_cell
 
-WRONG_TOTALS = {17: 9000.0, 40: 8000.0, 90: 8500.0}
+WRONG_WEIGHTS = {17: 900.0, 40: 800.0, 90: 850.0}
 
 
 class Review:
@@ -41,11 +41,11 @@ class Review:
 
 @pytest.fixture
 def review(tmp_path, monkeypatch):
-    """Starts reviews in a folder that holds orders.csv, with three wrong totals and one wrong weight."""
+    """Starts reviews in a folder that holds orders.csv, with three wrong weights and one wrong total."""
     monkeypatch.chdir(tmp_path)
-    table = with_cell(orders(600), 200, "weight", 70.0).rename({"order id": "<b>id</b>"})
-    for row, total in WRONG_TOTALS.items():
-        table = with_cell(table, row, "total", total)
+    table = with_cell(orders(600), 200, "total", 900.0).rename({"order id": "<b>id</b>"})
+    for row, weight in WRONG_WEIGHTS.items():
+        table = with_cell(table, row, "weight", weight)
     table.write_csv("orders.csv")
     started = []
 

@@ -22,7 +22,7 @@ def test_a_review_from_start_to_finish(browser, review):  # noqa: F811
         page.keyboard.press(key)
         expect(page.locator("#status")).to_contain_text(status)
 
-    expect(page.locator("#detail-reason")).to_contain_text("total is")
+    expect(page.locator("#detail-reason")).to_contain_text("weight is")
     expect(page.locator("#similar thead")).to_contain_text("<b>id</b>")
     expect(page.locator("#similar tbody tr")).to_have_count(6)
     title = page.locator("#title")
@@ -38,7 +38,7 @@ def test_a_review_from_start_to_finish(browser, review):  # noqa: F811
     assert not JOURNAL.exists()
 
     press("Shift+O", "Saved. 3 rows: outlier")
-    assert sorted(pl.read_csv(JOURNAL)["total"]) == [8000, 8500, 9000]
+    assert sorted(pl.read_csv(JOURNAL)["weight"]) == [800, 850, 900]
     page.get_by_role("button", name="Fine").first.dblclick()
     expect(page.locator("#recent")).to_have_text("Real outliers: 3 of the last 4")
 
@@ -59,7 +59,7 @@ def test_a_review_from_start_to_finish(browser, review):  # noqa: F811
 def test_a_dismissal_reorders_the_queue_and_a_lost_server_confirms_nothing(browser, review):  # noqa: F811
     served, page = review("orders.csv"), browser.new_page()
     page.goto(served.address)
-    expect(page.locator("#detail-reason")).to_contain_text("total is")
+    expect(page.locator("#detail-reason")).to_contain_text("weight is")
     page.keyboard.press("f")
     expect(page.locator("#title")).to_have_text("Row 200")
     served.kill()

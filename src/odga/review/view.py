@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from odga.detectors.auto.verdicts.traits import keys_or_none
 from odga.encode.series import as_text
 from odga.explain.clues import Diagnosis, column_name
 from odga.kernels.matrix import Array, dense
@@ -42,10 +43,6 @@ def view(queue: Queue, survey: InputSurvey) -> dict[str, object]:
 def _row(queue: Queue, survey: InputSurvey, place: int) -> dict[str, object]:
     (model, scores, *_), table, number = queue.state, queue.candidates.table, int(queue.candidates.rows[place])
     [diagnosis] = model.diagnoses(table.data[[place]], 3, compare=True)
-    ordinary = np.setdiff1d(np.flatnonzero(scores <= model.threshold), [place])
-    ordinary = ordinary[:: len(ordinary) // _SEARCHED_ROWS + 1]
-    if len(ordinary):
-        ordinary = ordinary[model.similar_rows(table.data[[place]], table.data[ordinary], _SIMILAR_ROWS)]
     facts = [] if table.lines is None else [f"{'sheet row' if table.sheet else 'line'} {table.lines[place]:,}"]
     if len(survey.files) > 1:
         facts.append(survey.files[bisect_right(survey.files, number, key=lambda file: file.start) - 1].name)
@@ -57,11 +54,27 @@ def _row(queue: Queue, survey: InputSurvey, place: int) -> dict[str, object]:
         "facts": [*facts, f"score {show_score(float(scores[place]))}"],
         "isFlagged": bool(scores[place] > model.threshold),
         "detail": row_detail(diagnosis),
-        "similar": _cells(queue, np.append(place, ordinary), diagnosis),
+        "similar": _cells(queue, np.append(place, _similar(queue, place, diagnosis)), diagnosis),
         "groupSize": len(group),
         "pattern": queue.candidates.patterns[place],
         "members": _cells(queue, group[:_SHOWN_MEMBERS], diagnosis),
     }
+
+
+def _similar(queue: Queue, place: int, diagnosis: Diagnosis) -> Array:
+    """Of the unflagged candidates; and where a blamed cell is judged within a key, of those that share the key."""
+    (model, scores, *_), candidates = queue.state, queue.candidates
+    is_ordinary = scores <= model.threshold
+    is_ordinary[place] = False
+    for key in {key for clue in diagnosis.main_clues for key in model.table_views.keys_of(clue.name)}:
+        keys = np.concatenate(
+            [keys_or_none(chunk.table, key) for chunk in candidates.chunks if chunk.table is not None]
+        )
+        if (shares_key := is_ordinary & (keys == keys[place])).any():
+            is_ordinary = shares_key
+    among = np.flatnonzero(is_ordinary)[:: is_ordinary.sum() // _SEARCHED_ROWS + 1]
+    rows = candidates.table.data
+    return among[model.similar_rows(rows[[place]], rows[among], _SIMILAR_ROWS)] if len(among) else among
 
 
 def _cells(queue: Queue, places: Array, diagnosis: Diagnosis) -> dict[str, object]:

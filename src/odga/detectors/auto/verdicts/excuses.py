@@ -143,7 +143,8 @@ def _table_terms(
         return {}, {}
     # A way of writing is excused for every value.
     doubted = [doubt.column for doubt in suspects if doubt.kind not in (CellKind.PATTERN, CellKind.FORMAT)]
-    keyed, numbers = [], {}
+    keyed: list[str] = []
+    numbers = {}
     for name in [*columns, *doubted]:
         keyed += model.table_views.keys_of(name)
         if name not in table.columns or table.columns[name].role not in ("number", "date"):

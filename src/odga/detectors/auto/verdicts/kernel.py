@@ -87,7 +87,8 @@ class Kernel:
         likeness *= weight
         likeness += np.outer(self.score_weight * _strangeness(these), _strangeness(those))
         if those.bag.nnz:
-            likeness += self.bag_weight * these.cosines(those).toarray()
+            # Beside cells, it counts as about one more column.
+            likeness += self.bag_weight / (1 + len(self.quantiles) / 2) * these.cosines(those).toarray()
         return likeness
 
     def _positions(self, cells: Array) -> Array:
