@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import polars as pl
 
 from odga.detectors.auto.views.context.evidence import OddMoment
 from odga.detectors.auto.views.context.quantities import DAY, Numbers
 from odga.detectors.auto.views.context.rule import GroupedRows, Rule, finite_numbers
 from odga.detectors.auto.views.context.seasons import on_calendar
+from odga.detectors.auto.views.context.tally import Tally
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import CellKind, Suspect
 from odga.explain.context_plots import CyclePlot
@@ -104,14 +104,14 @@ class CyclePlan:
     keys: tuple[str, ...]
     phase: Phase
 
-    def entries(self, cells: TableCells) -> dict[str, Array]:
-        return {"bin": self.phase.read(partial(finite_numbers, cells))}
+    def entries(self, cells: TableCells) -> tuple[Array, dict[str, Array]]:
+        return self.phase.read(partial(finite_numbers, cells)), {}
 
-    def rules(self, tally: pl.DataFrame, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
+    def rules(self, tally: Tally, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
         if n_groups > _MOST_GROUPS:
             return []
         counts = np.zeros((n_groups, self.phase.n_bins), np.int64)
-        counts[tally["group"].to_numpy(), tally["bin"].to_numpy()] = tally["rows"].to_numpy()
+        counts[tally.keys, tally.bins] = tally.figures["rows"]
         known = counts.sum(axis=1) >= _FEWEST_ROWS
         if not known.any():
             return []

@@ -94,7 +94,7 @@ class Sequel:
         return None
 
     def surprise(self, rows: GroupedRows) -> Array:
-        return np.broadcast_to(0.0, len(rows.groups))
+        return np.broadcast_to(-np.inf, len(rows.groups))
 
     def vouches(self, rows: GroupedRows) -> dict[str, Array]:
         times = rows.numbers(self.time)

@@ -14,14 +14,14 @@ from odga.detectors.auto.views.context.number_plans import CurvePlan
 from odga.detectors.auto.views.context.number_rule import NumberRule
 from odga.detectors.auto.views.context.planning import plan
 from odga.detectors.auto.views.context.rule import Rule, key_of
-from odga.detectors.auto.views.context.tally import Plan, Tallier, by_group, merge_batches, tally_batch
+from odga.detectors.auto.views.context.tally import Plan, Tallier, frequent_keys, merge_batches, tally_batch
 from odga.detectors.auto.views.context.view import ContextView, KeyedRules, grouped
 from odga.encode.table_cells import TableCells, WholeTable
 from odga.surprise import FENCE
 
 _FEWEST_ROWS = 10
 _HEAVY_SHARE, _FEW_ROWS = 0.005, 5
-_WHOLE_TABLE = np.ones(1, np.uint64)
+_WHOLE_TABLE = np.ones(1, np.int64)
 
 
 def fit(table: WholeTable, rng: np.random.Generator) -> ContextView | None:
@@ -78,10 +78,10 @@ def _gathered(table: WholeTable, plans: Sequence[Plan]) -> Iterator[KeyedRules]:
     # The sample tells enough of the whole table's gaps and hours.
     needs_all_rows = any(each.keys or isinstance(each, CurvePlan) for each in plans)
     merged = merge_batches(talliers, table.map(work) if needs_all_rows else [work(table.sample)])
-    for tallier, tallies in zip(talliers, merged, strict=True):
-        hashes, tallies = by_group(tallies)
-        if len(hashes):
+    for tallier, (counts, *tallies) in zip(talliers, merged, strict=True):
+        if len(hashes := frequent_keys(counts)):
             sample = grouped(table.sample, tallier.keys, hashes)
-            pairs = zip(tallier.plans, tallies, strict=True)
-            rules = [rule for each, tally in pairs for rule in each.rules(tally, len(hashes), sample, len(plans))]
+            rules: list[Rule] = []
+            for each, tally in zip(tallier.plans, tallies, strict=True):
+                rules += each.rules(tally.among(hashes), len(hashes), sample, len(plans))
             yield KeyedRules(tallier.keys, hashes, tuple(rules))

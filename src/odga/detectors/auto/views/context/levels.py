@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from odga.detectors.auto.views.context.ranks import Ranked
 from odga.detectors.auto.views.context.rule import GroupedRows
@@ -42,25 +41,23 @@ class Levels:
     sizes: Array
 
     @classmethod
-    def fit(cls, tally: pl.DataFrame, n_groups: int, scale: Scale, least_spread: float) -> "Levels | None":
-        groups, rows = tally["group"].to_numpy(), tally["rows"].to_numpy()
-        sizes = np.bincount(groups, rows, n_groups).astype(np.int64)
+    def fit(cls, ranked: Ranked, scale: Scale, least_spread: float, blur: float = 0.0) -> "Levels | None":
+        """The values may be off by `blur`, because they were counted in bins."""
+        sizes, n_groups = ranked.sizes, len(ranked.sizes)
         known = sizes >= 3
         if not known.any():
             return None
-        values = ((tally["low"].cast(pl.Float64) + tally["high"]) / 2).to_numpy()
-        ranked = Ranked(values, sizes, np.cumsum(rows))
         figures = np.full((5, 2, n_groups), np.nan, np.float32)
         for side in (0, 1):
             centre, own, low, high = (figure[known] for figure in _of_others(ranked, side))
-            floors = np.maximum(least_spread, scale.rounding(centre))
+            floors = np.maximum(max(least_spread, blur), scale.rounding(centre))
             # Quantiles tell about 0.7 times as much of a spread as a variance does.
             spread, freedom = shrunk_spreads(own, 0.7 * (sizes[known] - 2), floors)
             far = np.abs(_from_end(ranked, side, _TAIL_ROWS, _TAIL_SHARE)[known] - centre) / spread
             figures[:, side, known] = centre, spread, np.minimum(freedom, freedom_for(far, _TAIL_SCORE)), low, high
         centres, spreads, freedoms, lows, highs = figures
         ends = np.array([ranked.quantile(0), ranked.quantile(1)], np.float32)
-        return cls(centres, spreads, freedoms, lows, highs, ends, sizes.astype(np.uint32))
+        return cls(centres, spreads, freedoms, lows - blur, highs + blur, ends, sizes.astype(np.uint32))
 
     def expect(self, rows: GroupedRows, values: Array) -> Expectation:
         groups = rows.groups

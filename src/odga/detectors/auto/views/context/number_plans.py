@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import polars as pl
 
 from odga.detectors.auto.views.context.curves import Curves, Knots
 from odga.detectors.auto.views.context.levels import Levels
@@ -12,15 +11,17 @@ from odga.detectors.auto.views.context.local_lines import FEWEST_POINTS
 from odga.detectors.auto.views.context.notation import Notation
 from odga.detectors.auto.views.context.number_rule import NumberRule
 from odga.detectors.auto.views.context.quantities import Extent, Quantity, Ratio, Value
+from odga.detectors.auto.views.context.ranks import Ranked
 from odga.detectors.auto.views.context.rule import GroupedRows, Rule, finite_numbers
 from odga.detectors.auto.views.context.scale import Scale
 from odga.detectors.auto.views.context.tail import Tail
+from odga.detectors.auto.views.context.tally import N_BINS, Tally
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 from odga.surprise import FENCE
 
 _FEWEST_JUDGED = 8
-_EVEN_BINS = 2**16  # further from the centre, bins widen, which bounds their number
+_EVEN_BINS = 2**15  # further from the centre, bins widen, which bounds their number
 _PARTS = 1024  # of the least spread: the unit in which values are summed as whole numbers
 
 
@@ -36,14 +37,14 @@ class LevelPlan:
     def scaled(self, cells: TableCells) -> Array:
         return np.clip(self.scale.forward(self.quantity.read(partial(finite_numbers, cells))), -1e30, 1e30)
 
-    def entries(self, cells: TableCells) -> dict[str, Array]:
-        values = self.scaled(cells)
-        bins = np.floor(_EVEN_BINS * np.arcsinh(values / self.bin_width / _EVEN_BINS))
-        return {"bin": bins} | dict.fromkeys(("low", "high"), values.astype(np.float32))
+    def entries(self, cells: TableCells) -> tuple[Array, dict[str, Array]]:
+        return np.rint(_EVEN_BINS * np.arcsinh(self.scaled(cells) / self.bin_width / _EVEN_BINS)) + N_BINS // 2, {}
 
-    def rules(self, tally: pl.DataFrame, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
-        levels = Levels.fit(tally, n_groups, self.scale, max(self.least_spread, self.bin_width / 2))
-        return self.calibrated(levels, sample, n_plans)
+    def rules(self, tally: Tally, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
+        values = np.sinh((tally.bins - N_BINS // 2) / _EVEN_BINS) * _EVEN_BINS * self.bin_width
+        rows = tally.figures["rows"]
+        ranked = Ranked(values, np.bincount(tally.keys, rows, n_groups).astype(np.int64), np.cumsum(rows))
+        return self.calibrated(Levels.fit(ranked, self.scale, self.least_spread, self.bin_width / 2), sample, n_plans)
 
     def calibrated(self, baseline: Levels | Curves | None, sample: GroupedRows, n_plans: int) -> list[Rule]:
         if baseline is None:
@@ -74,37 +75,42 @@ class CurvePlan:
     def keys(self) -> tuple[str, ...]:
         return self.level.keys
 
-    def entries(self, cells: TableCells) -> dict[str, Array]:
-        values, times = self.level.scaled(cells), finite_numbers(cells, self.time)
-        kept = (times >= self.period[0]) & (times <= self.period[1]) & ~np.isnan(values)
+    def entries(self, cells: TableCells) -> tuple[Array, dict[str, Array]]:
+        values, times, (start, end) = self.level.scaled(cells), finite_numbers(cells, self.time), self.period
+        kept = (times >= start) & (times <= end) & ~np.isnan(values)
         whole = np.clip(np.nan_to_num(values) / self._unit, -(2**36), 2**36).round().astype(np.int64)
-        bins = np.where(kept, np.floor(times / self.step + 1e-3), np.nan)
-        return {"bin": bins, "total": whole, "low": whole, "high": whole, "first": times, "last": times}
+        bins = np.where(kept, np.floor(times / self.step + 1e-3) - start // self.step, np.nan)
+        return bins, {"total": whole, "low": whole, "high": whole, "first": times, "last": times}
 
-    def rules(self, tally: pl.DataFrame, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
-        lengths = tally.group_by("group").len().sort("len", "group", descending=True)
-        long = lengths.filter(pl.col("len") >= FEWEST_POINTS).filter(pl.col("len").cum_sum() <= self.most_knots)
-        knots, rest = (tally.join(long, "group", how=how) for how in ("semi", "anti"))
-        singles = rest.filter(pl.col("rows").max().over("group") == 1).sort("group", "low")
-        singles = singles.with_columns(pl.col("low", "high") * self._unit)
-        rules = self.level.rules(singles, n_groups, sample, n_plans)
-        if knots.is_empty():
+    def rules(self, tally: Tally, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
+        level, series = self.level, tally.keys
+        lengths = np.bincount(series, minlength=n_groups)
+        longest_first = np.argsort(-lengths, kind="stable")
+        has_curve = lengths >= FEWEST_POINTS
+        has_curve[longest_first[np.cumsum(lengths[longest_first]) > self.most_knots]] = False
+        # A series without a curve gets a level, if its knots are its very rows.
+        rest = tally.where((~has_curve & (np.bincount(series, tally.figures["rows"], n_groups) == lengths))[series])
+        ranked = Ranked.of(rest.keys, rest.figures["low"] * self._unit, n_groups)
+        rules = level.calibrated(Levels.fit(ranked, level.scale, level.least_spread), sample, n_plans)
+        if not has_curve.any():
             return rules
-        level, is_date = self.level, sample.cells.columns[self.time].role == "date"
-        knots_ = self._knots(knots.sort("group", "bin"), n_groups)
-        curves = Curves.fit(knots_, self.time, self.step, is_date, level.scale, level.least_spread)
+        knots, is_date = (
+            self._knots(tally.where(has_curve[series]), n_groups),
+            sample.cells.columns[self.time].role == "date",
+        )
+        curves = Curves.fit(knots, self.time, self.step, is_date, level.scale, level.least_spread)
         return level.calibrated(curves, sample, n_plans) + rules
 
     @property
     def _unit(self) -> float:
         return self.level.least_spread / _PARTS
 
-    def _knots(self, tally: pl.DataFrame, n_groups: int) -> Knots:
+    def _knots(self, tally: Tally, n_groups: int) -> Knots:
         """A knot's value is the mean of its rows without the lowest and the highest."""
-        series, rows, total, low, high, first, last = (
-            tally[name].to_numpy() for name in ("group", "rows", "total", "low", "high", "first", "last")
+        rows, total, low, high, first, last = map(
+            tally.figures.__getitem__, ("rows", "total", "low", "high", "first", "last")
         )
         values = np.where(rows > 2, (total - low - high) / np.maximum(rows - 2, 1), total / rows)
         usual_range = 2.2 * np.log(np.maximum(rows, 2)) ** 0.55 - 0.4  # of so many normal deviates, roughly
         scatters = (high - low) / usual_range
-        return Knots(series, (first + last) / 2, values * self._unit, scatters * self._unit, n_groups)
+        return Knots(tally.keys, (first + last) / 2, values * self._unit, scatters * self._unit, n_groups)

@@ -15,13 +15,13 @@ from odga.detectors.auto.views.context.quantities import DAY, Gap, Quantity, Rat
 from odga.detectors.auto.views.context.rule import GroupedRows
 from odga.detectors.auto.views.context.scale import Scale, spread_of
 from odga.detectors.auto.views.context.search import Context, Search, Target
-from odga.detectors.auto.views.context.tally import Plan
+from odga.detectors.auto.views.context.tally import N_BINS, Plan
 from odga.kernels.matrix import Array
 
 _JUDGED_CELLS = 2**24  # Rows times rules, which bounds the time. Yet any table may have the fewest below.
-_FEWEST_RULES, _MOST_RULES, _MOST_IN_RATIOS = 6, 32, 6
+_FEWEST_RULES, _MOST_RULES, _MOST_IN_RATIOS = 10, 32, 6
 _MOST_KNOTS = 2**19  # of all curves together
-_FINE_ROWS = 2**19  # Larger tables get wider bins, so that their tallies stay small.
+_MOST_ENTRIES = 2**19  # of a tally. More rows than this get wider bins, the more keys they have.
 _STEPS = (1 / DAY, 1 / 1440, 1 / 144, 1 / 24, 1 / 4, 1, 7, 28, 364)
 _MOST_PHASES = 59
 _TIGHT_RATIO = 0.6  # of its columns' scatter within a key
@@ -95,7 +95,8 @@ def _number_plan(
         least_spread = max(least_spread, float(np.ptp(scale.forward(np.r_[usual + minute, 1.03 * usual + 2 * minute]))))
     if not least_spread > 0:
         return None
-    bin_width = max(_scatter(pairs, scaled), least_spread) / (64 if n_rows <= _FINE_ROWS else 4)
+    n_bins = np.inf if n_rows <= _MOST_ENTRIES else _MOST_ENTRIES / context.grouping.n_groups
+    bin_width = max(_scatter(pairs, scaled), least_spread) / float(np.clip(n_bins / 6, 4, 2048))
     gaps = pairs.gaps(values)
     # A list price repeats exactly, and postcodes are whole numbers that differ in their last digits.
     is_narrow = scale.grain >= 1 and not context.time and _scatter(pairs, values) < 0.02 * abs(np.nanmedian(values))
@@ -110,6 +111,7 @@ def _number_plan(
     length = float(np.ptp(times[(times >= low) & (times <= high)]))
     # Each row is a knot of its own where they are few enough.
     finest = 0 if n_rows <= most_knots else length * context.grouping.n_groups / most_knots
+    finest = max(finest, (high - low) / (N_BINS - 2))
     step = next((step for step in _STEPS if step >= finest), finest)
     if length < (FEWEST_POINTS - 1) * step:
         return level if level.keys else None

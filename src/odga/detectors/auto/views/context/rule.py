@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -12,21 +13,21 @@ from odga.explain.blame import Suspect
 from odga.explain.describer import shortened
 from odga.kernels.matrix import Array
 
+KEY_BITS = 44  # of a hash are kept. Among 200,000 keys, two share a hash in one table of a thousand.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def joint_hashes(hashes: list[Array], n_rows: int) -> Array:
-    """One hash for a row's cells in several key columns; 0 if one is missing. Without columns, all rows share 1."""
-    joint = hashes[0] if hashes else np.ones(n_rows, np.uint64)
-    for further in hashes[1:]:
-        joint = np.where((joint == 0) | (further == 0), np.uint64(0), joint * _MIXER + further)
-    return joint
+def joint_hashes(first: Array, second: Array) -> Array:
+    """One hash for a row's cells in two key columns; 0 if one is missing."""
+    return np.where((first == 0) | (second == 0), np.uint64(0), first * _MIXER + second)
 
 
 def key_of(cells: TableCells, keys: tuple[str, ...]) -> Array:
-    if not all(name in cells for name in keys):
-        return np.zeros(len(cells), np.uint64)
-    return joint_hashes([cells.keys(name) for name in keys], len(cells))
+    """A hash of each row's key; 0 if it is missing. Without key columns, all rows have the key 1."""
+    if not (keys and all(name in cells for name in keys)):
+        return np.full(len(cells), int(not keys))
+    hashes: Array = reduce(joint_hashes, map(cells.keys, keys))
+    return (hashes >> np.uint64(64 - KEY_BITS)).astype(np.int64)
 
 
 def places_among(known: Array, hashes: Array) -> Array:

@@ -75,7 +75,7 @@ class Search:
     def _by_two_keys(self, first: Grouping, seconds: list[Grouping]) -> Iterator[Context]:
         for second in seconds:
             if second.keys != first.keys and second.keys[0] not in self.candidates.measurements:
-                hashes = joint_hashes([first.hashes, second.hashes], len(first.hashes))
+                hashes = joint_hashes(first.hashes, second.hashes)
                 grouping = self._grouping(first.keys + second.keys, hashes)
                 if context := self._context(grouping, None, grouping.pairs(), _FOR_SECOND_KEY):
                     yield context

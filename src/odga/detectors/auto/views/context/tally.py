@@ -8,16 +8,59 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-import polars as pl
 
-from odga.detectors.auto.views.context.rule import GroupedRows, Rule, key_of, places_among
+from odga.detectors.auto.views.context.rule import KEY_BITS, GroupedRows, Rule, key_of, places_among
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 
 MOST_KEYS = 200_000
+N_BINS = 2 ** (64 - KEY_BITS)
 _MOST_COUNTED_KEYS = 1_000_000
 _FEWEST_ROWS = 3  # of two rows that disagree, neither can be blamed
-_MERGES = {"rows": pl.sum, "total": pl.sum, "low": pl.min, "high": pl.max, "first": pl.min, "last": pl.max}
+_MERGES: dict[str, np.ufunc] = {
+    "rows": np.add,
+    "total": np.add,
+    "low": np.minimum,
+    "high": np.maximum,
+    "first": np.minimum,
+    "last": np.maximum,
+}
+
+
+@dataclass(frozen=True)
+class Tally:
+    codes: Array  # ascending. Each holds a key and a bin, because sorting one array is the fastest way to group.
+    figures: dict[str, Array]  # "rows", and any others of `_MERGES`
+
+    @classmethod
+    def of(cls, codes: Array, figures: dict[str, Array]) -> "Tally":
+        """Without "rows", each code is one row."""
+        order = np.argsort(codes, kind="stable") if figures else None
+        codes = np.sort(codes) if order is None else codes[order]
+        starts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]][: len(codes)])
+        merged = {name: _MERGES[name].reduceat(column[order], starts) for name, column in figures.items()}
+        return cls(codes[starts], {"rows": np.diff(starts, append=len(codes))} | merged)
+
+    @classmethod
+    def merged(cls, parts: Sequence["Tally"]) -> "Tally":
+        figures = {name: np.concatenate([part.figures[name] for part in parts]) for name in parts[0].figures}
+        return cls.of(np.concatenate([part.codes for part in parts]), figures)
+
+    @property
+    def keys(self) -> Array:
+        return (self.codes // np.uint64(N_BINS)).astype(np.int64)
+
+    @property
+    def bins(self) -> Array:
+        return (self.codes % np.uint64(N_BINS)).astype(np.int64)
+
+    def where(self, kept: Array) -> "Tally":
+        return Tally(self.codes[kept], {name: column[kept] for name, column in self.figures.items()})
+
+    def among(self, hashes: Array) -> "Tally":
+        """Only these keys, each known by its place among them."""
+        places = places_among(hashes, self.keys)
+        return Tally(_codes(places, self.bins), self.figures).where(places >= 0)
 
 
 class Plan(Protocol):
@@ -26,11 +69,11 @@ class Plan(Protocol):
     @property
     def keys(self) -> tuple[str, ...]: ...
 
-    def entries(self, cells: TableCells) -> dict[str, Array]:
-        """For each row, its "bin" (NaN leaves it out), and any of "total", "low", "high", "first" and "last"."""
+    def entries(self, cells: TableCells) -> tuple[Array, dict[str, Array]]:
+        """Each row's bin, which is NaN to leave it out, and its figures."""
 
-    def rules(self, tally: pl.DataFrame, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
-        """`tally` holds the merged entries, with "group" and "rows", in the order of group and bin."""
+    def rules(self, tally: Tally, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
+        """The tally's keys are the groups' numbers."""
 
 
 @dataclass(frozen=True)
@@ -41,54 +84,56 @@ class Tallier:
     plans: tuple[Plan, ...]
     sampled: Array  # the sorted hashes of the sample's keys, which the frequent ones are among
 
-    def of_batch(self, cells: TableCells) -> list[pl.DataFrame]:
+    def of_batch(self, cells: TableCells) -> list[Tally]:
         hashes = key_of(cells, self.keys)
-        tallies = []
-        for entries in ({"bin": np.zeros(len(cells))}, *(plan.entries(cells) for plan in self.plans)):
-            kept = (hashes != 0) & ~np.isnan(entries["bin"])
-            frame = pl.DataFrame({name: column[kept] for name, column in (entries | {"key": hashes}).items()})
-            tallies.append(_merged([frame.with_columns(pl.col("bin").cast(pl.Int64), rows=pl.lit(1, pl.Int64))]))
+        tallies = [Tally.of(_codes(hashes[hashes != 0], np.zeros(1)), {})]
+        for plan in self.plans:
+            bins, figures = plan.entries(cells)
+            kept = np.flatnonzero((hashes != 0) & ~np.isnan(bins))
+            codes = _codes(hashes[kept], np.clip(bins[kept], 0, N_BINS - 1))
+            tallies.append(Tally.of(codes, {name: column[kept] for name, column in figures.items()}))
         return tallies
 
-    def merged(self, batches: Sequence[list[pl.DataFrame]]) -> list[pl.DataFrame]:
+    def merged(self, batches: Sequence[list[Tally]]) -> list[Tally]:
         """Beyond a limit, keys give way in an order that is fixed beforehand, so those that stay lose no rows."""
-        tallies = [_merged(parts) for parts in zip(*batches, strict=True)]
-        if tallies[0].height <= _MOST_COUNTED_KEYS:
+        tallies = batches[0] if len(batches) == 1 else [Tally.merged(parts) for parts in zip(*batches, strict=True)]
+        hashes = tallies[0].keys
+        if len(hashes) <= _MOST_COUNTED_KEYS:
             return tallies
-        hashes = tallies[0]["key"].to_numpy()
-        kept = hashes[np.lexsort((hashes, places_among(self.sampled, hashes) < 0))[:_MOST_COUNTED_KEYS]]
-        return [tally.filter(pl.col("key").is_in(pl.Series(kept).implode())) for tally in tallies]
+        kept = _first(hashes, places_among(self.sampled, hashes) < 0, _MOST_COUNTED_KEYS)
+        return [tally.where(places_among(kept, tally.keys) >= 0) for tally in tallies]
 
 
-def tally_batch(talliers: Sequence[Tallier], cells: TableCells) -> list[list[pl.DataFrame]]:
+def tally_batch(talliers: Sequence[Tallier], cells: TableCells) -> list[list[Tally]]:
     return [tallier.of_batch(cells) for tallier in talliers]
 
 
-def merge_batches(talliers: Sequence[Tallier], batches: Iterable[list[list[pl.DataFrame]]]) -> list[list[pl.DataFrame]]:
+def merge_batches(talliers: Sequence[Tallier], batches: Iterable[list[list[Tally]]]) -> list[list[Tally]]:
     """Batches wait until they are as large as what is merged already, which keeps the work linear."""
 
-    def merge() -> list[list[pl.DataFrame]]:
+    def merge() -> list[list[Tally]]:
         return [tallier.merged(parts) for tallier, *parts in zip(talliers, *waiting, strict=True)]
 
-    waiting: list[list[list[pl.DataFrame]]] = []
+    waiting: list[list[list[Tally]]] = []
     for batch in batches:
         waiting.append(batch)
-        if sum(map(_entries, waiting[1:])) > _entries(waiting[0]):
+        if sum(map(_n_entries, waiting[1:])) > _n_entries(waiting[0]):
             waiting = [merge()]
     return merge()
 
 
-def by_group(tallies: list[pl.DataFrame]) -> tuple[Array, list[pl.DataFrame]]:
-    """The sorted hashes of the most frequent keys, and the plans' tallies with each key's place among them."""
-    frequent = tallies[0].filter(pl.col("rows") >= _FEWEST_ROWS).sort("rows", "key", descending=True).head(MOST_KEYS)
-    groups = frequent.select("key").sort("key").with_row_index("group").with_columns(pl.col("group").cast(pl.Int64))
-    return groups["key"].to_numpy(), [tally.join(groups, "key").sort("group", "bin") for tally in tallies[1:]]
+def frequent_keys(counts: Tally) -> Array:
+    frequent = counts.where(counts.figures["rows"] >= _FEWEST_ROWS)
+    return _first(frequent.keys, -frequent.figures["rows"], MOST_KEYS)
 
 
-def _merged(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    merges = [merge(name) for name, merge in _MERGES.items() if name in parts[0].columns]
-    return pl.concat(parts).group_by("key", "bin").agg(merges)
+def _first(hashes: Array, ranks: Array, most: int) -> Array:
+    return np.asarray(hashes[np.sort(np.argsort(ranks, kind="stable")[:most])])
 
 
-def _entries(batch: list[list[pl.DataFrame]]) -> int:
-    return sum(tally.height for tallies in batch for tally in tallies)
+def _codes(keys: Array, bins: Array) -> Array:
+    return np.asarray(keys.astype(np.uint64) * np.uint64(N_BINS) + bins.astype(np.uint64))
+
+
+def _n_entries(batch: list[list[Tally]]) -> int:
+    return sum(len(tally.codes) for tallies in batch for tally in tallies)

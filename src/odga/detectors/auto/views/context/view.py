@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from odga.detectors.auto.views.context.dates import Sequel
 from odga.detectors.auto.views.context.doubts import Doubt, reconciled
 from odga.detectors.auto.views.context.formula import FormulaRule
 from odga.detectors.auto.views.context.rule import GroupedRows, Rule, key_of, places_among
@@ -54,8 +53,7 @@ class ContextView:
     def surprise(self, rows: TableCells) -> Array:
         highest = np.full(len(rows), -np.inf)
         for rule, placed in self._rules(rows):
-            if not isinstance(rule, Sequel):
-                np.fmax(highest, rule.surprise(placed), out=highest)
+            np.fmax(highest, rule.surprise(placed), out=highest)
         return highest
 
     def excused(self, rows: TableCells) -> dict[str, Array]:
