@@ -23,7 +23,7 @@ class TableView(View[TableCells, list[Suspect]], Protocol):
 @dataclass(frozen=True)
 class TableViews:
     views: tuple[TableView, ...] = ()
-    least_discounted: float = 2.5  # Blame is dear, and a lower score flags no row.
+    least_discounted: float = 3.0  # Blame is dear, and a lower score flags no row.
 
     @classmethod
     def fit(cls, table: WholeTable, rng: np.random.Generator) -> "TableViews":

@@ -7,7 +7,7 @@ import numpy as np
 
 from odga.detectors.auto.views.context.evidence import OddMoment
 from odga.detectors.auto.views.context.quantities import DAY, Numbers
-from odga.detectors.auto.views.context.rule import GroupedRows, Rule, finite_numbers
+from odga.detectors.auto.views.context.rule import GroupedRows, Objection, Rule, finite_numbers
 from odga.detectors.auto.views.context.seasons import on_calendar
 from odga.detectors.auto.views.context.tally import Tally
 from odga.encode.table_cells import TableCells
@@ -66,11 +66,10 @@ class CycleRule:
 
     def vouches(self, rows: GroupedRows) -> dict[str, Array]:
         """Other views take 23:59 for the far end of a line."""
-        return (
-            dict.fromkeys((*self.columns, *rows.keys), np.ones(len(rows.groups), bool)) if self.phase.is_clock else {}
-        )
+        is_usual = self.surprise(rows) <= FENCE / 2
+        return dict.fromkeys((*self.columns, *rows.keys) if self.phase.is_clock else (), is_usual)
 
-    def suspects(self, rows: GroupedRows, odd: Array) -> list[Suspect]:
+    def suspects(self, rows: GroupedRows, odd: Array, objection: Objection) -> list[Suspect]:
         bins, surprises = self.phase.read(rows.numbers), self.surprise(rows)
         return [
             Suspect(row, self.phase.column, float(surprises[row]), CellKind.TIME, 0.2, None, evidence)

@@ -6,7 +6,7 @@ import numpy as np
 
 from odga.detectors.auto.views.context.evidence import WrongOrder
 from odga.detectors.auto.views.context.quantities import Extent
-from odga.detectors.auto.views.context.rule import GroupedRows
+from odga.detectors.auto.views.context.rule import GroupedRows, Objection
 from odga.explain.blame import CellKind, Suspect
 from odga.kernels.matrix import Array
 from odga.stored import stored
@@ -57,7 +57,7 @@ class Order:
     def vouches(self, rows: GroupedRows) -> dict[str, Array]:
         return {}
 
-    def suspects(self, rows: GroupedRows, odd: Array) -> list[Suspect]:
+    def suspects(self, rows: GroupedRows, odd: Array, objection: Objection) -> list[Suspect]:
         late, early = (
             extent.distances(rows.numbers(name)) for name, extent in zip(self.columns, self.extents, strict=True)
         )
@@ -100,7 +100,7 @@ class Sequel:
         times = rows.numbers(self.time)
         return {self.time: (times > self.after) & (times <= self.until)}
 
-    def suspects(self, rows: GroupedRows, odd: Array) -> list[Suspect]:
+    def suspects(self, rows: GroupedRows, odd: Array, objection: Objection) -> list[Suspect]:
         return []
 
 

@@ -1,8 +1,22 @@
 """The facts behind each doubt, and their wording."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from odga.explain.context_plots import ContextPlot
+
+
+@dataclass(frozen=True)
+class LazyPlot:
+    """Few rows are ever drawn. A pickle holds the finished plot, and not the model that it comes from."""
+
+    source: ContextPlot | Callable[[], ContextPlot]
+
+    def __call__(self) -> ContextPlot:
+        return self.source() if callable(self.source) else self.source
+
+    def __reduce__(self) -> tuple[type, tuple[ContextPlot]]:
+        return LazyPlot, (self(),)
 
 
 @dataclass(frozen=True)
@@ -15,7 +29,7 @@ class Usual:
     high: str
     is_above: bool
     n_rows: int
-    picture: ContextPlot = field(repr=False)
+    plot: LazyPlot = field(compare=False, repr=False)
     time: tuple[str, str] | None = None  # the column and the row's cell, for a curve
     derived: tuple[str, str] | None = None  # the name and the row's value, for a ratio or a gap
 
@@ -34,9 +48,6 @@ class Usual:
 
     def expected(self) -> str:
         return "" if self.derived else self._range
-
-    def plot(self) -> ContextPlot:
-        return self.picture
 
     @property
     def _range(self) -> str:

@@ -1,14 +1,13 @@
 """An exact sum or product among a row's cells, such as total = price × quantity."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from odga.detectors.auto.views.context.evidence import BrokenFormula
-from odga.detectors.auto.views.context.notation import Notation
+from odga.detectors.auto.views.context.number_style import NumberStyle
 from odga.detectors.auto.views.context.quantities import Numbers
-from odga.detectors.auto.views.context.rule import GroupedRows
+from odga.detectors.auto.views.context.rule import GroupedRows, Objection
 from odga.explain.blame import CellKind, Suspect
 from odga.kernels.matrix import Array
 from odga.stored import stored
@@ -64,7 +63,7 @@ class Formula:
 @dataclass(frozen=True)
 class FormulaRule:
     formula: Formula
-    notations: tuple[Notation, ...]  # of each column
+    styles: tuple[NumberStyle, ...]  # of each column
     ranges: Array  # columns by low and high: what a cell may plausibly hold
     least_surprise: float = FENCE + 1
 
@@ -84,31 +83,27 @@ class FormulaRule:
     def vouches(self, rows: GroupedRows) -> dict[str, Array]:
         return {}
 
-    def suspects(
-        self, rows: GroupedRows, odd: Array, doubt: Callable[[str, Array], Array] | None = None
-    ) -> list[Suspect]:
-        """Each cell is tried as the wrong one. `doubt(column, values)` is what other rules make of such a repair."""
+    def suspects(self, rows: GroupedRows, odd: Array, objection: Objection) -> list[Suspect]:
+        """Each cell is tried as the wrong one."""
         repairs, costs = np.empty((2, len(self.columns), len(rows.groups)))
         is_unique = np.empty(repairs.shape, bool)
-        for place, (column, notation, (low, high)) in enumerate(
-            zip(self.columns, self.notations, self.ranges, strict=True)
-        ):
-            repair = repairs[place] = np.round(self.formula.implied(rows.numbers, column), notation.digits)
-            grain, written = 10.0**-notation.digits, rows.numbers(column)
+        for place, (column, style, (low, high)) in enumerate(zip(self.columns, self.styles, self.ranges, strict=True)):
+            repair = repairs[place] = np.round(self.formula.implied(rows.numbers, column), style.digits)
+            grain, written = 10.0**-style.digits, rows.numbers(column)
             mends, *rivals = (
                 self.formula.misses(rows.with_changes({column: repair + step}).numbers) == 0
                 for step in (0, -grain, grain)
             )
             is_unique[place] = ~np.any(rivals, axis=0)
             strays = 1.0 * ((repair < low) | (repair > high)) - ((written < low) | (written > high))
-            costs[place] = np.where(mends, _OUT_OF_RANGE * strays + (doubt(column, repair) if doubt else 0), np.inf)
+            costs[place] = np.where(mends, _OUT_OF_RANGE * strays + objection(column, repair), np.inf)
         surprises, found = self.surprise(rows), []
         for row in odd.tolist():
             likely = np.flatnonzero(costs[:, row] <= costs[:, row].min() + _CLEAR_LEAD)
             place = likely[0]  # the result, if it is among them
             column, value = self.columns[place], float(repairs[place, row])
             read = rows.cells.columns[column]
-            suggestion = self.notations[place].spell(value, rows.text(column, row), read.decimal)
+            suggestion = self.styles[place].spell(value, rows.text(column, row), read.decimal)
             confidence = 0.95 if len(likely) == 1 and is_unique[place, row] and suggestion else 0.85 / len(likely)
             evidence = BrokenFormula(str(self.formula), suggestion or read.show(value))
             found.append(Suspect(row, column, float(surprises[row]), CellKind.MISFIT, confidence, suggestion, evidence))

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from odga.detectors.auto.views.context.formula import Formula, FormulaRule
-from odga.detectors.auto.views.context.notation import Notation
+from odga.detectors.auto.views.context.number_style import NumberStyle
 from odga.detectors.auto.views.context.quantities import Numbers
 from odga.detectors.auto.views.context.rule import GroupedRows
 from odga.detectors.auto.views.context.scale import digits_of
@@ -118,4 +118,4 @@ def _rule(formula: Formula, sample: GroupedRows) -> FormulaRule:
     low, high = np.quantile([sample.numbers(name)[holds] for name in formula.columns], [0, 1], axis=1)
     margin = (high - low) / 2
     ranges = np.c_[np.where(low >= 0, np.maximum(low - margin, low / 2), low - margin), high + margin]
-    return FormulaRule(formula, tuple(Notation.fit(sample.cells, name) for name in formula.columns), ranges)
+    return FormulaRule(formula, tuple(NumberStyle.fit(sample.cells, name) for name in formula.columns), ranges)

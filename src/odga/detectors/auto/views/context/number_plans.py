@@ -8,8 +8,8 @@ import numpy as np
 from odga.detectors.auto.views.context.curves import Curves, Knots
 from odga.detectors.auto.views.context.levels import Levels
 from odga.detectors.auto.views.context.local_lines import FEWEST_POINTS
-from odga.detectors.auto.views.context.notation import Notation
 from odga.detectors.auto.views.context.number_rule import NumberRule
+from odga.detectors.auto.views.context.number_style import NumberStyle
 from odga.detectors.auto.views.context.quantities import Extent, Quantity, Ratio, Value
 from odga.detectors.auto.views.context.ranks import Ranked
 from odga.detectors.auto.views.context.rule import GroupedRows, Rule, finite_numbers
@@ -52,8 +52,8 @@ class LevelPlan:
         quantity, is_ratio = self.quantity, isinstance(self.quantity, Ratio)
         extents = tuple(Extent.fit(sample.numbers(name), is_ratio) for name in quantity.columns)
         is_plain = isinstance(quantity, Value) and not sample.cells.columns[quantity.column].clock
-        notation = Notation.fit(sample.cells, quantity.column) if is_plain else None
-        rule = NumberRule(quantity, self.scale, baseline, Tail(1.0, 1.0), extents, notation)
+        style = NumberStyle.fit(sample.cells, quantity.column) if is_plain else None
+        rule = NumberRule(quantity, self.scale, baseline, Tail(1.0, 1.0), extents, style)
         scores = rule.scores(sample)
         if np.sum(~np.isnan(scores)) < _FEWEST_JUDGED:
             return []

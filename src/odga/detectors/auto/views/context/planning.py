@@ -33,13 +33,9 @@ def plan(candidates: Candidates, formulas: Sequence[Formula], n_rows: int, rng: 
     ratios = candidates.ratios(formulas) if candidates.keys else []
     gaps, phases = candidates.gaps(), candidates.phases()
     targets: list[Target] = [*map(Value, candidates.measurements), *ratios, *gaps, *phases]
-    best: dict[Target, Context] = {}
-    costs: dict[Target, float] = {}
-    if targets and (candidates.keys or candidates.times):
-        for place, context in enumerate(Search.of(candidates, targets, whole).best()):
-            if context and _adds_to_its_columns(targets[place], context.pairs, sample):
-                best[targets[place]], costs[targets[place]] = context, float(context.costs[place])
-    ranked = list(_without_spare_ratios(sorted(best, key=costs.__getitem__)))
+    best = Search.of(candidates, targets, whole).best() if targets and (candidates.keys or candidates.times) else {}
+    useful = [target for target, context in best.items() if _adds_to_its_columns(target, context.pairs, sample)]
+    ranked = list(_without_spare_ratios(useful))
     chosen = {target: best[target] for target in ranked[: np.clip(_JUDGED_CELLS // n_rows, _FEWEST_RULES, _MOST_RULES)]}
     most_knots = _MOST_KNOTS // max(2, sum(context.time is not None for context in chosen.values()))
     plans: list[Plan | None] = [CyclePlan((), phase) for phase in phases]

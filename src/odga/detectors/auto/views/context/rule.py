@@ -1,6 +1,6 @@
 """What all kinds of context share: rows that know their group, and the rules that judge them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Protocol
@@ -12,6 +12,9 @@ from odga.encode.table_cells import TableCells
 from odga.explain.blame import Suspect
 from odga.explain.describer import shortened
 from odga.kernels.matrix import Array
+
+# How much more the other rules would be surprised, in each row, if a column held these values.
+Objection = Callable[[str, Array], Array]
 
 KEY_BITS = 44  # of a hash are kept. Among 200,000 keys, two share a hash in one table of a thousand.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -77,7 +80,7 @@ class Rule(Protocol):
         """NaN where the rule knows nothing of the row."""
 
     def vouches(self, rows: GroupedRows) -> dict[str, Array]:
-        """For some columns: the rows in which the rule, if they do not surprise it, accounts for the cell."""
+        """For some columns: the rows in which the rule accounts for the cell."""
 
-    def suspects(self, rows: GroupedRows, odd: Array) -> list[Suspect]:
+    def suspects(self, rows: GroupedRows, odd: Array, objection: Objection) -> list[Suspect]:
         """For the rows with these numbers."""

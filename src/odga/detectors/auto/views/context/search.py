@@ -1,7 +1,8 @@
 """For each quantity, the context that predicts it best in the sample, if any does clearly."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,11 @@ class Context(NamedTuple):
     time: str | None
     pairs: Pairs
     costs: Array  # for each target; infinite where it is no context at all
+    counts: Array | bool = True  # for each target: false if another column merely correlates, or a part does as well
+
+    @property
+    def offers(self) -> Array:
+        return np.where(self.counts, self.costs, np.inf)
 
 
 @dataclass(frozen=True)
@@ -46,81 +52,77 @@ class Search:
         wraps = np.array([target.n_bins if isinstance(target, Phase) else np.inf for target in targets], np.float32)
         return cls(candidates, targets, Targets(values, wraps), whole)
 
-    def best(self) -> list[Context | None]:
-        """For each target."""
-        found = [context for key in self.candidates.keys if (context := self._by_key(key))]
-        for first in _winners(found):
-            seconds = [other.grouping for other in found if len(other.grouping.keys) == 1]
-            found += self._by_two_keys(first.grouping, seconds)
+    def best(self) -> dict[Target, Context]:
+        """The best predicted targets come first."""
+        singles = [context for key in self.candidates.keys if (context := self._by_key(key))]
+        doubles = [both for first in _winners(singles) for both in self._by_two_keys(first, singles)]
+        table = Context(self.whole, None, self.whole.pairs(), np.full(len(self.targets), np.inf))
+        plain = {context.grouping.keys: context for context in (table, *singles, *doubles)}
+        found = list(plain.values())
         for time in self.candidates.times:
-            plain = [self.whole, *(context.grouping for context in found if context.time is None)]
-            found += [context for grouping in plain for context in self._over_time(grouping, time, [None])]
+            found += [timed for context in plain.values() for timed in self._over_time(context, time, [None])]
             if time in self.candidates.dates:
-                for grouping in {g.keys: g for g in (self.whole, *(c.grouping for c in _winners(found)))}.values():
-                    found += self._over_time(grouping, time, ["hour", "weekday", "month"])
-        chosen = [min(found, key=lambda c: c.costs[place], default=None) for place in range(len(self.targets))]
-        return [c if c and np.isfinite(c.costs[place]) else None for place, c in enumerate(chosen)]
+                for keys in dict.fromkeys([(), *(context.grouping.keys for context in _winners(found))]):
+                    found += self._over_time(plain[keys], time, ["hour", "weekday", "month"])
+        offers = np.array([context.offers for context in found])
+        chosen, costs = offers.argmin(axis=0), offers.min(axis=0)
+        places = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
+        return {self.targets[place]: found[chosen[place]] for place in places}
 
     def _by_key(self, key: str) -> Context | None:
-        grouping = self._grouping((key,), self.candidates.hashes(key))
+        grouping = replace(self.whole, keys=(key,), hashes=self.candidates.hashes(key))
         context = self._context(grouping, None, grouping.pairs(), 1.0)
-        if context and key in self.candidates.numbers:
-            # A number is a key only if equal values agree far better than nearby ones. Exact repeats are no sign:
-            # they may come from duplicate rows, and they are the dependency view's anyway.
-            nearby = self.whole.successive(self.candidates.sample.numbers(key))[0]._replace(before=None)
-            repeats = np.mean(context.pairs.gaps(self.tamed.values) == 0, axis=0) > 0.7
-            context.costs[repeats | (self.tamed.remaining(context.pairs, nearby) > _MOST_REMAINING)] = np.inf
-        return context
+        if context is None or key not in self.candidates.numbers:
+            return context
+        # A number is a key only if equal values agree far better than nearby ones. Exact repeats are no sign:
+        # they may come from duplicate rows, and they are the dependency view's anyway.
+        nearby = self.whole.successive(self.candidates.sample.numbers(key))[0]._replace(before=None)
+        varies = np.mean(context.pairs.gaps(self.tamed.values) == 0, axis=0) <= 0.7
+        return context._replace(counts=varies & (self.tamed.remaining(context.pairs, nearby) <= _MOST_REMAINING))
 
-    def _by_two_keys(self, first: Grouping, seconds: list[Grouping]) -> Iterator[Context]:
-        for second in seconds:
-            if second.keys != first.keys and second.keys[0] not in self.candidates.measurements:
-                hashes = joint_hashes(first.hashes, second.hashes)
-                grouping = self._grouping(first.keys + second.keys, hashes)
+    def _by_two_keys(self, first: Context, others: list[Context]) -> Iterator[Context]:
+        for second in others:
+            if second is not first and second.grouping.keys[0] not in self.candidates.measurements:
+                hashes = joint_hashes(first.grouping.hashes, second.grouping.hashes)
+                grouping = replace(self.whole, keys=first.grouping.keys + second.grouping.keys, hashes=hashes)
                 if context := self._context(grouping, None, grouping.pairs(), _FOR_SECOND_KEY):
-                    yield context
+                    yield context._replace(counts=context.costs < np.minimum(first.costs, second.costs))
 
-    def _over_time(self, grouping: Grouping, time: str, cycles: Sequence[str | None]) -> Iterator[Context]:
+    def _over_time(self, timeless: Context, time: str, cycles: Sequence[str | None]) -> Iterator[Context]:
         """With a cycle, Mondays are paired with the next Monday, and so on."""
-        times = self.candidates.sample.numbers(time)
+        grouping, times = timeless.grouping, self.candidates.sample.numbers(time)
         penalty = _FOR_TIME * (_FOR_PANEL if grouping.keys else 1) * (_FOR_SECOND_KEY if grouping.keys[1:] else 1)
         for cycle in cycles if time not in grouping.keys else ():
-            pairs, tied_share = grouping.successive(
-                times, on_calendar(cycle, np.nan_to_num(times))[1] if cycle else None
-            )
+            phases = on_calendar(cycle, np.nan_to_num(times))[1] if cycle else None
+            pairs, tied_share = grouping.successive(times, phases)
             if time in self.candidates.counters and tied_share > 0.02:
                 continue
             if context := self._context(grouping, time, pairs, penalty):
-                context.costs[[not isinstance(target, Value) for target in self.targets]] = np.inf
-                yield context
+                yield context._replace(counts=self._are_values & (context.costs < timeless.costs))
 
     def _context(self, grouping: Grouping, time: str | None, pairs: Pairs, penalty: float) -> Context | None:
         """The cost is about the error of predicting a row from the others, as a share of that without a context."""
-        coverage = grouping.coverage(FEWEST_POINTS if time else 3)
-        n_given = sum(
-            self.candidates.sample.cells.schema.roles[name] in ("group", "time")
-            for name in (*grouping.keys, time)
-            if name
-        )
+        columns, coverage = {*grouping.keys, time}, grouping.coverage(FEWEST_POINTS if time else 3)
+        n_given = len(columns & {*self.candidates.given("group"), *self.candidates.given("time")})
         if len(pairs.first) < 2 or coverage < (0 if n_given else _LEAST_COVERAGE):
             return None
         remaining = self.tamed.remaining(pairs)
         costs = penalty * (coverage * remaining * np.sqrt(1 + 1 / grouping.usual_size) + 1 - coverage)
-        is_forced = np.array([isinstance(target, Value) for target in self.targets]) & bool(n_given)
-        costs[(remaining > _MOST_REMAINING) & ~is_forced] = np.inf
-        costs[[bool({*grouping.keys, time} & set(_columns(target))) for target in self.targets]] = np.inf
+        costs[(remaining > _MOST_REMAINING) & ~(self._are_values & bool(n_given))] = np.inf
+        costs[[not columns.isdisjoint(_columns(target)) for target in self.targets]] = np.inf
         return Context(grouping, time, pairs, costs * _OVERRULED**n_given)
 
-    def _grouping(self, keys: tuple[str, ...], hashes: Array) -> Grouping:
-        return Grouping(keys, hashes, self.whole.shuffle, self.whole.sampled_share)
+    @cached_property
+    def _are_values(self) -> Array:
+        return np.array([isinstance(target, Value) for target in self.targets])
 
 
 def _winners(found: list[Context]) -> list[Context]:
     """The contexts that are best for the most targets."""
     if not found:
         return []
-    costs = np.array([context.costs for context in found])
-    wins = np.bincount(costs.argmin(axis=0), np.isfinite(costs).any(axis=0), len(found))
+    offers = np.array([context.offers for context in found])
+    wins = np.bincount(offers.argmin(axis=0), np.isfinite(offers).any(axis=0), len(found))
     return [found[place] for place in np.argsort(-wins, kind="stable")[:_MOST_REFINED] if wins[place]]
 
 

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from odga.detectors.auto.views.context.doubts import Doubt, reconciled
-from odga.detectors.auto.views.context.formula import FormulaRule
 from odga.detectors.auto.views.context.rule import GroupedRows, Rule, key_of, places_among
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import Suspect
@@ -34,7 +33,6 @@ class KeyedRules:
 @dataclass(frozen=True)
 class ContextView:
     contexts: tuple[KeyedRules, ...]
-    most_usual: float = 2.0  # A cell that surprises no rule more than this may be excused.
     least_blamed: float = 2.5
 
     @property
@@ -63,7 +61,7 @@ class ContextView:
         for rule, placed in self._rules(rows):
             surprises = rule.surprise(placed)
             for column, is_vouched in rule.vouches(placed).items():
-                vouched[column] = is_vouched & (surprises <= self.most_usual) | vouched.get(column, False)
+                vouched[column] = is_vouched & (surprises <= FENCE) | vouched.get(column, False)
             for column in rule.columns:
                 doubted[column] = (surprises > FENCE) | doubted.get(column, False)
         return {column: each & ~doubted.get(column, np.False_) for column, each in vouched.items()}
@@ -73,23 +71,17 @@ class ContextView:
         doubts: list[Doubt] = []
         for rule, placed in rules:
             odd = np.flatnonzero(rule.surprise(placed) > self.least_blamed)
-            if not len(odd):
-                continue
-            if isinstance(rule, FormulaRule):
-                others = [pair for pair in rules if pair[0] is not rule]
-                suspects = rule.suspects(placed, odd, partial(self._doubt, others))
-            else:
-                suspects = rule.suspects(placed, odd)
-            doubts += [Doubt(suspect, rule.columns, placed.keys) for suspect in suspects]
+            if len(odd):
+                objection = partial(self._objection, [pair for pair in rules if pair[0] is not rule])
+                doubts += [Doubt(each, rule.columns, placed.keys) for each in rule.suspects(placed, odd, objection)]
         return reconciled(doubts)
 
-    def _doubt(self, rules: list[tuple[Rule, GroupedRows]], column: str, values: Array) -> Array:
-        """How much more these rules would be surprised if the column held these values."""
+    def _objection(self, rules: list[tuple[Rule, GroupedRows]], column: str, values: Array) -> Array:
         change = np.zeros(len(values))
         for rule, placed in rules:
             if column in rule.columns:
                 after, before = (rule.surprise(each) for each in (placed.with_changes({column: values}), placed))
-                change += np.fmax(after, self.most_usual) - np.fmax(before, self.most_usual)
+                change += np.fmax(after, self.least_blamed) - np.fmax(before, self.least_blamed)
         return change
 
     def _rules(self, cells: TableCells) -> Iterator[tuple[Rule, GroupedRows]]:

@@ -17,15 +17,15 @@ _CELL = re.compile(
 _PROBE = 200
 
 
-@stored("context notation")
+@stored("context number style")
 @dataclass(frozen=True)
-class Notation:
+class NumberStyle:
     digits: int  # the decimal places that the column's values keep to
     padding: int  # those that are written even if they are zeros
     is_grouped: bool  # into thousands
 
     @classmethod
-    def fit(cls, cells: TableCells, name: str) -> "Notation":
+    def fit(cls, cells: TableCells, name: str) -> "NumberStyle":
         mark, numbers = cells.columns[name].decimal, finite_numbers(cells, name)
         probe = np.flatnonzero(~np.isnan(numbers))[:_PROBE]
         parts = [
