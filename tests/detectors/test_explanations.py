@@ -19,8 +19,9 @@ def test_the_table_names_the_cell_and_what_was_expected(detector):
     X[3, 2] = 160
     table = detector().fit(X).explain(X[:5], top=2)
     assert table.columns == ["row", "column", "value", "expected", "share"]
-    assert table["row"].to_list() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
-    _, column, value, expected, share = table.row(6)
+    assert table["row"].unique(maintain_order=True).to_list() == [0, 1, 2, 3, 4]
+    assert table["row"].unique_counts().max() == 2
+    _, column, value, expected, share = table.filter(row=3).row(0)
     assert (column, value) == (2, 160)
     assert expected == pytest.approx(100, abs=2)
     assert 0.9 < share <= 1
@@ -77,7 +78,7 @@ def test_sparse_features_are_named(detector):
 
 
 def test_rows_that_are_strange_alike_form_groups():
-    X = gaussian(2000, 3)
+    X = np.random.default_rng(0).uniform(size=(2000, 3))
     X[:14, 0] += 20
     X[14:19, 2] -= 20
     table = pl.DataFrame(X, ["TSH", "T3", "age"])

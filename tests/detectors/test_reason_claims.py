@@ -51,7 +51,7 @@ def check(clause, row, table):
         assert cell is not None
         assert cells.null_count() >= 3
     elif usual == "various values":
-        assert cells.is_unique().sum() >= 3
+        assert cells.n_unique() >= 5
     elif not re.match(r"-?\d", usual):
         assert usual != cell
         assert (cells == usual).sum() >= 2

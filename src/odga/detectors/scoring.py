@@ -7,7 +7,7 @@ import numpy as np
 
 from odga.detectors.auto.verdicts import Scored, Verdicts
 from odga.detectors.auto.verdicts.scored import Fitted
-from odga.detectors.set_aside import SetAside, without_cells
+from odga.detectors.set_aside import SetAside, without_cells, without_words
 from odga.encode.encoder import Rows
 from odga.encode.points import Points
 from odga.encode.space import Space
@@ -57,6 +57,7 @@ class Scoring:
         self._chunk_rows = chunk_rows(model.encoder.space, features)
         aside = model.set_aside
         self.cells_aside = None if aside is None else aside.cells(model.describer, tidy(features), table)
+        self._blank_texts = None if aside is None else aside.blank_texts(table)
         self.point_scores = self._by_chunks(lambda chunk: model.scorer.score(self.points(chunk)))
         self.view_scores = self._with_views()  # and before the verdicts
 
@@ -79,6 +80,8 @@ class Scoring:
 
     def points(self, rows: slice | Array) -> Points:
         points = self.model.encoder.space.transform(tidy(self.features[rows]))
+        if self._blank_texts is not None:
+            points = without_words(points, self._blank_texts[rows], self.model.references)
         if self.cells_aside is None:
             return points
         return without_cells(points, self.cells_aside[rows], self.model.describer, self.model.references)

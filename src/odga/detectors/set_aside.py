@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from odga.encode.points import Points
+from odga.encode.points import Points, Words
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import Suspect
 from odga.explain.describer import Describer
 from odga.explain.references import References
 from odga.explain.shifts import Shift, ShiftKind
 from odga.explain.values import MISSING, OTHER, Values
-from odga.kernels.matrix import Array, Matrix, entry_rows, sparse, with_values
+from odga.kernels.matrix import Array, Matrix, empty_sparse, entry_rows, sparse, stack, with_values
 from odga.stored import stored
 
 _OF_SOME_CELLS = {ShiftKind.MISSING, ShiftKind.UNREADABLE, ShiftKind.NEW_LEVELS}
@@ -39,6 +39,14 @@ class SetAside:
             | is_odd & np.array([key in self.partly for key in keys], bool)
         )
 
+    def blank_texts(self, table: TableCells | None) -> Array | None:
+        """For each row, whether it lacks a text that is set aside. None if no text is."""
+        if table is None:
+            return None
+        names = [name for name, column in table.columns.items() if column.role == "text"]
+        blanks = [table.keys(name) == 0 for name in names if name in self.whole + self.partly]
+        return np.any(blanks, axis=0) if blanks else None
+
     def holds(self, suspect: Suspect, describer: Describer, cells: Array, table: TableCells) -> bool:
         """`cells` are as the method of that name gives them."""
         if suspect.column not in self.partly:
@@ -63,3 +71,13 @@ def without_cells(points: Points, cells: Array, describer: Describer, references
     places = describer.compared.places(describer.first_features(space.unscaled_features(surprises.indices)))
     kept = (places < 0) | ~cells[entry_rows(surprises), places]
     return replace(points, cells=filled, gaps=gaps, surprises=sparse(with_values(surprises, surprises.data * kept)))
+
+
+def without_words(points: Points, is_blank: Array, references: References) -> Points:
+    """Those rows get the words of an ordinary one."""
+    if points.words is None or references.usual_words is None:
+        return points
+    words, (known, length, peak) = points.words, references.usual_words
+    rare = stack([words.rare, empty_sparse((1, words.rare.shape[1]))])
+    with_usual = Words(stack([words.known, known]), rare, np.append(words.length, length), np.append(words.peak, peak))
+    return replace(points, words=with_usual[np.where(is_blank, len(points), np.arange(len(points)))])

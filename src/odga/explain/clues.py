@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -92,8 +92,10 @@ class Diagnosis(NamedTuple):
     @property
     def reason(self) -> str:
         main = self.main_clues
-        if main:
-            reason = ". ".join([_sentence(alike) for alike in _grouped(main)])
+        if len(main) == 1:
+            reason = _sentence(main)
+        elif main:
+            reason = ". ".join(map(_sentence, _grouped(main)))
         elif self.clues:
             cells = ", ".join(map(_mention, self.clues[:MOST_CLAUSES]))
             reason = f"{_NO_PATTERN}; {'together, these count' if len(self.clues) > 1 else 'this counts'} most: {cells}"
@@ -102,20 +104,14 @@ class Diagnosis(NamedTuple):
         return f"{reason}. {self.remark}" if self.remark else reason
 
 
-def _grouped(clues: list[Clue]) -> list[list[Clue]]:
+def _grouped(clues: list[Clue]) -> Iterable[list[Clue]]:
     """The words that one text has, or lacks, share a sentence; so do columns of which the same is said."""
-    groups: list[list[Clue]] = []
+    groups: dict[object, list[Clue]] = {}
     for clue in clues:
-        for group in groups:
-            other = group[0]
-            if (clue.column == other.column and clue.evidence is other.evidence) or (
-                clue.value == other.value and not clue.word and _predicate(clue) == _predicate(other)
-            ):
-                group.append(clue)
-                break
-        else:
-            groups.append([clue])
-    return groups
+        evidence = clue.evidence
+        said = (clue.column, evidence) if type(evidence) is WordUse else (clue.value, evidence.clause(), clue.kind)
+        groups.setdefault(said, []).append(clue)
+    return groups.values()
 
 
 def _sentence(clues: list[Clue]) -> str:
@@ -129,7 +125,7 @@ def _sentence(clues: list[Clue]) -> str:
 
 def _predicate(clue: Clue) -> str:
     evidence = clue.evidence
-    if isinstance(evidence, UsualValue) and evidence.oddity is Oddity.RARE:
+    if type(evidence) is UsualValue and evidence.oddity is Oddity.RARE:
         return f"{clue.value}, which is rare; {evidence.clause()}"
     return f"{clue.value}; {evidence.clause()}"
 

@@ -53,6 +53,8 @@ class Usual:
             counts[mixed] = (states == NUMBER).sum(axis=1)
             agreeing[mixed] = (states == cells.states[mixed, None]).sum(axis=1)
         basis = np.where(commonest >= _NEARLY_ALL * similar.shape[1], _SIMILAR, _COMMONEST)
+        is_various = (usual >= 0) & (commonest < _USUAL_SHARE * similar.shape[1])
+        usual[is_various], basis[is_various] = OTHER, _SIMILAR
         ends = _ends(numbers, counts)
 
         # Of a column with two numbers, such as 0 and 1, a range says nothing.
@@ -90,6 +92,7 @@ class Usual:
         differs = np.where(is_number & (usual == NUMBER), is_outside & (is_seldom | ~is_flag), is_seldom)
         # Cells that cannot be read, or have rare levels, are not alike for that.
         differs |= (cells.states == OTHER) & (usual != OTHER)
+        differs &= ~(is_various & (cells.states >= 0))
         return Contrast(usual, shown[0], shown[1], shown[2], basis, differs)
 
     def _on_the_scale(self, band: Array, places: Array) -> tuple[Array, Array]:

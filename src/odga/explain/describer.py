@@ -14,7 +14,7 @@ from odga.kernels.columns import Selection
 from odga.kernels.matrix import Array
 
 _MOST_QUOTED_CHARACTERS = 60
-_NUMBER = Column("", "number")
+PLAIN_NUMBERS = Column("", "number")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Describer:
 
     def column(self, feature: int) -> Column:
         schema = self.encoder.schema
-        return _NUMBER if schema is None else schema.columns[schema.layout.column[feature]]
+        return PLAIN_NUMBERS if schema is None else schema.columns[schema.layout.column[feature]]
 
     def key(self, feature: int) -> str | int:
         """The column's name or, in a matrix without names, its index."""

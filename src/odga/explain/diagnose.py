@@ -67,10 +67,12 @@ class Examiner:
         if cases is not None:
             is_telling[is_cell] = cases.is_telling
 
-        # A reason without a telling clue names the largest shares.
-        is_told = np.bincount(blamed.rows[is_telling], minlength=len(rows.points)) > 0
-        kept = is_telling | (ranks < np.where(is_told[blamed.rows], top, max(top, MOST_CLAUSES))) | compare
-        clues = iter(word_clues(self.describer, rows.table, counts.chosen(kept[~is_cell])))
+        # A reason names the first telling cells or, without any, the largest shares. Others may still be suspect.
+        told = blamed.chosen(is_telling)
+        is_told, kept = np.bincount(told.rows, minlength=len(rows.points)) > 0, is_telling.copy()
+        kept[is_telling] = (told.ranks() < MOST_CLAUSES) | (is_cell[is_telling] & rows.is_flagged[told.rows])
+        kept |= (ranks < np.where(is_told[blamed.rows], top, max(top, MOST_CLAUSES))) | compare
+        clues = word_clues(self.describer, rows.table, counts.chosen(kept[~is_cell]))
         if cases is not None:
             of_cells = cell_clues(self.describer, self.profile, rows.table, cases.chosen(kept[is_cell]))
             clues = interleaved(is_cell[kept], of_cells, clues)

@@ -51,7 +51,7 @@ class UsualRange(NamedTuple):
 
 
 class UsualValue(NamedTuple):
-    usual: str | None  # "" is a blank cell; None is values that are each too rare to have been kept
+    usual: str | None  # "" is a blank cell; None is various values, of which none is common
     basis: Basis = Basis.SIMILAR
     oddity: Oddity = Oddity.MISFIT
     value: str = ""
@@ -69,15 +69,15 @@ class UsualValue(NamedTuple):
 class UsualCount(NamedTuple):
     """Of a feature of a sparse matrix."""
 
-    column: Column
-    middle: float  # the mean of similar rows
+    mean: str  # of similar rows, as it is shown
+    is_zero: bool
     oddity: Oddity
 
     def expected(self) -> str:
-        return self.column.show(self.middle)
+        return self.mean
 
     def clause(self) -> str:
-        return f"similar rows have {'about ' if self.middle else ''}{self.expected()}"
+        return "similar rows have " + (self.mean if self.is_zero else "about " + self.mean)
 
     def pattern(self) -> str:
         return str(self.oddity)

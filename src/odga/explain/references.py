@@ -8,7 +8,7 @@ import numpy as np
 from odga.encode.points import Points
 from odga.explain.profile import Profile
 from odga.explain.values import Values
-from odga.kernels.matrix import Array, product, squared_norms
+from odga.kernels.matrix import Array, Sparse, product, squared_norms
 from odga.stored import stored
 
 _MOST_ROWS = 1024
@@ -30,6 +30,7 @@ class References:
     cells: Array  # NaN in the gaps
     values: Values | None = None  # of the same rows. Format 1 has neither these nor a profile.
     profile: Profile | None = None
+    usual_words: tuple[Sparse, Array, Array] | None = None  # the known words, length and peak of one ordinary text
 
     @classmethod
     def choose(cls, points: Points, scores: Array, threshold: float, values: Values, profile: Profile) -> "References":
@@ -38,7 +39,10 @@ class References:
         chosen = np.flatnonzero(scores <= highest)
         cells = points.cells[chosen]
         cells = cells if points.gaps is None else np.where(points.gaps[chosen], np.float32(np.nan), cells)
-        return cls(cells, values[chosen], profile)
+        if points.words is None or not profile.blanks:
+            return cls(cells, values[chosen], profile)
+        words = points.words[np.lexsort((scores, points.words.length == 0))[:1]]
+        return cls(cells, values[chosen], profile, (words.known, words.length, words.peak))
 
     def similar(self, cells: Array, counted: Array, most: int = _SIMILAR_ROWS) -> Array:
         """For each row of `cells`, the references that are nearest to it in its `counted` cells, in no order."""

@@ -1,5 +1,7 @@
 """Clues from words, or from the features of a sparse matrix."""
 
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from odga.encode.table_cells import TableCells
 from odga.encode.words import words_in
 from odga.explain.blame import Blame, CellKind
 from odga.explain.clues import Clue
-from odga.explain.describer import Describer, cell_texts, shortened
+from odga.explain.describer import PLAIN_NUMBERS, Describer, cell_texts, shortened
 from odga.explain.evidence import Oddity, UsualCount, WordUse
 from odga.explain.shares import Blamed
 from odga.kernels.matrix import Array, Matrix, dense
@@ -55,23 +57,26 @@ class Counts(NamedTuple):
         return Counts(self.blamed.chosen(which), self.own[which], self.usual[which], self.is_text[which])
 
 
-def word_clues(describer: Describer, table: TableCells | None, counts: Counts) -> list[Clue]:
+def word_clues(describer: Describer, table: TableCells | None, counts: Counts) -> Iterator[Clue]:
     """One for each count, in their order."""
-    blamed, clues = counts.blamed, []
+    blamed = counts.blamed
     offsets = blamed.features - describer.first_features(blamed.features)
     unknown = {} if table is None else _unknown_words(describer, table, blamed, offsets)
-    parts = (blamed.rows, blamed.features, offsets, blamed.shares, counts.own, counts.usual, counts.is_telling)
+    show, compared = cache(PLAIN_NUMBERS.show), cache(_usual_count)  # Most counts come many times.
+    parts = blamed.rows, blamed.features, offsets, blamed.shares, counts.own, counts.usual, counts.is_telling
     for row, feature, offset, share, own, usual, telling in zip(*(part.tolist() for part in parts), strict=True):
         column = describer.column(feature)
         if column.role == "text":
             words = column.values[offset] if offset < len(column.values) else unknown.get((feature, row), "")
-            clues.append(Clue(column.name, shortened(words), share, _use(own, usual), telling, CellKind.RARE))
+            yield Clue(column.name, shortened(words), share, _use(own, usual), telling, CellKind.RARE)
         else:
-            oddity = Oddity.ABSENT if own == 0 else Oddity.BELOW if own < usual else Oddity.ABOVE
-            evidence = UsualCount(column, float(f"{usual:.2g}"), oddity)
-            key, kind = describer.key(feature), CellKind.MISFIT
-            clues.append(Clue(key, column.show(own), share, evidence, telling, kind, 0.0, None, own, usual))
-    return clues
+            key, evidence = describer.key(feature), compared(own, usual)
+            yield Clue(key, show(own), share, evidence, telling, CellKind.MISFIT, 0.0, None, own, usual)
+
+
+def _usual_count(own: float, usual: float) -> UsualCount:
+    oddity = Oddity.ABSENT if own == 0 else Oddity.BELOW if own < usual else Oddity.ABOVE
+    return UsualCount(PLAIN_NUMBERS.show(float(f"{usual:.2g}")), usual == 0, oddity)
 
 
 def _entries(matrix: Matrix, rows: Array, columns: Array) -> Array:
