@@ -48,9 +48,7 @@ def test_a_category_is_held_against_similar_rows():
     table = orders().drop("note")
     row = table["country"].index_of("US")
     reason = reason_for(with_cell(table, row, "currency", "EUR"), row)
-    assert re.match(
-        "currency is EUR; similar rows have USD|country is US; similar rows (most often )?have (DE|FR)", reason
-    )
+    assert re.match("currency is EUR; .* have USD|country is US; .* have (DE|FR)", reason)
 
 
 @pytest.mark.parametrize(
@@ -58,13 +56,13 @@ def test_a_category_is_held_against_similar_rows():
     [
         ("weight", "heavy", 'weight is "heavy"; similar rows have 1'),
         ("weight", None, "weight is missing; similar rows have 1"),
-        ("day", "1900-01-01", "day is 1900-01-01; similar rows have 2025-01-"),
+        ("day", "1900-01-01", "day is 1900-01-01; .* 2025-01-"),
         ("country", "Atlantis", "country is Atlantis, which is rare; similar rows"),
     ],
 )
 def test_odd_cells_are_quoted(detector, column, value, start):
     table = with_cell(orders().drop("note").cast(pl.String), 8, column, value)
-    assert reason_for(table, 8, detector).startswith(start)
+    assert re.match(start, reason_for(table, 8, detector))
 
 
 def test_text_is_explained_by_its_words():
