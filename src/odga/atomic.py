@@ -37,7 +37,7 @@ def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
     if str(path) == "-":
         return
     target = Path(path)
-    with _explaining(path):
+    with explaining(path):
         if target.is_dir():
             raise InputError(f"Cannot write {path}: it is a folder. Give the name of a file.")
         if target.is_file():
@@ -56,7 +56,7 @@ def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a temporary file that becomes `path` if the block succeeds. Its folder may take other temporary files."""
     target = Path(path)
-    with _explaining(path), _copied_into(target) if is_stream(target) else _moved_to(target) as draft:
+    with explaining(path), _copied_into(target) if is_stream(target) else _moved_to(target) as draft:
         yield draft
 
 
@@ -130,7 +130,7 @@ def _together() -> Iterator[_Waiting]:
             for target in waiting.targets.values():
                 _check_not_open(target)
             for draft, target in waiting.targets.items():
-                with _explaining(target):
+                with explaining(target):
                     draft.replace(_resolve(target))
     finally:
         _waiting.reset(token)
@@ -178,7 +178,8 @@ def _resolve(target: Path) -> Path:
 
 
 @contextmanager
-def _explaining(path: str | Path) -> Iterator[None]:
+def explaining(path: str | Path) -> Iterator[None]:
+    """Turns a fault in writing `path` into one line that names it."""
     try:
         yield
     except BrokenPipeError:

@@ -11,6 +11,7 @@ from scipy.io import mmwrite, savemat
 from sklearn.datasets import dump_svmlight_file
 
 import odga
+from odga.cli.demo_orders import orders_with_errors
 from odga.cli.method_options import METHOD_NAMES
 from odga.detectors.catalogue import METHODS
 from odga.pipeline import files, findings_of
@@ -204,6 +205,33 @@ def test_demo():
     assert found >= 4
     assert f"Malignant among the 10 strangest: {found}." in result.stderr
     assert Path("demo.html").exists()
+
+
+def test_the_demos_orders_have_their_errors_found():
+    assert "Another orders.csv is here already" in refusal("demo", "orders")
+    assert pl.read_csv("orders.csv").height == 300
+    Path("orders.csv").unlink()
+    said = run("demo", "orders", "--cells", "cells.csv").stderr
+    assert "made-up" in said
+    assert said.count(", found") == 7
+    assert set(pl.read_csv("cells.csv")["row"]) == set(orders_with_errors()[1])
+    assert "  product: 1 typo" in run("demo", "orders").stdout.splitlines()
+
+
+def test_columns_of_every_type_reach_every_output():
+    table = orders(80).with_columns(
+        tags=pl.concat_list("quantity", "quantity"),
+        record=pl.struct("country", "weight"),
+        kind=pl.col("country").cast(pl.Categorical),
+        amount=pl.col("total").cast(pl.Decimal(10, 2)),
+        raw=pl.col("order id").cast(pl.Binary),
+        nothing=None,
+    )
+    table.write_parquet("a.parquet")
+    table[:2].write_parquet("b.parquet")
+    outputs = ("-o", "o.csv", "--cells", "c.xlsx", "--repaired", "r.parquet", "--json", "s.json", "--report", "r.html")
+    assert "2 rows repeat an earlier row exactly" in run("detect", "a.parquet", "b.parquet", *outputs).stdout
+    assert pl.read_parquet("r.parquet").equals(pl.concat([table, table[:2]]))
 
 
 def test_help_and_version():

@@ -191,7 +191,7 @@ def test_a_file_that_outgrows_its_space(name, is_untouched):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
     try:
-        line = refusal("detect", "long.npy", "-o", name)
+        line = refusal("detect", "long.npy", "-o", name, "--cells", "cells.csv")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert line.startswith(f"odga: Cannot write {name}")

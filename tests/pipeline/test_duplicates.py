@@ -57,6 +57,12 @@ def test_a_column_that_often_repeats_is_no_key():
     assert duplicates_of(orders(600).with_columns(customer=customers), roles={"customer": "identifier"}) == {}
 
 
+def test_codes_may_repeat_more_often_than_names():
+    numbers = pl.Series([*range(580), *range(20)]).cast(pl.String)
+    table = orders(600).with_columns(invoice="INV-" + numbers, street=numbers + " Mill Lane")
+    assert duplicates_of(table, roles={"invoice": "identifier", "street": "identifier"}) == {"invoice": 20}
+
+
 def test_an_earlier_output_has_the_duplicates_of_its_input(large_input):
     pl.concat([large_input[:300], large_input[:2]]).write_csv("small.csv")
     scored("detect", "small.csv").write_csv("scored.csv")

@@ -56,7 +56,7 @@ def orders_with_errors() -> tuple[str, dict[int, str]]:
     row, order = plant(130, "Desk lamp", "a total with a slipped decimal point")
     orders[row] = order._replace(total=10 * order.total)
     row, order = plant(410, "Notebook", "a price that is wrong for its product")
-    orders[row] = order._replace(price=45.0, total=45.0 * order.quantity)
+    orders[row] = order._replace(price=29.0, total=29.0 * order.quantity)
     row, order = plant(680, "Keyboard", "a typo")
     orders[row] = order._replace(product="Keybaord")
     row, order = plant(950, "Backpack", "a country that is wrong for its city")

@@ -101,7 +101,7 @@ class Job:
             check_readable(path, reading)  # A wrong name at the end of a long list is found now.
         with self._batches(reading) as batches:
             survey = survey_of(batches, seed, self._count_rows)
-            self.outputs.check_table(survey.sample)
+            self.outputs.check_table(survey.sample, self._paths)
             yield HeldBatches(survey.sample) if survey.is_whole and self.scheduler is None else batches, survey
 
     def _count_rows(self, stage: str, done: int, total: int | None) -> None:

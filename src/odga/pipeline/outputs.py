@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from odga.atomic import all_or_none
+from odga.atomic import all_or_none, explaining
 from odga.errors import InputError
 from odga.pipeline.batches import Progress
 from odga.pipeline.findings import as_reported, gather_findings
@@ -64,12 +64,14 @@ class Outputs:
         if self.repaired and self.repaired.lower().endswith(".xlsx"):
             check_size(self.repaired, n_rows, n_columns)
 
-    def check_table(self, table: Table) -> None:
+    def check_table(self, table: Table, inputs: Sequence[str]) -> None:
         """As soon as the columns are known."""
         if isinstance(table.data, pl.DataFrame):
             self.check_size(0, table.data.width)
         elif self.repaired:
             raise InputError(f"{table.name} is a matrix, and --repaired needs a table. --cells lists suspect values.")
+        if self.repaired and not copier(self.repaired, inputs, table):
+            check_format(self.repaired)
 
     def write(self, scored: ScoredInput, inputs: Sequence[str], progress: Progress) -> Findings:
         with all_or_none():
@@ -97,7 +99,7 @@ class Outputs:
         if self.cells:
             yield _table(self.cells, scored, partial(_uncoloured, cell_rows), has_own_columns=False)
         if self.repaired and (copy := copier(self.repaired, inputs, scored.survey.sample)):
-            yield _copy(copy)
+            yield _copy(self.repaired, copy)
         elif self.repaired:
             yield _table(self.repaired, scored, partial(_uncoloured, repaired_rows))
 
@@ -109,7 +111,8 @@ RowsOf = Callable[[Judged], tuple[pl.DataFrame, pl.DataFrame | None]]  # the row
 def _table(path: str, scored: ScoredInput, rows_of: RowsOf, has_own_columns: bool = True) -> Iterator[Output]:
     numeric = _numeric_text(scored) if has_own_columns else ()
     with table_writer(path, numeric) as write, scored.batches.shipping(path) as (send, receive):
-        yield Output(partial(_sent, rows_of, send), lambda packed: write(receive(packed[0]), packed[1]))
+        append = explaining(path)(lambda packed: write(receive(packed[0]), packed[1]))
+        yield Output(partial(_sent, rows_of, send), append)
 
 
 def _sent(rows_of: RowsOf, send: Callable[[pl.DataFrame], Any], batch: Judged) -> tuple[Any, pl.DataFrame | None]:
@@ -122,9 +125,9 @@ def _uncoloured(rows_of: Callable[[Judged], pl.DataFrame], batch: Judged) -> tup
 
 
 @contextmanager
-def _copy(copy: AbstractContextManager[Callable[[Any], None]]) -> Iterator[Output]:
+def _copy(path: str, copy: AbstractContextManager[Callable[[Any], None]]) -> Iterator[Output]:
     with copy as append:
-        yield Output(repairs_of, append)
+        yield Output(repairs_of, explaining(path)(append))
 
 
 def _without_folder(findings: Findings, paths: Sequence[str]) -> Findings:

@@ -13,7 +13,8 @@ from odga.errors import InputError
 from odga.explain.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
-from odga.pipeline.duplicates import AllRepeats, Check, RepeatFinder, checks_for
+from odga.pipeline.duplicate_checks import Check, checks_for
+from odga.pipeline.duplicates import AllRepeats, RepeatFinder
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.spill import Spill
 from odga.pipeline.tables import conformed, join, take

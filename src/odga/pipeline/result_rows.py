@@ -16,7 +16,9 @@ def result_rows(batch: Judged) -> tuple[pl.DataFrame, pl.DataFrame]:
     is_flagged = np.zeros(n, bool)
     is_flagged[batch.flagged] = True
     reasons = pl.repeat(None, n, dtype=pl.String, eager=True).scatter(batch.flagged, batch.reasons)
-    results = pl.DataFrame([batch.scores, batch.ranks.astype(np.int64), is_flagged, reasons], list(RESULT_COLUMNS))
+    results = pl.DataFrame(
+        dict(zip(RESULT_COLUMNS, (batch.scores, batch.ranks.astype(np.int64), is_flagged, reasons), strict=True))
+    )
     if not isinstance(table.data, pl.DataFrame):
         own = pl.DataFrame({"row": np.arange(batch.start, batch.start + n)})
         return own.hstack([] if table.row_names is None else [table.row_names]).hstack(results), batch.cells.clear()

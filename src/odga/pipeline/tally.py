@@ -37,6 +37,10 @@ class Listed(NamedTuple):
     def at(self, places: Array) -> "Listed":
         return Listed(take(self.table, places), self.rows[places], self.ranks[places], self.patterns[places])
 
+    def followed_by(self, later: "Listed") -> "Listed":
+        arrays = map(np.append, self[1:], later[1:])
+        return Listed(join([self.table, later.table]), *arrays)
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -95,8 +99,7 @@ class Tally:
         if self.listed is None:
             self.listed = later.listed
         elif later.listed is not None and len(later.listed.rows):
-            tables, *arrays = zip(self.listed, later.listed, strict=True)
-            both = Listed(join(tables), *map(np.concatenate, arrays))
+            both = self.listed.followed_by(later.listed)
             self.listed = both.at(self.choice.so_far.places(both.ranks, both.patterns, self.groups))
 
     @property
