@@ -5,12 +5,12 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from odga.algorithms import families, grain, spans
-from samples import correlated, gaussian, word_counts
-from scipy.spatial.distance import cdist
-
 from odga.detectors.auto.islands import Placed
 from odga.detectors.auto.memory import Memory, random_probes
 from odga.detectors.auto.neighbourhoods import Neighbourhoods
+from samples import correlated, gaussian, word_counts
+from scipy.spatial.distance import cdist
+
 from odga.detectors.paper.genome import plain_attributes
 from odga.kernels.columns import Selection
 from odga.kernels.matrix import dense, product, squared_distances, squared_norms

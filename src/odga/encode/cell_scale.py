@@ -7,18 +7,16 @@ import numpy as np
 
 from odga.encode.layout import Kind, Layout
 from odga.encode.points import MOST_NARROW_CELLS
-from odga.encode.rarity import UNREADABLE, level_rarities, rarity, unreadable_rarities
+from odga.encode.rarity import UNREADABLE, implausible_rarities, level_rarities, rarity
 from odga.encode.spread import in_one_unit, quantiles, standard_deviations
-from odga.kernels.columns import Selection, column_counts
+from odga.kernels.columns import Selection, column_counts, sorted_columns
 from odga.kernels.matrix import Array, Matrix, Sparse, dense, entry_rows, sparse_entries
 from odga.stored import stored
 
-# Further out, float32 could not hold the fourth power of a residual.
-_FURTHEST = 1e6
-_ABSURD_VALUE = 1e8
 # Rarer levels and gaps have too few rows for a pattern among them, and count by their rarity alone.
 _PLACED_LEVEL_SHARE = 0.01
 _PLACED_GAP_SHARE = 0.04
+_MOST_PLACED_LEVELS = 256  # the commonest; each takes a cell in every row
 _DAYS_EARLY, _DAYS_LATE = 5 * 365, 10 * 365
 
 
@@ -42,6 +40,10 @@ class CellScale:
     unreadable_surprises: Array
     rare_levels: Selection
     level_surprises: Array  # one per rare level, then one for any value where the sample had zeros
+    implausible_surprises: Array  # of dates
+    furthest: float = 1e6  # further out, float32 could not hold the fourth power of a residual
+    absurd_value: float = 1e8  # in a column that had only zeros
+    absurd_surprise: float = 2 * UNREADABLE
 
     @classmethod
     def fit(cls, sample: Matrix, layout: Layout | None) -> "CellScale":
@@ -50,15 +52,14 @@ class CellScale:
         features, counts = column_counts(sample)
         levels, level_counts, level_weights = _levels(features, counts, layout)
         rare = level_counts < max(2, _PLACED_LEVEL_SHARE * n)
+        rare[np.argsort(-level_counts, kind="stable")[_MOST_PLACED_LEVELS:]] = True
         placed = np.setdiff1d(features[counts >= min(2, n - 1)], levels[rare])
         selection = Selection(placed if len(placed) else np.zeros(1, np.int64))
         kinds = np.full(len(selection), Kind.NUMBER) if layout is None else layout.kind[selection.columns]
 
-        ordered = np.array(dense(selection.inside(sample)).T, np.float64, order="C")
-        missing, unreadable = np.isnan(ordered).sum(axis=1), np.isinf(ordered).sum(axis=1)
-        ordered[np.isinf(ordered)] = np.nan
-        ordered.sort(axis=1)
-        present = n - missing - unreadable
+        values = dense(selection.inside(sample))
+        missing = np.count_nonzero(np.isnan(values), axis=0)
+        ordered, present = sorted_columns(values)
         lowest, centres, highest = (quantiles(ordered, present, share) for share in (0, 0.5, 1))
         with np.errstate(over="ignore"):
             spreads = standard_deviations(ordered, centres)
@@ -79,7 +80,8 @@ class CellScale:
         spreads[dates] = np.inf
         usual_dates = np.array([quantiles(ordered[dates], present[dates], share) for share in (0.1, 0.9)])
         lowest[dates], highest[dates] = _plausible_dates(*usual_dates)
-        unreadable[dates] += ((lowest[dates] > ordered[dates].T) | (highest[dates] < ordered[dates].T)).sum(axis=0)
+        implausible = np.zeros(len(selection))
+        implausible[dates] = ((lowest[dates] > values[:, dates]) | (highest[dates] < values[:, dates])).sum(axis=0)
 
         gapped = np.flatnonzero(missing >= max(2, _PLACED_GAP_SHARE * n))
         missing_surprises = rarity(missing, n)
@@ -97,7 +99,8 @@ class CellScale:
             gapped=gapped,
             gap_weights=rarity(np.minimum(missing, n - missing)[gapped], n),
             missing_surprises=missing_surprises,
-            unreadable_surprises=unreadable_rarities(unreadable, n),
+            unreadable_surprises=np.full(len(selection), UNREADABLE),
+            implausible_surprises=implausible_rarities(implausible, n),
             rare_levels=Selection(levels[rare]),
             level_surprises=np.append(level_weights[rare], rarity(1, n)),
         )
@@ -114,15 +117,18 @@ class CellScale:
         surprises = self._unplaced(rows)
         gaps, missing = None, np.zeros((len(cells), len(self.gapped)), bool)
         # One test serves for NaN, infinities and absurd cells, and most chunks have none.
-        if len(self.dates) or not -_FURTHEST < cells.min() <= cells.max() < _FURTHEST:
+        if len(self.dates) or not -self.furthest < cells.min() <= cells.max() < self.furthest:
             gaps = ~np.isfinite(values)
             days = values[:, self.dates]
             gaps[:, self.dates] |= (days < self.lowest[self.dates]) | (days > self.highest[self.dates])
-            cells = np.nan_to_num(cells, copy=False).clip(-_FURTHEST, _FURTHEST)
+            cells = np.nan_to_num(cells, copy=False).clip(-self.furthest, self.furthest)
             cells[gaps] = 0
             row, place = np.nonzero(gaps)
-            is_missing = np.isnan(values[row, place])
-            amounts = np.where(is_missing, self.missing_surprises[place], self.unreadable_surprises[place])
+            amounts = np.select(
+                [np.isnan(values[row, place]), np.isinf(values[row, place])],
+                [self.missing_surprises[place], self.unreadable_surprises[place]],
+                self.implausible_surprises[place],
+            )
             surprises = surprises + sparse_entries(row, self.placed.columns[place], amounts, rows.shape)
             missing = np.isnan(values[:, self.gapped])
         if len(self.gapped):
@@ -156,7 +162,7 @@ class CellScale:
         if not others.nnz:
             return others
         amounts = self.level_surprises[self.rare_levels.places(others.indices)]
-        amounts[np.abs(others.data, dtype=np.float64) >= _ABSURD_VALUE] = 2 * UNREADABLE
+        amounts[np.abs(others.data, dtype=np.float64) >= self.absurd_value] = self.absurd_surprise
         return sparse_entries(entry_rows(others), others.indices, amounts, others.shape)
 
 

@@ -19,12 +19,6 @@ class Attributes:
     attribute: Array
     is_indicator: Array  # it takes only 0 and one other value
     is_level: Array  # an indicator, of which at most one per attribute is not 0
-    zeros: Array  # where the user's 0 lies
-
-    def __getitem__(self, columns: slice) -> "Attributes":
-        return Attributes(
-            self.attribute[columns], self.is_indicator[columns], self.is_level[columns], self.zeros[columns]
-        )
 
 
 @dataclass(frozen=True)
@@ -66,6 +60,18 @@ class Points:
         """The squared length of all that `joined` leaves out."""
         surprise = squared_norms(self.surprises)
         return surprise if self.words is None else surprise + squared_norms(self.words.rare)
+
+    def present_cells(self) -> Array:
+        """With NaN in the gaps."""
+        return self.cells if self.gaps is None else np.where(self.gaps, np.float32(np.nan), self.cells)
+
+    def marked_cells(self, with_surprises: bool = False) -> Array:
+        """For telling rows apart: a gap and a median both give a cell of 0, and so does any rare level."""
+        marked = self.cells if self.gaps is None else self.cells + self.gaps * np.float32(np.pi)
+        if with_surprises and self.surprises.nnz:
+            marked = marked.copy()
+            marked[:, 0] += np.pi * squared_norms(self.surprises)
+        return marked
 
     def largest_surprise(self) -> Array:
         return reduce_rows(np.maximum, self.surprises, self.surprises.data)

@@ -4,10 +4,10 @@ import numpy as np
 
 from odga.kernels.matrix import Array
 
-# A stray word, an infinity or an impossible date is an error, unless its column is full of them.
+# A stray word or an infinity is an error. So is an impossible date, unless it is frequent, as 9999-12-31 may be.
 UNREADABLE = 12.0
-_MOST_UNREADABLE_SHARE = 0.01
-_MOST_UNREADABLE_CELLS = 3
+_MOST_IMPLAUSIBLE_SHARE = 0.01
+_MOST_IMPLAUSIBLE_CELLS = 3
 
 
 def rarity(counts: Array | float, usual: Array | float) -> Array:
@@ -23,6 +23,6 @@ def level_rarities(counts: Array, columns: Array) -> Array:
     return rarity(counts, typical * np.sqrt(2))
 
 
-def unreadable_rarities(counts: Array, n_rows: int) -> Array:
-    few = counts <= max(_MOST_UNREADABLE_SHARE * n_rows, min(_MOST_UNREADABLE_CELLS, n_rows / 10))
+def implausible_rarities(counts: Array, n_rows: int) -> Array:
+    few = counts <= max(_MOST_IMPLAUSIBLE_SHARE * n_rows, min(_MOST_IMPLAUSIBLE_CELLS, n_rows / 10))
     return np.where(few, UNREADABLE, rarity(counts, n_rows))

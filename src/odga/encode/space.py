@@ -71,14 +71,11 @@ class Space:
             features.append(self.words.known.columns)
             is_indicator.append(np.zeros(len(self.words.known), bool))
         joined = np.concatenate(features)
-        zeros = np.zeros(len(joined))
-        if self.cells is not None:
-            zeros[: len(self.cells.centres)] = -self.cells.centres / self.cells.spreads
         if layout is None:
-            return Attributes(joined, np.concatenate(is_indicator), np.zeros(len(joined), bool), zeros)
+            return Attributes(joined, np.concatenate(is_indicator), np.zeros(len(joined), bool))
         is_level = layout.kind[joined] == Kind.LEVEL
         first_of_column = np.searchsorted(layout.column, layout.column[joined])
-        return Attributes(np.where(is_level, first_of_column, joined), np.concatenate(is_indicator), is_level, zeros)
+        return Attributes(np.where(is_level, first_of_column, joined), np.concatenate(is_indicator), is_level)
 
 
 def _are_like_words(numbers: Matrix) -> bool:

@@ -10,7 +10,6 @@ from odga.kernels.matrix import Array, Sparse, reduce_rows, with_values
 from odga.stored import stored
 
 _IDF_POWER = 0.75
-_LARGEST_COUNT = 1e30
 
 
 @stored("word weights")
@@ -20,6 +19,7 @@ class WordWeights:
 
     known: Selection
     weights: Array  # one per known word, then the weight of all others
+    largest_count: float = 1e30
 
     @classmethod
     def fit(cls, sample: Sparse, pooled: Array) -> "WordWeights":
@@ -37,7 +37,7 @@ class WordWeights:
         with np.errstate(over="ignore"):
             counts = rows.data.astype(np.float32)
         # A missing count is a word that is absent.
-        sizes = np.log1p(np.fmin(np.fmax(np.abs(counts), 0), _LARGEST_COUNT))
+        sizes = np.log1p(np.fmin(np.fmax(np.abs(counts), 0), self.largest_count))
         places = self.known.places(rows.indices)
         values = np.copysign(sizes, counts) * self.weights.take(places)
         length = np.sqrt(reduce_rows(np.add, rows, np.square(values)))

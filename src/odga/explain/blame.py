@@ -45,6 +45,38 @@ class Blame:
     by_cells: Array | None = None  # for each row: whether its cells alone made its score, so that no rare word counts
 
 
+def blame_on_cells(shares: Array, points: Points, band: Array | None = None) -> Blame:
+    """A gap takes no share here: it has its own among the surprises."""
+    if points.gaps is not None:
+        shares[points.gaps] = 0
+    return Blame(shares, np.zeros(len(points), bool), band, by_cells=np.ones(len(points), bool))
+
+
+def blame_on_words(shares: Sparse, child: Sparse | None, points: Points) -> Blame:
+    child = empty_sparse(shares.shape) if child is None else sparse(child)
+    by_words = np.ones(len(points), bool)
+    return Blame(np.zeros(points.cells.shape), by_words, None, sparse(shares), child, ~by_words)
+
+
+def interleaved(parts: Sequence[tuple[Array, Blame]], points: Points) -> Blame:
+    """One blame from those of several sets of rows, which together are all the points."""
+    cells, by_words, band = np.zeros(points.cells.shape), np.zeros(len(points), bool), None
+    for rows, part in parts:
+        cells[rows], by_words[rows] = part.cells, part.by_words
+        if part.band is not None:
+            band = np.full((3, *cells.shape), np.nan) if band is None else band
+            band[:, rows] = part.band
+    if points.words is None or not parts:
+        return Blame(cells, by_words, band)
+    order, width = np.argsort(np.concatenate([rows for rows, _ in parts])), points.words.known.shape[1]
+    pairs = [
+        (part.words, part.child) if part.words is not None else (empty_sparse((len(rows), width)),) * 2
+        for rows, part in parts
+    ]
+    words, child = (stack(matrices)[order] for matrices in zip(*pairs, strict=True))
+    return Blame(cells, by_words, band, words, child, ~by_words)
+
+
 class RowBlame(NamedTuple):
     """One row of a `Blame`, for models that work a row at a time."""
 

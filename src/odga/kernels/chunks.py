@@ -8,17 +8,21 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+
+
+def n_cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def map_chunks(work: Callable[[slice], Result], n_rows: int, chunk_rows: int, n_jobs: int | None) -> list[Result]:
     """`work` on each chunk, in order. The chunks are the same for any number of threads."""
     chunks = [slice(start, min(start + chunk_rows, n_rows)) for start in range(0, n_rows, chunk_rows)]
     wanted = n_jobs or 1
-    threads = min(len(chunks), wanted if wanted > 0 else cpu_count() + 1 + wanted)
+    threads = min(len(chunks), wanted if wanted > 0 else n_cores() + 1 + wanted)
     with serial_blas():
         if threads <= 1:
             return [work(chunk) for chunk in chunks]

@@ -21,6 +21,16 @@ def column_counts(matrix: Matrix) -> tuple[Array, Array]:
     return np.flatnonzero(counts), counts[counts > 0]
 
 
+def sorted_columns(values: Array) -> tuple[Array, Array]:
+    """Each column's finite values as a sorted row that ends in NaN for the others, and how many they are."""
+    ordered = np.array(values.T, np.float64, order="C")
+    is_finite = np.isfinite(ordered)
+    if not is_finite.all():
+        ordered[~is_finite] = np.nan
+    ordered.sort(axis=1)
+    return ordered, np.count_nonzero(is_finite, axis=1)
+
+
 def keep_entries(matrix: Sparse, kept: Array, columns: Array, width: int) -> Sparse:
     """The entries where `kept` is true, moved to `columns` (one per stored entry)."""
     places = np.flatnonzero(kept)

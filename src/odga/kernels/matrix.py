@@ -114,6 +114,11 @@ def squared_distances(rows: Matrix, others: Array) -> Array:
     return np.asarray(np.maximum(distances, 0, out=distances))
 
 
+def nearest(distances: Array, count: int) -> Array:
+    """The places of the `count` smallest distances in each row, in no order."""
+    return np.argpartition(distances, count - 1, axis=1)[:, :count]
+
+
 def stack(parts: Sequence[Matrix]) -> Matrix:
     return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
 

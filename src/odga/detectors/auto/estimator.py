@@ -44,7 +44,7 @@ class AutoODGA(Detector):
         self,
         contamination: float | str = "auto",
         *,
-        selection: float = 0.2,
+        selection: float = 0.4,
         views: str = "both",
         roles: Mapping[str, str] | None = None,
         decimal: str | None = None,

@@ -1,12 +1,27 @@
-"""AutoODGA without scikit-learn, for the command."""
+"""How AutoODGA learns. This needs no scikit-learn, so the command starts quickly."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from odga.detectors.auto.auto_model import AutoModel
-from odga.detectors.auto.recipe import Recipe
+import numpy as np
+
+from odga.detectors.auto import combiner
+from odga.detectors.auto.calibration import Calibration
+from odga.detectors.auto.combiner import Combiner
+from odga.detectors.auto.normal_scores import NormalScores
+from odga.detectors.auto.scorer import AutoScorer, CombinedViews, PointView
+from odga.detectors.auto.views.blend import Blend
+from odga.detectors.auto.views.extremes import Extremes
+from odga.detectors.auto.views.interpolation import Interpolation
+from odga.detectors.auto.views.neighbours import Neighbours
+from odga.detectors.auto.views.rarity import Rarity
+from odga.detectors.auto.views.words import WordAngles, WordExtremes
 from odga.detectors.fitting import Method
-from odga.detectors.threshold import threshold_of_table
+from odga.encode.points import MOST_NARROW_CELLS, Attributes, Points
+from odga.kernels.fingerprints import RowLookup, copy_counts, random_probes
+from odga.kernels.matrix import Array
+from odga.surprise import FENCE
 
 _DEFAULTS = {
     "contamination": "auto",
@@ -15,14 +30,88 @@ _DEFAULTS = {
     "n_jobs": -1,
     "random_state": 0,
     "roles": None,
-    "selection": 0.2,
+    "selection": 0.4,
     "views": "both",
 }
+# The clusters need the edges of a population too, so they lose only this part of the rows that selection removes.
+_CLUSTER_SELECTION = 0.25
+
+
+class FittedViews(NamedTuple):
+    views: tuple[PointView, ...]
+    surprises: Array  # measures by rows, of the sample with each row left out
+    combiner: Combiner
+    normal_scores: NormalScores | None = None
+    rank_scores: Array | None = None
 
 
 def auto_method(**parameters: Any) -> Method:
     """`parameters` are any of `AutoODGA`'s."""
     given: dict[str, Any] = _DEFAULTS | parameters
-    recipe = Recipe(given["selection"], given["views"] != "interpolation", given["views"] != "neighbours")
-    learn = partial(AutoModel.fit, recipe=recipe)
-    return Method("AutoODGA", given, learn, threshold_of_table, has_table_views=given["views"] == "both")
+    learn = partial(_learn, selection=given["selection"], wanted=given["views"])
+    return Method("AutoODGA", given, learn, lambda _: FENCE, has_table_views=given["views"] == "both")
+
+
+def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
+    """The rows that lie furthest from their neighbours, the share `selection`, do not become parents."""
+    n, d = points.cells.shape
+    if d > min(MOST_NARROW_CELLS, n / 2):
+        is_parent, is_member = _selected(points, selection)
+        is_member &= copy_counts(points.cells, random_probes(d, rng)) > 0
+        views, surprises = zip(
+            Neighbours.fit(points, is_parent), Blend.fit(points, is_member, is_wide=True), strict=True
+        )
+        return FittedViews(views, np.vstack(surprises), combiner.WIDE)
+
+    ranks = NormalScores.of_ranks(points)
+    rank_scores = ranks(points).cells
+    is_parent, is_member = _selected(replace(points, cells=(rank_scores + np.arcsinh(points.cells)) / 2), selection)
+    normal_scores = ranks.with_distances(points.cells[is_parent])
+    rows = normal_scores(points)
+    fitted: list[tuple[PointView, Array]] = [
+        Neighbours.fit(rows, is_parent),
+        Interpolation.fit(rows, is_member),
+        Blend.fit(rows, is_parent, is_wide=False),
+        Rarity.fit(rows),
+    ]
+    views, surprises = zip(*fitted, strict=True)
+    return FittedViews(views, np.vstack(surprises), combiner.TABLE, normal_scores, rank_scores)
+
+
+def _selected(rows: Points, selection: float) -> Array:
+    """Whether each row is a parent, and whether it is a member of a cluster."""
+    [remoteness] = Neighbours.fit(rows, np.ones(len(rows), bool))[1]
+    shares = [1 - selection, 1 - selection * _CLUSTER_SELECTION]
+    return np.asarray(remoteness <= np.quantile(remoteness, shares, method="higher")[:, None])
+
+
+def _learn(points: Points, _: Attributes, rng: np.random.Generator, selection: float, wanted: str) -> AutoScorer:
+    views: list[PointView] = []
+    if points.cells.shape[1]:
+        views += [_combined(fit_cell_views(points, selection, rng), wanted, points, rng), Extremes.fit(points)]
+    if points.words is not None:
+        angles, surprises = WordAngles.fit(points, selection, rng)
+        views += [_combined(FittedViews((angles,), surprises, combiner.WORDS), wanted), WordExtremes.fit(points.words)]
+    return AutoScorer(tuple(views))
+
+
+def _combined(
+    fitted: FittedViews, wanted: str, points: Points | None = None, rng: np.random.Generator | None = None
+) -> CombinedViews:
+    weights = _only(wanted, fitted.combiner)
+    combined = weights(fitted.surprises)
+    left_out = None
+    if points is not None and rng is not None:
+        marked = points.marked_cells(with_surprises=True)
+        left_out = RowLookup.of(marked, combined, random_probes(marked.shape[1], rng))
+    return CombinedViews(
+        fitted.views, weights, Calibration.fit(combined, fitted.rank_scores), fitted.normal_scores, left_out
+    )
+
+
+def _only(wanted: str, both: Combiner) -> Combiner:
+    """Neighbours are always the first measure, and interpolation the second."""
+    if wanted == "both":
+        return both
+    weights = np.eye(len(both.weights[0]))[int(wanted == "interpolation")]
+    return replace(both, weights=(tuple(weights.tolist()),), offsets=(0.0,))

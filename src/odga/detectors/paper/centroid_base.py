@@ -14,10 +14,10 @@ from odga.detectors.fork import fork_safe
 from odga.detectors.paper.centroid_model import CentroidModel, Lineage, Run, without_absurd_rows
 from odga.detectors.paper.starts import random_start
 from odga.detectors.paper.units import in_user_units
-from odga.detectors.ruler import Ruler
-from odga.detectors.threshold import threshold_of_table
+from odga.detectors.threshold import end_of_tail
 from odga.encode.points import Attributes, Points
 from odga.kernels.matrix import Array, Matrix
+from odga.surprise import LinearScale
 
 POSITIVE = Interval(Integral, 1, None, closed="left")
 COUNT = Interval(Integral, 0, None, closed="left")
@@ -72,8 +72,8 @@ class CentroidDetector(Detector):
 
     def distances(self, X: Any) -> Array:
         """The method's own measure for each row, among the encoded columns. `outlier_score` only rescales it."""
-        unruled = replace(self._model, scorer=replace(self._scorer, ruler=Ruler(0.0, 1.0)))
-        return fork_safe(unruled.scores, X, self.n_jobs)
+        unscaled = replace(self._model, scorer=replace(self._scorer, scale=LinearScale(0.0, 1.0)))
+        return fork_safe(unscaled.scores, X, self.n_jobs)
 
     @property
     def centroids_(self) -> Any:
@@ -88,7 +88,7 @@ class CentroidDetector(Detector):
         return cast(CentroidModel, self._model.scorer)
 
     def _method(self) -> Method:
-        return Method(type(self).__name__, self.get_params(), self._learn, threshold_of_table, self.max_samples)
+        return Method(type(self).__name__, self.get_params(), self._learn, end_of_tail, self.max_samples)
 
     def _learn(self, points: Points, attributes: Attributes, rng: np.random.Generator) -> CentroidModel:
         runs, lineage = self._runs(without_absurd_rows(points), attributes, rng)

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from odga.detectors.ruler import Ruler
 from odga.encode.points import Points
 from odga.explain.blame import Blame, RowBlame, stacked
 from odga.kernels.kmeans import Clustering
 from odga.kernels.matrix import Array, Matrix, dense, product, squared_norms
 from odga.stored import stored
+from odga.surprise import LinearScale
 
 _LEAST_CELL_STEP = 0.35  # standard deviations
 _LEAST_WORD_STEP = 0.02  # on the sphere of length 1
@@ -67,14 +67,16 @@ class Lineage:
 @dataclass(frozen=True)
 class CentroidModel:
     runs: tuple[Run, ...]  # the one with the least inertia first
-    ruler: Ruler
+    scale: LinearScale
     lineage: Lineage | None
 
     @classmethod
     def fit(cls, runs: Sequence[Run], points: Points, lineage: Lineage | None = None) -> "CentroidModel":
-        unruled = cls(tuple(sorted(runs, key=lambda run: run.inertia)), Ruler(0.0, 1.0), lineage)
+        unscaled = cls(tuple(sorted(runs, key=lambda run: run.inertia)), LinearScale(0.0, 1.0), lineage)
         usual_weight = float(np.mean([np.average(run.weights, weights=run.sizes) for run in runs]))
-        return replace(unruled, ruler=Ruler.fit(unruled.distances(points), usual_weight * least_distance(points)))
+        return replace(
+            unscaled, scale=LinearScale.fit(unscaled.distances(points), usual_weight * least_distance(points))
+        )
 
     def distances(self, points: Points) -> Array:
         total = np.zeros(len(points))
@@ -84,7 +86,7 @@ class CentroidModel:
         return total / len(self.runs)
 
     def score(self, points: Points) -> Array:
-        return self.ruler(self.distances(points))
+        return self.scale(self.distances(points))
 
     def blame(self, points: Points) -> Blame:
         """A row is compared with the mean of its anchors in all runs."""

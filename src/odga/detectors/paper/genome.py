@@ -67,4 +67,4 @@ def plain_attributes(rows: Matrix) -> Attributes:
     filled, counts = column_counts(rows)
     ones, one_counts = column_counts(rows == 1)
     is_indicator = np.bincount(filled, counts, width) == np.bincount(ones, one_counts, width)
-    return Attributes(np.arange(width), is_indicator, np.zeros(width, bool), np.zeros(width))
+    return Attributes(np.arange(width), is_indicator, np.zeros(width, bool))

@@ -12,6 +12,9 @@ class View(Protocol[Rows_contra, Blame_co]):
     """A stored dataclass. A view of points gives a `Blame`; a view of `TableCells` gives a list of `Suspect`."""
 
     def surprise(self, rows: Rows_contra) -> Array:
-        """One per row, on the scale of `odga.surprise`. It depends on that row and the view alone."""
+        """One per row, on the scale of `odga.surprise`. It depends on that row and the view alone.
+
+        A view that feeds a `Combiner` may have several measures, and gives measures by rows.
+        """
 
     def blame(self, rows: Rows_contra) -> Blame_co: ...

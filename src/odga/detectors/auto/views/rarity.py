@@ -1,0 +1,55 @@
+"""The rarity view: values that are unlikely on their own, whatever else their row holds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from odga.encode.points import Points
+from odga.explain.blame import Blame, blame_on_cells
+from odga.kernels.matrix import Array, squared_norms
+from odga.stored import stored
+from odga.surprise import RankScale
+
+_BINS = 1025
+
+
+@stored("rarity")
+@dataclass(frozen=True)
+class Rarity:
+    """It has two measures: how seldom the row's values recur, and how low they lie.
+
+    Low values have their own because distances miss them: most columns end at zero, and only high values get far.
+    """
+
+    columns: Array  # those whose values recur
+    rarities: Array  # by column and bin of the normal score: the logarithm of the commonest bin's count over this one's
+    scales: tuple[RankScale, ...] = ()
+    bins_per_unit: int = 64
+
+    @classmethod
+    def fit(cls, rows: Points) -> tuple["Rarity", Array]:
+        """The view, and the surprises of each row. Rows come in random order."""
+        cells = rows.present_cells()
+        columns = np.flatnonzero(np.count_nonzero(cells[1:] == cells[:-1], axis=0) > 2)
+        view = cls(columns, np.zeros((len(columns), _BINS), np.float32))
+        # A value seen twice is as rare as a new one: a fitted row must not vouch for itself, nor for its copy.
+        counts = np.bincount(view._bins(rows).ravel(), minlength=view.rarities.size).reshape(-1, _BINS).clip(2)
+        view = replace(view, rarities=np.log(counts.max(axis=1, keepdims=True) / counts).astype(np.float32))
+        view = replace(view, scales=tuple(map(RankScale.fit, view._measures(rows))))
+        return view, view.surprise(rows)
+
+    def surprise(self, rows: Points) -> Array:
+        return np.array([scale(measure) for scale, measure in zip(self.scales, self._measures(rows), strict=True)])
+
+    def blame(self, rows: Points) -> Blame:
+        return blame_on_cells(np.square(rows.cells, dtype=np.float64), rows)
+
+    def _measures(self, rows: Points) -> tuple[Array, Array]:
+        rarities = self.rarities.take(self._bins(rows), mode="clip")
+        return np.einsum("ij->i", rarities), np.sqrt(squared_norms(np.minimum(rows.cells, 0)))
+
+    def _bins(self, rows: Points) -> Array:
+        width = self.rarities.shape[1]
+        bins = np.rint(rows.cells.take(self.columns, axis=1) * self.bins_per_unit).clip(-(width // 2), width // 2)
+        bins += np.arange(width // 2, self.rarities.size, width, dtype=np.float32)
+        return np.asarray(bins.astype(np.intp))
