@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from samples import gaussian, sales, word_counts
 
 from odga import AutoODGA
-from odga.detectors.threshold import automatic_threshold, share_threshold, threshold_of_table
+from odga.detectors.threshold import end_of_tail, share_threshold
 
 
 def blobs(rng, rows, columns):

@@ -49,7 +49,7 @@ def auto_method(**parameters: Any) -> Method:
     """`parameters` are any of `AutoODGA`'s."""
     given: dict[str, Any] = _DEFAULTS | parameters
     learn = partial(_learn, selection=given["selection"], wanted=given["views"])
-    return Method("AutoODGA", given, learn, lambda _: FENCE, has_table_views=given["views"] == "both")
+    return Method("AutoODGA", given, learn, _fence, has_table_views=given["views"] == "both")
 
 
 def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
@@ -107,6 +107,11 @@ def _combined(
     return CombinedViews(
         fitted.views, weights, Calibration.fit(combined, fitted.rank_scores), fitted.normal_scores, left_out
     )
+
+
+def _fence(_: Array) -> float:
+    """The views are calibrated, so the automatic threshold is the same for all data."""
+    return FENCE
 
 
 def _only(wanted: str, both: Combiner) -> Combiner:
