@@ -91,7 +91,7 @@ def test_odc_by_hand():
 def test_squeezer_by_hand():
     # The third row shares 2/3 with the first cluster. The last shares 1/3 with it, and nothing with the second.
     rows = np.array([[0, 0, 0], [5, 5, 5], [0, 0, 9], [5, 5, 9], [0, 9, 3]], np.float32)
-    measurements = Attributes(np.arange(3), np.zeros(3, bool), np.zeros(3, bool), np.zeros(3))
+    measurements = Attributes(np.arange(3), np.zeros(3, bool), np.zeros(3, bool))
     values = categorical_values(as_points(rows), measurements)
     assert squeeze(values, 0.5, np.arange(5)).tolist() == [0, 1, 0, 1, 2]
     assert squeeze(values, 0.3, np.arange(5)).tolist() == [0, 1, 0, 1, 0]

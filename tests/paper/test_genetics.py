@@ -16,7 +16,6 @@ MIXED = Attributes(
     attribute=np.array([0, 1, 1, 1, 4, 5, 5, 0]),
     is_indicator=np.array([0, 1, 1, 1, 1, 1, 1, 1], bool),
     is_level=np.array([0, 1, 1, 1, 0, 1, 1, 0], bool),
-    zeros=np.zeros(8),
 )
 MIXED_ROWS = np.array([[-2.0, 1, 0, 0, 3, 1, 0, 0], [5, 0, 2, 0, 0, 0, 1, 0], [0, 0, 0, 3, 3, 1, 0, 2]] * 100)
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odga.detectors.threshold import GAP_RATIO, end_of_tail
+from odga.detectors.threshold import GAP_RATIO, automatic_threshold
 from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.surprise import FENCE, LinearScale, normal_deviates
 
 _LEAST_STEP = 0.6  # views seldom agree, so their weighted sum spreads less than each
 _EARLIEST_END = 2.0
-_FALSE_DISCOVERIES = 0.4
+_RUN_ON, _TAIL = 8, 2.8
+_FALSE_DISCOVERIES = 0.6
 _FEWEST_MINORITY_ROWS = 12
 
 
@@ -32,11 +33,12 @@ class Calibration:
         """
         scale = LinearScale.fit(combined, _LEAST_STEP)
         steps = scale(combined)
+        end = automatic_threshold(steps)
         if rank_scores is None:
-            end, n_unlikely = end_of_tail(steps), _count_discoveries(steps * normal_deviates(0.9))
+            n_unlikely = _count_discoveries(steps * normal_deviates(0.9))
         else:
-            end = max(end_of_tail(steps), _end_of_minorities(steps, rank_scores))
-            n_unlikely = _count_unlikely_rows(rank_scores)
+            n_unlikely = min(_count_unlikely_rows(rank_scores), _RUN_ON * int(np.sum((steps > _TAIL) & (steps < end))))
+            end = max(end, _end_of_minorities(steps, rank_scores))
         if 0 < n_unlikely < len(steps):
             end = float(np.clip(np.sort(steps)[-n_unlikely - 1 :][:2].mean(), _EARLIEST_END, end))
         return cls(scale, end)
@@ -63,7 +65,8 @@ def _count_unlikely_rows(rank_scores: Array) -> int:
     precision = np.linalg.inv(covariance).astype(np.float32)
     pulls = scores @ precision
     squared = np.maximum(np.einsum("ij,ij->i", pulls, scores), 0)
-    freedom = max(float(squared.mean()), 1)
+    freedom = len(precision)
+    squared += freedom - squared.mean()
     # Wilson and Hilferty's normal deviate of a chi-squared value.
     whole = (np.cbrt(squared / freedom) - 1 + 2 / (9 * freedom)) / math.sqrt(2 / (9 * freedom))
     worst = np.abs(pulls / np.sqrt(precision.diagonal())).max(axis=1)

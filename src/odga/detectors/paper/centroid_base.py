@@ -14,7 +14,7 @@ from odga.detectors.fork import fork_safe
 from odga.detectors.paper.centroid_model import CentroidModel, Lineage, Run, without_absurd_rows
 from odga.detectors.paper.starts import random_start
 from odga.detectors.paper.units import in_user_units
-from odga.detectors.threshold import end_of_tail
+from odga.detectors.threshold import automatic_threshold
 from odga.encode.points import Attributes, Points
 from odga.kernels.matrix import Array, Matrix
 from odga.surprise import LinearScale
@@ -88,7 +88,7 @@ class CentroidDetector(Detector):
         return cast(CentroidModel, self._model.scorer)
 
     def _method(self) -> Method:
-        return Method(type(self).__name__, self.get_params(), self._learn, end_of_tail, self.max_samples)
+        return Method(type(self).__name__, self.get_params(), self._learn, automatic_threshold, self.max_samples)
 
     def _learn(self, points: Points, attributes: Attributes, rng: np.random.Generator) -> CentroidModel:
         runs, lineage = self._runs(without_absurd_rows(points), attributes, rng)

@@ -13,6 +13,8 @@ from odga.stored import stored
 from odga.surprise import FENCE, STEP, normal_deviates
 
 _DOUBTED_SHARE, _DOUBTED_CELLS = 0.01, 3  # the furthest cells of a side may be the errors, and do not shape it
+_GAP_RATIO, _MOST_BEYOND_GAP = 1.6, 0.06  # nor do those beyond a gap, up to this share of all rows
+_COMPANY = 0.15
 _FEWEST_CELLS = 10  # a side with fewer takes the shape of both
 _LEAST_SKEW, _CAUTION = 0.05, 1.2  # the fewer cells a side has, the longer the tail that it might have
 # The deviate at the fence. Among many columns every row has a far cell, so it is also twice the median row's furthest.
@@ -50,7 +52,8 @@ class Extremes:
         deviates = rows.largest_surprise().astype(np.float64)
         places, _, far = self._far_cells(rows.cells)
         np.maximum.at(deviates, places, far)
-        return np.asarray(FENCE + (deviates**2 - self.limit**2) / (2 * STEP))
+        # Beyond the fence the fitted tail is a guess, so the surprise grows only with the deviate itself.
+        return np.asarray(FENCE + np.minimum((deviates**2 - self.limit**2) / (2 * STEP), FENCE * np.abs(deviates / self.limit - 1)))
 
     def blame(self, rows: Points) -> Blame:
         shares = np.zeros(rows.cells.shape)
@@ -77,12 +80,26 @@ class Extremes:
 
 def _shape(ordered: Array, counts: Array) -> Array:
     """The spread and the skew of each side, whose cells are the last `counts` of a row, the furthest last."""
+    each = np.arange(len(ordered))
+    finest = np.abs(ordered[each, -np.maximum(counts, 1)])  # of a count, that is 1
+    errors = _beyond_gap(ordered, counts, finest)
+    counts = counts - errors
     doubted = np.minimum(np.maximum(_DOUBTED_SHARE * counts, _DOUBTED_CELLS), counts // 2).astype(np.int64)
     skipped = np.array([counts // 2, doubted])
-    middle, far = np.abs(ordered[np.arange(len(ordered)), -1 - skipped])
+    middle, far = np.abs(ordered[each, -1 - errors - skipped]) + finest / 2
     deviates = normal_deviates(1 - (skipped + 1) / (2 * counts + 3))
     # How much further out the far cell would lie than the middle one, under each skew.
     ratios = np.divide(*np.expm1(deviates[::-1, :, None] * _SKEWS))
     fitting = np.count_nonzero(ratios * middle[:, None] < far[:, None], axis=1)
     skews = np.maximum(fitting * (_SKEWS[1] - _SKEWS[0]), _LEAST_SKEW + _CAUTION / np.sqrt(np.maximum(counts, 1)))
+    # The more cells lie beyond a gap, the likelier that they are a proper minority, so the further out they must be.
+    far = far * np.maximum(errors, 1) ** _COMPANY
     return np.array([np.where(counts > 0, far * skews / np.expm1(skews * deviates[1]), 1), skews])
+
+
+def _beyond_gap(ordered: Array, counts: Array, finest: Array) -> Array:
+    """How many cells lie beyond the innermost gap. One step of a count is no gap."""
+    furthest = np.abs(ordered[:, : -2 - max(_DOUBTED_CELLS, int(_MOST_BEYOND_GAP * ordered.shape[1])) : -1])
+    beyond = np.arange(1, furthest.shape[1])
+    is_gap = (furthest[:, :-1] - finest[:, None] > _GAP_RATIO * furthest[:, 1:]) & (beyond <= counts[:, None] // 2)
+    return np.asarray((is_gap * beyond).max(axis=1, initial=0))
