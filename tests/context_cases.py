@@ -120,6 +120,13 @@ def two_keys_together(rng):
 
 
 @case
+def discounts_in_a_tenth_of_the_rows(rng):
+    which, share = rng.integers(0, 40, 2000), rng.choice([1, 0.7], 2000, p=[0.9, 0.1])
+    price = rng.lognormal(3, 1.5, 40)[which] * share * rng.normal(1, 0.01, 2000)
+    return Case({"item": labels("I", which), "paid": price.round(2)}, "paid", lambda price: price * 5)
+
+
+@case
 def one_giant_among_equals(rng):
     who, _ = panel(50, 20)
     people = np.where(who == 3, 1300, 20) * rng.normal(1, 0.05, 1000)
@@ -226,6 +233,21 @@ def months_with_a_december_peak(rng):
     sales = (1000 + 12 * month) * np.where(month % 12 == 11, 1.8, 1 + 0.1 * np.sin(month * np.pi / 6))
     columns = {"month": (np.datetime64("2019-01") + month).astype("M8[D]"), "sales": rng.normal(sales, 20).round()}
     return Case(columns, "sales", lambda sales: sales * 0.6, [35])
+
+
+@case
+def year_and_month_in_two_columns(rng):
+    month = np.arange(96)
+    guests = 100 + 2 * month + 30 * np.sin(month * np.pi / 6) + rng.normal(0, 2, 96)
+    columns = {"y": 2010 + month // 12, "m": month % 12 + 1, "guests": guests.round(1)}
+    return Case(columns, "guests", lambda guests: guests - 45, [27, 80])
+
+
+@case
+def value_for_its_time_of_day(rng):
+    minute = rng.integers(0, 1440, 1000)
+    flow = 50 + 40 * np.sin(minute * np.pi / 720) + rng.normal(0, 2, 1000)
+    return Case({"at": clocks(minute), "flow": flow.round(1)}, "flow", lambda flow: flow + np.where(flow > 50, -35, 35))
 
 
 @case

@@ -12,6 +12,7 @@ from odga.detectors.auto.views.context.formula import Formula
 from odga.detectors.auto.views.context.quantities import DAY, Gap, Ratio
 from odga.detectors.auto.views.context.rule import GroupedRows
 from odga.detectors.auto.views.context.scale import has_digits, spread_of
+from odga.detectors.auto.views.context.timeline import Timeline
 from odga.kernels.matrix import Array
 
 _MOST_NUMBERS, _MOST_KEYS, _MOST_MOMENTS, _MOST_TIMES, _MOST_RATIO_COLUMNS = 64, 16, 6, 3, 10
@@ -62,9 +63,14 @@ class Candidates:
         return [name for name in gapless if name not in self.years]
 
     @cached_property
-    def times(self) -> list[str]:
-        found = self.given("time") or self.dates + self.years + self.counters
-        return [name for name in found if len(self._distinct(name)) >= _FEWEST_VALUES][:_MOST_TIMES]
+    def times(self) -> list[Timeline]:
+        named = self.given("time") or self.dates + self.years + self.clocks + self.counters
+        found = [Timeline(name, name in self.dates) for name in named if len(self._distinct(name)) >= _FEWEST_VALUES]
+        months = [name for name in self.counters if np.array_equal(self._distinct(name), np.arange(1, 13))]
+        if months and self.years and not (self.dates or self.given("time")):
+            monthly = Timeline(self.years[0], True, months[0])
+            found = [monthly, *(other for other in found if other.column not in monthly.columns)]
+        return found[:_MOST_TIMES]
 
     @cached_property
     def keys(self) -> list[str]:

@@ -11,7 +11,8 @@ from odga.detectors.auto.views.context.ranks import Ranked, medians
 from odga.detectors.auto.views.context.rule import GroupedRows
 from odga.detectors.auto.views.context.scale import Scale
 from odga.detectors.auto.views.context.seasons import Season, fit_seasons
-from odga.detectors.auto.views.context.tail import shrunk_spreads
+from odga.detectors.auto.views.context.tail import prior_rows, shrunk_spreads
+from odga.detectors.auto.views.context.timeline import Timeline
 from odga.kernels.matrix import Array
 from odga.stored import stored
 
@@ -37,7 +38,7 @@ class Knots:
 class Curves:
     """Each knot holds what the other knots expect of it, so that no row vouches for itself."""
 
-    time: str  # the column
+    time: Timeline
     step: float  # rows share a knot within a stretch of this length
     seasons: tuple[Season, ...]
     # For each knot:
@@ -52,9 +53,9 @@ class Curves:
     reaches: Array
 
     @classmethod
-    def fit(cls, knots: Knots, time: str, step: float, is_date: bool, scale: Scale, least_spread: float) -> "Curves":
+    def fit(cls, knots: Knots, time: Timeline, step: float, scale: Scale, least_spread: float) -> "Curves":
         series, times = knots.series, knots.times
-        seasons, flattery = fit_seasons(series, times, knots.values, knots.n_series) if is_date else ((), 1.0)
+        seasons, flattery = fit_seasons(series, times, knots.values, knots.n_series) if time.is_calendar else ((), 1.0)
         values = knots.values - sum(season.at(series, times) for season in seasons)
         sizes = np.bincount(series, minlength=knots.n_series)
         # Where most knots are single rows, their errors show the rows' scatter, and a second row may be the wrong one.
@@ -78,7 +79,7 @@ class Curves:
         return cls(time, step, tuple(widened), times, *bands, sizes, freedoms, *course)
 
     def expect(self, rows: GroupedRows, values: Array) -> Expectation:
-        return self.at(rows.groups, rows.numbers(self.time))
+        return self.at(rows.groups, self.time.read(rows.numbers))
 
     def at(self, series: Array, times: Array) -> Expectation:
         """Away from the knots the spread widens. Further out than the table's period is long, nothing is known."""
@@ -135,8 +136,9 @@ def _bands(knots: Knots, values: Array, strides: Array, floors: Array, flattery:
     own, sizes = flattery * errors.quantile(0.7)[present] / 1.04, errors.sizes[present]
     # In a short series one wrong value bends the lines of all the others.
     own = np.where(sizes > NEIGHBOURS, own, np.minimum(own, np.median(own)))
-    least = medians(series, floors, knots.n_series)[present]
-    spreads[present], freedoms[present] = shrunk_spreads(own, sizes - 2.0, least)
+    own, own_freedoms = np.maximum(own, medians(series, floors, knots.n_series)[present]), sizes - 2.0
+    prior = prior_rows(own, own_freedoms)
+    spreads[present], freedoms[present] = shrunk_spreads(own, own_freedoms, prior), prior + own_freedoms
     spreads = np.maximum(np.maximum(spreads[series], scatters) * leverages, floors)
     # A holiday or a crisis that throws most series off their curves is no fault of any one.
     _, moments, n_peers = np.unique(knots.times, return_inverse=True, return_counts=True)

@@ -22,7 +22,7 @@ _HALF_HOURS = 48
 _MOST_GROUPS = 20_000
 _FEWEST_ROWS = 8
 _COMPANY_ROWS, _COMPANY_SHARE = 3, 0.015
-_RARE_DAY = 1 / 20  # of a usual day's rows
+_RARE_DAY = 1 / 12  # of a usual day's rows
 _MOST_ODD_SHARE = 0.012  # If more rows fall on rare days, those days are just quiet.
 
 

@@ -32,8 +32,9 @@ def fit(table: WholeTable, rng: np.random.Generator) -> ContextView | None:
     formulas = find_formulas(sample, candidates.numbers, rng)
     plans = plan(candidates, [rule.formula for rule in formulas], table.n_rows, rng)
     orders = [Order.fit(sample, gap.partner, gap.column) for gap in candidates.spans(candidates.dates)]
+    given = candidates.given("time")
     timelines = dict.fromkeys(
-        candidates.dates + candidates.years + [t for t in candidates.times if t in candidates.given("time")]
+        [*candidates.dates, *candidates.years, *(time.column for time in candidates.times if time.column in given)]
     )
     rules: list[Rule] = [*formulas, *filter(None, orders), *(Sequel.fit(sample, time) for time in timelines)]
     found = [

@@ -8,7 +8,7 @@ import numpy as np
 from odga.detectors.auto.views.context.ranks import Ranked
 from odga.detectors.auto.views.context.rule import GroupedRows
 from odga.detectors.auto.views.context.scale import Scale
-from odga.detectors.auto.views.context.tail import freedom_for, shrunk_spreads
+from odga.detectors.auto.views.context.tail import freedom_for, prior_rows, shrunk_spreads
 from odga.kernels.matrix import Array
 from odga.stored import stored
 
@@ -48,11 +48,14 @@ class Levels:
         if not known.any():
             return None
         figures = np.full((5, 2, n_groups), np.nan, np.float32)
+        own_freedoms = 0.7 * (sizes[known] - 2)  # Quantiles tell less of a spread than a variance does.
         for side in (0, 1):
-            centre, own, low, high = (figure[known] for figure in _of_others(ranked, side))
+            centre, core, own, low, high = (figure[known] for figure in _of_others(ranked, side))
             floors = np.maximum(max(least_spread, blur), scale.rounding(centre))
-            # Quantiles tell about 0.7 times as much of a spread as a variance does.
-            spread, freedom = shrunk_spreads(own, 0.7 * (sizes[known] - 2), floors)
+            # Groups with like cores are taken to share their tails, such as the odd discount, though some show none.
+            prior = prior_rows(np.maximum(core, floors), 0.7 * own_freedoms)
+            spread = np.maximum(shrunk_spreads(np.maximum(own, floors), own_freedoms, prior), floors)
+            freedom = prior + own_freedoms
             far = np.abs(_from_end(ranked, side, _TAIL_ROWS, _TAIL_SHARE)[known] - centre) / spread
             figures[:, side, known] = centre, spread, np.minimum(freedom, freedom_for(far, _TAIL_SCORE)), low, high
         centres, spreads, freedoms, lows, highs = figures
@@ -69,8 +72,8 @@ class Levels:
         return np.asarray(values > (self.centres[0][groups] + self.centres[1][groups]) / 2, np.int64)
 
 
-def _of_others(ranked: Ranked, side: int) -> tuple[Array, Array, Array, Array]:
-    """The median, spread and usual range of each group without its lowest (0) or its highest (1) row."""
+def _of_others(ranked: Ranked, side: int) -> tuple[Array, ...]:
+    """The median, core spread, spread and usual range of each group without its lowest (0) or its highest (1) row."""
     sizes = np.maximum(ranked.sizes, 3)
 
     def quantile(share: float) -> Array:
@@ -81,7 +84,8 @@ def _of_others(ranked: Ranked, side: int) -> tuple[Array, Array, Array, Array]:
     reach = 1.04 * (sizes - 2) / (sizes - 0.2)
     spread = np.maximum((high - low) / 2, high - centre if side else centre - low) / reach
     company = np.abs(_from_end(ranked, side, _COMPANY_ROWS, _COMPANY_SHARE) - centre)
-    return centre, np.maximum(spread, company / 1.8), quantile(0.05), quantile(0.95)
+    core = (quantile(0.75) - quantile(0.25)) / 1.3 / reach
+    return centre, core, np.maximum(spread, company / 1.8), quantile(0.05), quantile(0.95)
 
 
 def _from_end(ranked: Ranked, side: int, n_rows: int, share: float) -> Array:

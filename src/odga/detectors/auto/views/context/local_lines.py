@@ -47,5 +47,6 @@ def _lines(times: Array, values: Array) -> Lines:
 
 
 def _medians(rows: Array) -> Array:
+    """Several times faster than `np.median` for short rows."""
     ordered, width = np.sort(rows, axis=1), rows.shape[1]
-    return np.asarray(ordered[:, (width - 1) // 2] + ordered[:, width // 2]) / 2
+    return np.asarray((ordered[:, (width - 1) // 2] + ordered[:, width // 2]) / 2)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,14 @@ from odga.detectors.auto.views.context.rule import GroupedRows, Rule, finite_num
 from odga.detectors.auto.views.context.scale import Scale
 from odga.detectors.auto.views.context.tail import Tail
 from odga.detectors.auto.views.context.tally import N_BINS, Tally
+from odga.detectors.auto.views.context.timeline import Timeline
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 from odga.surprise import FENCE
 
 _FEWEST_JUDGED = 8
 _EVEN_BINS = 2**15  # further from the centre, bins widen, which bounds their number
+_FEW_KNOTS = 1000
 _PARTS = 1024  # of the least spread: the unit in which values are summed as whole numbers
 
 
@@ -36,6 +39,12 @@ class LevelPlan:
 
     def scaled(self, cells: TableCells) -> Array:
         return np.clip(self.scale.forward(self.quantity.read(partial(finite_numbers, cells))), -1e30, 1e30)
+
+    def with_power(self, power: float) -> "LevelPlan":
+        middle = self.scale.backward([0.0])
+        scale = replace(self.scale, power=power, unit=float(middle[0]) / 100, centre=0.0)
+        least_spread = self.least_spread * (scale.slopes(middle) / self.scale.slopes(middle)).item()
+        return replace(self, scale=replace(scale, centre=scale.forward(middle).item()), least_spread=least_spread)
 
     def entries(self, cells: TableCells) -> tuple[Array, dict[str, Array]]:
         return np.rint(_EVEN_BINS * np.arcsinh(self.scaled(cells) / self.bin_width / _EVEN_BINS)) + N_BINS // 2, {}
@@ -63,10 +72,16 @@ class LevelPlan:
         return [replace(rule, slip_share=float(np.sum(~np.isnan(slips.repaired)) + 1) / (len(slips.repaired) + 2))]
 
 
+class _Fit(NamedTuple):
+    cost: float
+    level: LevelPlan
+    curves: Curves
+
+
 @dataclass(frozen=True)
 class CurvePlan:
     level: LevelPlan  # for the series that are too short for a curve
-    time: str
+    time: Timeline
     step: float
     period: tuple[float, float]  # Dates outside it are strays, which must not stretch the curves.
     most_knots: int
@@ -76,7 +91,11 @@ class CurvePlan:
         return self.level.keys
 
     def entries(self, cells: TableCells) -> tuple[Array, dict[str, Array]]:
-        values, times, (start, end) = self.level.scaled(cells), finite_numbers(cells, self.time), self.period
+        values, times, (start, end) = (
+            self.level.scaled(cells),
+            self.time.read(partial(finite_numbers, cells)),
+            self.period,
+        )
         kept = (times >= start) & (times <= end) & ~np.isnan(values)
         whole = np.clip(np.nan_to_num(values) / self._unit, -(2**36), 2**36).round().astype(np.int64)
         bins = np.where(kept, np.floor(times / self.step + 1e-3) - start // self.step, np.nan)
@@ -94,12 +113,24 @@ class CurvePlan:
         rules = level.calibrated(Levels.fit(ranked, level.scale, level.least_spread), sample, n_plans)
         if not has_curve.any():
             return rules
-        knots, is_date = (
-            self._knots(tally.where(has_curve[series]), n_groups),
-            sample.cells.columns[self.time].role == "date",
-        )
-        curves = Curves.fit(knots, self.time, self.step, is_date, level.scale, level.least_spread)
+        knots = self._knots(tally.where(has_curve[series]), n_groups)
+        fits = [self._fit(knots, level)]
+        is_positive = level.scale.backward(knots.values).min() > level.scale.grain / 2
+        if fits[0].curves.seasons and is_positive and len(knots.values) < _FEW_KNOTS:
+            # So few pairs cannot tell whether a season adds or multiplies, but the fitted curves can.
+            fits += [self._fit(knots, level.with_power(power)) for power in (0.0, 1.0) if power != level.scale.power]
+        _, level, curves = min(fits, key=lambda fit: fit.cost)
         return level.calibrated(curves, sample, n_plans) + rules
+
+    def _fit(self, knots: Knots, level: LevelPlan) -> "_Fit":
+        """On the scale of `level`. The cost is the mean logarithm of the spreads, in the column's own units."""
+        values = self.level.scale.backward(knots.values)
+        slopes = level.scale.slopes(values)
+        if level is not self.level:
+            scatters = knots.scatters * slopes / self.level.scale.slopes(values)
+            knots = replace(knots, values=level.scale.forward(values), scatters=scatters)
+        curves = Curves.fit(knots, self.time, self.step, level.scale, level.least_spread)
+        return _Fit(float(np.log(curves.at(knots.series, knots.times).spread / slopes).mean()), level, curves)
 
     @property
     def _unit(self) -> float:

@@ -41,7 +41,7 @@ class NumberRule:
         if isinstance(self.baseline, Levels):
             return self.quantity.name, f"judged{within}" if key else "checked"
         cycles = " and ".join(dict.fromkeys(season.period for season in self.baseline.seasons))
-        return self.quantity.name, f"judged over {self.baseline.time}{within}{cycles and f', by {cycles}'}"
+        return self.quantity.name, f"judged over {self.baseline.time.name}{within}{cycles and f', by {cycles}'}"
 
     def lowered(self, allowance: float) -> "NumberRule":
         return replace(self, tail=replace(self.tail, allowance=self.tail.allowance + allowance))
@@ -60,7 +60,7 @@ class NumberRule:
         reach = np.maximum(self.ordinary_distance * self.tail.stretch * expected.spread, np.abs(expected.centre) / 3)
         is_usual = (expected.n_rows >= self.fewest_witnesses) & (np.abs(values - expected.centre) < reach)
         if isinstance(self.quantity, Value):
-            time = (self.baseline.time,) if isinstance(self.baseline, Curves) else ()
+            time = self.baseline.time.columns if isinstance(self.baseline, Curves) else ()
             return dict.fromkeys((*self.columns, *rows.keys, *time), is_usual)
         # A usual ratio does not account for two cells that are both huge.
         is_usual &= (np.abs(self._distances(rows)) < self.ordinary_distance).all(axis=0)

@@ -102,7 +102,7 @@ def _number_plan(
     level = LevelPlan(context.grouping.keys, quantity, scale, least_spread, bin_width, is_code)
     if context.time is None:
         return level
-    times = sample.numbers(context.time)
+    times = context.time.read(sample.numbers)
     low, high = period_of(times)
     length = float(np.ptp(times[(times >= low) & (times <= high)]))
     # Each row is a knot of its own where they are few enough.

@@ -30,7 +30,7 @@ class Portrait:
     def evidence(self, rows: GroupedRows, odd: Array, is_above: Array) -> Iterator[Usual]:
         quantity, baseline, values = self.quantity, self.baseline, self.quantity.read(rows.numbers)
         if isinstance(baseline, Curves):
-            times = rows.numbers(baseline.time)
+            times = baseline.time.read(rows.numbers)
             lows, highs = self._band(baseline, rows.groups[odd], times[odd])
         else:
             places = is_above[odd].astype(np.int64), rows.groups[odd]
@@ -42,8 +42,8 @@ class Portrait:
             shown, ends = show(value), (show(rounded(low, high - low, grain)), show(rounded(high, high - low, grain)))
             time = None
             if isinstance(baseline, Curves):
-                clock = rows.cells.columns[baseline.time]
-                time = baseline.time, clock.show(times[row])
+                clock = rows.cells.columns[baseline.time.column]
+                time = baseline.time.name, baseline.time.show(times[row], clock)
                 plot = LazyPlot(partial(self._curve, baseline, group, name, clock, times[row], value, shown))
             else:
                 plot = LazyPlot(partial(self._group, baseline, group, name, side, value, (shown, *ends)))
@@ -74,6 +74,6 @@ class Portrait:
         place = int(np.searchsorted(knots, time))
         times = np.union1d(knots[max(place - _PLOTTED_KNOTS, 0) : place + _PLOTTED_KNOTS], [time])
         lows, highs = (tuple(side.tolist()) for side in self._band(curves, np.full(len(times), group), times))
-        title = f"{self.quantity.name}{name and f' of {name}'} over {curves.time}"
-        labels = label, clock.show(times[0]), clock.show(times[-1])
+        title = f"{self.quantity.name}{name and f' of {name}'} over {curves.time.name}"
+        labels = label, curves.time.show(times[0], clock), curves.time.show(times[-1], clock)
         return CurvePlot(title, float(time), float(value), tuple(times.tolist()), lows, highs, labels)

@@ -50,12 +50,17 @@ class Scale:
         bent = np.asarray(scaled, np.float64) + self.centre
         if self.power == 0:
             return np.asarray(np.sinh(np.clip(bent, -300, 300)) * self.unit)
-        return bent * (np.abs(bent) + 2 * self.unit**0.5) if self.power == 0.5 else bent
+        return np.asarray(bent * (np.abs(bent) + 2 * self.unit**0.5) if self.power == 0.5 else bent)
+
+    def slopes(self, values: Array) -> Array:
+        if self.power == 0:
+            return np.asarray(1 / np.hypot(values, self.unit))
+        return np.asarray(self.power * (np.abs(values) + self.unit) ** (self.power - 1))
 
     def rounding(self, scaled: Array) -> Array:
         """Half a grain, on this scale and at these places: no spread is smaller."""
         sizes = np.abs(self.backward(scaled))
-        return np.asarray(self._bent(sizes + self.grain) - self._bent(sizes)) / 2
+        return np.asarray((self._bent(sizes + self.grain) - self._bent(sizes)) / 2)
 
     def _bent(self, values: Array) -> Array:
         if self.power == 0:

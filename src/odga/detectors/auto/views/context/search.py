@@ -15,6 +15,7 @@ from odga.detectors.auto.views.context.quantities import Quantity, Ratio, Value
 from odga.detectors.auto.views.context.rule import joint_hashes
 from odga.detectors.auto.views.context.scale import spread_of
 from odga.detectors.auto.views.context.seasons import on_calendar
+from odga.detectors.auto.views.context.timeline import Timeline
 from odga.kernels.matrix import Array
 
 _MOST_REMAINING = 0.75
@@ -29,7 +30,7 @@ Target = Quantity | Phase
 
 class Context(NamedTuple):
     grouping: Grouping
-    time: str | None
+    time: Timeline | None
     pairs: Pairs
     costs: Array  # for each target; infinite where it is no context at all
     counts: Array | bool = True  # for each target: false if another column merely correlates, or a part does as well
@@ -61,7 +62,7 @@ class Search:
         found = list(plain.values())
         for time in self.candidates.times:
             found += [timed for context in plain.values() for timed in self._over_time(context, time, [None])]
-            if time in self.candidates.dates:
+            if time.is_calendar:
                 for keys in dict.fromkeys([(), *(context.grouping.keys for context in _winners(found))]):
                     found += self._over_time(plain[keys], time, ["hour", "weekday", "month"])
         offers = np.array([context.offers for context in found])
@@ -88,21 +89,22 @@ class Search:
                 if context := self._context(grouping, None, grouping.pairs(), _FOR_SECOND_KEY):
                     yield context._replace(counts=context.costs < np.minimum(first.costs, second.costs))
 
-    def _over_time(self, timeless: Context, time: str, cycles: Sequence[str | None]) -> Iterator[Context]:
+    def _over_time(self, timeless: Context, time: Timeline, cycles: Sequence[str | None]) -> Iterator[Context]:
         """With a cycle, Mondays are paired with the next Monday, and so on."""
-        grouping, times = timeless.grouping, self.candidates.sample.numbers(time)
+        grouping, times = timeless.grouping, time.read(self.candidates.sample.numbers)
         penalty = _FOR_TIME * (_FOR_PANEL if grouping.keys else 1) * (_FOR_SECOND_KEY if grouping.keys[1:] else 1)
-        for cycle in cycles if time not in grouping.keys else ():
+        for cycle in cycles if set(time.columns).isdisjoint(grouping.keys) else ():
             phases = on_calendar(cycle, np.nan_to_num(times))[1] if cycle else None
             pairs, tied_share = grouping.successive(times, phases)
-            if time in self.candidates.counters and tied_share > 0.02:
+            if time.column in self.candidates.counters and tied_share > 0.02:
                 continue
             if context := self._context(grouping, time, pairs, penalty):
                 yield context._replace(counts=self._are_values & (context.costs < timeless.costs))
 
-    def _context(self, grouping: Grouping, time: str | None, pairs: Pairs, penalty: float) -> Context | None:
+    def _context(self, grouping: Grouping, time: Timeline | None, pairs: Pairs, penalty: float) -> Context | None:
         """The cost is about the error of predicting a row from the others, as a share of that without a context."""
-        columns, coverage = {*grouping.keys, time}, grouping.coverage(FEWEST_POINTS if time else 3)
+        columns = {*grouping.keys, *(time.columns if time else ())}
+        coverage = grouping.coverage(FEWEST_POINTS if time else 3)
         n_given = len(columns & {*self.candidates.given("group"), *self.candidates.given("time")})
         if len(pairs.first) < 2 or coverage < (0 if n_given else _LEAST_COVERAGE):
             return None

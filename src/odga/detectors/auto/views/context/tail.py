@@ -73,19 +73,24 @@ def _without_heap(descending: Array) -> Array:
     return descending[gaps[-1] + 1 :] if len(gaps) else descending
 
 
-def shrunk_spreads(own: Array, freedoms: Array, floors: Array) -> tuple[Array, Array]:
-    """Groups' spreads drawn toward the usual one, and the degrees of freedom of the results.
+def prior_rows(spreads: Array, freedoms: Array) -> float:
+    """What the usual spread counts for beside a group's own (the empirical Bayes of Smyth, 2004).
 
-    The usual spread counts as many rows where the groups' spreads differ only by chance, and as one where they
-    differ widely (the empirical Bayes of Smyth, 2004).
+    It is many rows where the groups' spreads differ only by chance, and one where they differ widely.
     """
-    own = np.maximum(own, floors)
-    telling = freedoms >= min(3.0, np.median(freedoms))
-    logarithms = np.log(own[telling])
-    usual = np.median(logarithms)
+    telling = _telling(freedoms)
+    deviations = np.abs(np.log(spreads[telling] / np.median(spreads[telling])))
     by_chance = np.mean(0.5 / freedoms[telling] + 0.5 / freedoms[telling] ** 2)
-    scatter = (np.quantile(np.abs(logarithms - usual), 0.8) / 1.28) ** 2 - by_chance
-    prior = float(np.clip(0.5 / max(scatter, 1e-9), 1.0, _MOST_PRIOR_ROWS))
-    shrunk = np.sqrt((prior * np.exp(2 * usual) + freedoms * own**2) / (prior + freedoms))
+    scatter = (np.quantile(deviations, 0.8) / 1.28) ** 2 - by_chance
+    return float(np.clip(0.5 / max(scatter, 1e-9), 1.0, _MOST_PRIOR_ROWS))
+
+
+def shrunk_spreads(own: Array, freedoms: Array, prior: float) -> Array:
+    usual = np.median(own[_telling(freedoms)])
+    shrunk = np.sqrt((prior * usual**2 + freedoms * own**2) / (prior + freedoms))
     # One wide group among many narrow ones is believed.
-    return np.maximum(shrunk, np.maximum(own * freedoms / (freedoms + 1), floors)), prior + freedoms
+    return np.asarray(np.maximum(shrunk, own * freedoms / (freedoms + 1)))
+
+
+def _telling(freedoms: Array) -> Array:
+    return np.asarray(freedoms >= min(3.0, np.median(freedoms)))
