@@ -76,7 +76,7 @@ def test_sparse_features_are_named(detector):
 
 
 def test_rows_that_are_strange_alike_form_groups():
-    X = np.random.default_rng(0).uniform(size=(2000, 3))
+    X = gaussian(2000, 3)
     X[:14, 0] += 20
     X[14:19, 2] -= 20
     table = pl.DataFrame(X, ["TSH", "T3", "age"])
