@@ -16,6 +16,7 @@ from odga.detectors.auto.table_views import TableViews
 from odga.encode.frames import as_frame
 from odga.encode.series import as_text
 from odga.explain.blame import CellKind, Suspect
+from odga.explain.cells import cell_table
 from odga.explain.evidence import UsualValue
 
 COLUMNS = ["row", "column", "value", "suggestion", "kind", "confidence"]
@@ -188,3 +189,11 @@ def test_a_matrix_is_repaired_by_the_model_of_a_table(container):
     repaired = doubting(pl.DataFrame(X, ["a", "b"]), Doubter("b", "315", "31.5")).repair(container(X))
     assert type(repaired) is type(container(X))
     np.testing.assert_array_equal(sp.csr_array(repaired).toarray(), np.where(X == 315, 31.5, X))
+
+
+def test_the_cells_of_a_frame_are_found_by_the_model_of_a_matrix():
+    X = gaussian(300, 2)
+    X[4, 1] = 99999
+    frame = pl.DataFrame(X, ["a", "b"])[4:5]
+    cells = cell_table(AutoODGA().fit(X).diagnose(frame), frame)
+    assert cells.select("row", "column", "value").rows() == [(0, "b", "99999")]

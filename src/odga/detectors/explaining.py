@@ -15,7 +15,7 @@ from odga.explain.suspect_clues import merged, suspect_clues
 from odga.kernels.matrix import TILE_ROWS, Array, tidy
 
 _CHUNK_CELLS = 2**20
-_MOST_CHUNK_ROWS, _MOST_WORD_CHUNK_ROWS = 170 * TILE_ROWS, 42 * TILE_ROWS
+_MOST_CHUNK_ROWS = 84 * TILE_ROWS
 _MOST_TEXT_CHARACTERS = 2000
 
 
@@ -29,8 +29,7 @@ class Explaining:
 
     def diagnoses(self, top: int, compare: bool) -> Iterator[Diagnosis]:
         space, n = self.scoring.model.encoder.space, len(self.scoring)
-        most = _MOST_WORD_CHUNK_ROWS if space.words else _MOST_CHUNK_ROWS
-        size = int(np.clip(_CHUNK_CELLS // max(space.n_cells, 1), TILE_ROWS, most))
+        size = int(np.clip(_CHUNK_CELLS // max(space.n_cells, 1), TILE_ROWS, _MOST_CHUNK_ROWS))
         for start in range(0, n, size):
             yield from self._diagnoses(slice(start, min(start + size, n)), top, compare)
 

@@ -31,7 +31,7 @@ if hasattr(os, "register_at_fork"):
 
 def fork_safe(work: Callable[..., Result], X: Any, *arguments: Any) -> Result:
     """`work(X, *arguments)`, in a process where Polars runs if `X` is a table."""
-    return with_polars(work, X, *arguments) if hasattr(X, "columns") else work(X, *arguments)
+    return with_polars(work, X, *arguments) if hasattr(type(X), "columns") else work(X, *arguments)
 
 
 def with_polars(work: Callable[..., Result], *arguments: Any) -> Result:

@@ -12,7 +12,7 @@ from odga.detectors.auto.table_views import TableViews
 from odga.detectors.auto.verdicts import Scored, Verdicts, learn
 from odga.detectors.explaining import Explaining
 from odga.detectors.inputs import rows_to_score
-from odga.detectors.scoring import Scoring, score_features
+from odga.detectors.scoring import Scoring
 from odga.detectors.set_aside import SetAside
 from odga.detectors.threshold import share_threshold
 from odga.encode.encoder import Encoder, Rows
@@ -33,8 +33,6 @@ from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, stack, tidy
 from odga.stored import stored
 from odga.surprise import FENCE
-
-__all__ = ["Model", "score_features"]
 
 
 @stored("model")
