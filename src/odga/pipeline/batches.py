@@ -1,6 +1,5 @@
 """The input as batches of rows, wherever they are, and what a first pass learns of it."""
 
-import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 import polars as pl
 
+from odga.kernels.chunks import n_cores
 from odga.kernels.matrix import Array
 from odga.pipeline.tables import take
 from odga.read import Note, Table
@@ -22,7 +22,7 @@ Progress = Callable[[str, int, int | None], None]  # the stage, the rows done, a
 
 _HELD_BATCH_ROWS = 2**17
 # Polars and the model have threads of their own. A few batches fill the gaps that they leave; more only take memory.
-BATCHES_AT_ONCE = min(os.cpu_count() or 1, 4)
+BATCHES_AT_ONCE = min(n_cores(), 4)
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:

@@ -1,7 +1,6 @@
 """Files that this process reads in batches. They are parsed once, and later passes get the parsed batches."""
 
 import io
-import os
 import pickle
 import shutil
 import tempfile
@@ -11,6 +10,7 @@ from functools import partial
 
 import polars as pl
 
+from odga.kernels.chunks import n_cores
 from odga.pipeline.batches import BATCHES_AT_ONCE, LocalBatches
 from odga.pipeline.spill import Spill
 from odga.pipeline.survey import HELD_BYTES
@@ -28,7 +28,7 @@ class FileBatches(LocalBatches):
     options: ReadOptions
     batch_bytes: int
     spill: Spill
-    n_jobs: int | None = (os.cpu_count() or 1) // BATCHES_AT_ONCE
+    n_jobs: int | None = n_cores() // BATCHES_AT_ONCE
     _kept: dict[int, list[Callable[[], Table]]] = field(default_factory=dict)
     _is_read: set[int] = field(default_factory=set)
     _held_bytes: int = 0

@@ -1,7 +1,6 @@
 """What is kept of the last pass for the findings. Its size does not grow with the rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
@@ -83,9 +82,9 @@ class Tally:
         patterns[batch.flagged] = batch.patterns
         places = choice.so_far.places(batch.ranks, patterns, groups)
         listed = Listed(take(batch.table, places), batch.start + places, batch.ranks[places], patterns[places])
-        cells = [_suspect_cell(batch, *fields) for fields in batch.cells.iter_rows()]
-        sure = (_suspect_cell(batch, *fields) for fields in sure_cells(batch.cells).iter_rows())
-        return cls(choice, listed, groups, _by_kind(cells), _by_kind(sure), _some_of_each(cells), _duplicates(batch))
+        cells = _some_of_each([_suspect_cell(batch, *fields) for fields in _most_confident(batch.cells).iter_rows()])
+        counts = _by_kind(batch.cells), _by_kind(sure_cells(batch.cells))
+        return cls(choice, listed, groups, *counts, cells, _duplicates(batch))
 
     def add(self, later: "Tally") -> None:
         self.groups.update(later.groups)
@@ -127,8 +126,13 @@ def _suspect_cell(
     )
 
 
-def _by_kind(cells: Iterable[SuspectCell]) -> Counter[tuple[str, CellKind]]:
-    return Counter((cell.column, cell.kind) for cell in cells)
+def _by_kind(cells: pl.DataFrame) -> Counter[tuple[str, CellKind]]:
+    counts = cells.group_by("column", "kind", maintain_order=True).len()
+    return Counter({(column_name(column), CellKind(kind)): count for column, kind, count in counts.iter_rows()})
+
+
+def _most_confident(cells: pl.DataFrame) -> pl.DataFrame:
+    return cells.filter(pl.col("confidence").rank("ordinal", descending=True).over("column", "kind") <= LISTED_CELLS)
 
 
 def _some_of_each(cells: list[SuspectCell]) -> list[SuspectCell]:
