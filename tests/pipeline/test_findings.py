@@ -77,11 +77,13 @@ def test_cells_of_a_10x_folder_go_by_their_barcodes():
 
 def test_a_query_runs_once_even_if_the_disk_is_short(large_input, monkeypatch):
     with closing(sqlite3.connect("shop.sqlite")) as connection:
-        large_input.to_pandas().to_sql("orders", connection, index=False)
+        large_input[-300:, :7].to_pandas().to_sql("orders", connection, index=False)
     opened, read = [], files.read_batches
     monkeypatch.setattr(files, "read_batches", lambda path, *rest: opened.append(path) or read(path, *rest))
     monkeypatch.setattr(files, "SPARE_DISK_BYTES", 2**62)
     monkeypatch.setattr(files, "HELD_BYTES", 0)
-    monkeypatch.setattr("odga.pipeline.job.HeldBatches", pytest.fail)
-    assert scored("detect", "shop.sqlite", "shop.sqlite", "--query", "select * from orders")["outlier_rank"][3999] == 1
+    monkeypatch.setattr("odga.pipeline.survey.HELD_BYTES", 0)
+    monkeypatch.setattr("odga.encode.sampling.SAMPLE_ROWS", 200)
+    said = run("detect", "shop.sqlite", "shop.sqlite", "--query", "select * from orders").stderr
+    assert "Fitted on a uniform sample of 200 rows" in said
     assert len(opened) == 2
