@@ -14,6 +14,8 @@ from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.surprise import FENCE, surprise_of
 
+_CELLS_AT_ONCE = 2**16
+
 
 class Doubt(NamedTuple):
     """What a check says of a value, wherever it stands. The fields are those of a `Suspect`."""
@@ -102,6 +104,16 @@ def doubted_texts(
     if len(rows):
         cells, values = distinct_cells(table.series(column).gather(rows))
         yield from doubted_rows(column, rows, values, judge(cells))
+
+
+def rows_outside(rows: TableCells, columns: Sequence[str], ranges: Array) -> Iterator[tuple[int, Array]]:
+    """The place of each column with numbers outside its range, and their rows. Short columns go many at a time."""
+    step = max(_CELLS_AT_ONCE // max(len(rows), 1), 1)
+    for start in range(0, len(columns), step):
+        numbers, ends = np.array(list(map(rows.numbers, columns[start : start + step]))), ranges[start : start + step]
+        is_outside = (numbers < ends[:, :1]) | (numbers > ends[:, 1:])
+        for place in np.flatnonzero(is_outside.any(axis=1)).tolist():
+            yield start + place, np.flatnonzero(is_outside[place])
 
 
 def places_in(ordered: Array, wanted: Array) -> tuple[Array, Array]:

@@ -40,11 +40,11 @@ def _fit_rules(table: WholeTable, rng: np.random.Generator, spelt: CellChecks) -
     if not (pairs := find_pairs(coded, dirt, rng)):
         return None
     corrections = corrections.only({name for pair in pairs for name in (pair.key, pair.column)})
-    tallies = tally(table, pairs, corrections, Sources.find(pairs, coded))
+    tallies = tally(table, pairs, corrections, Sources.find(pairs, sample, coded))
     rules = tuple(
-        replace(rule, exceptions=find_exceptions(rule, coded))
+        replace(rule, exceptions=find_exceptions(rule, sample, corrections, coded))
         for pair, counts in zip(pairs, tallies.pairs, strict=True)
-        if (rule := Rule.of(pair, counts, dirt, MOST_KEYS // len(pairs)))
+        if (rule := Rule.of(pair, counts, sample.schema.roles[pair.column] == "number", dirt, MOST_KEYS // len(pairs)))
     )
     spellings = {
         name: Spellings.of(counts, np.concatenate(usual))

@@ -35,6 +35,9 @@ class KeyDoubt:
         for rule, vote in zip(rules, votes, strict=True):
             others = sum(odds for partner, odds in against[rule.key].items() if partner != rule.column)
             prior = self.odds + self.mutual_odds * blamed.get((rule.column, rule.key), 0)
+            # Wrong keys break all the key's rules, so they are no commoner than breaches of its tightest.
+            tightest = min(other.error_rate for other in rules if other.key == rule.key) + self.least_error_rate
+            prior *= tightest / (rule.error_rate + self.least_error_rate)
             odds = prior * np.exp(np.minimum(others, 50)) * (vote.usual != values[rule.column])
             weighed.append(vote._replace(strength=vote.strength / (1 + odds)))
         return weighed

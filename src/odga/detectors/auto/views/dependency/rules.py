@@ -15,6 +15,7 @@ from odga.stored import stored
 
 _CLUMPING = 4.0  # the shape of the negative binomial that the errors of a key follow
 _MOST_FREE_KEYS = 0.1
+_LOOSE_FOR_NUMBERS = 0.02  # Measurements often nearly follow from one another, and are never changed to an estimate.
 
 
 class Votes(NamedTuple):
@@ -40,11 +41,12 @@ class Rule:
     rivals: Array  # sorted hashes of a key together with another value that it has more than once
     rival_counts: Array
     error_rate: float
+    repairs: bool  # A rule that is often broken shows that a cell is wrong, but not what is right.
     exceptions: dict[str, Array] = field(default_factory=dict)  # the values of columns where the rule does not hold
     caution: float = 0.5  # as if this many more rows spoke against each usual value
 
     @classmethod
-    def of(cls, pair: Pair, counts: pl.DataFrame, dirt: float, most_keys: int) -> "Rule | None":
+    def of(cls, pair: Pair, counts: pl.DataFrame, is_number: bool, dirt: float, most_keys: int) -> "Rule | None":
         """From the pair's tally."""
         value = pl.col("value")
         counts = counts.with_columns(votes=value != int(BROKEN) if pair.blank_is_value else value > int(BROKEN))
@@ -52,9 +54,11 @@ class Rule:
         support, voters, total, blanks = (keys[name].to_numpy() for name in ("support", "voters", "total", "blanks"))
         if total.max(initial=0) < 3:
             return None
-        trust, error_rate = _trust(voters - support, voters), float(1 - support.sum() / voters.sum())
+        shares = (keys["usual_weight"] / keys["weight"]).to_numpy()
+        strays = np.rint(voters * (1 - shares)).astype(np.int64)
+        trust, error_rate = _trust(strays, voters), float(1 - support.sum() / voters.sum())
         if error_rate > LOOSE:  # Then a few rows may agree by chance.
-            trust *= (support >= 3) & (support >= 0.2 * voters)
+            trust *= (support >= 3) & (shares >= 0.25)
         blank_trust = trust
         if not pair.blank_is_value:
             # Many blanks are the mark of an optional field, and no errors.
@@ -74,6 +78,7 @@ class Rule:
             trust=keys["trust"].to_numpy().astype(np.float32),
             blank_trust=keys["blank_trust"].to_numpy().astype(np.float32),
             error_rate=error_rate,
+            repairs=error_rate <= (_LOOSE_FOR_NUMBERS if is_number else LOOSE),
             rivals=rivals,
             rival_counts=rival_counts,
         )
@@ -97,13 +102,18 @@ def _usual_values(counts: pl.DataFrame) -> pl.DataFrame:
     """The keys in which at least two rows agree."""
     n = pl.col("n")
     is_blank = pl.col("value") == int(BLANK)
-    totals = counts.group_by("key").agg(total=n.sum(), voters=(n * pl.col("votes")).sum(), blanks=(n * is_blank).sum())
+    voting = {"voters": (n * pl.col("votes")).sum(), "weight": (pl.col("weight") * pl.col("votes")).sum()}
+    totals = counts.group_by("key").agg(total=n.sum(), blanks=(n * is_blank).sum(), **voting)
     tops = counts.filter("votes", n >= 2).sort("weight", "value", descending=True).unique("key", keep="first")
     return tops.select("key", usual="value", support="n", usual_weight="weight").join(totals, on="key").sort("key")
 
 
 def _rivals(counts: pl.DataFrame, keys: pl.DataFrame, most: int) -> tuple[Array, Array]:
-    rivals = counts.filter("votes", pl.col("n") >= 2).join(keys, on="key").filter(pl.col("value") != pl.col("usual"))
+    rivals = (
+        counts.filter("votes", pl.col("n") >= 2)
+        .join(keys.drop("weight"), on="key")
+        .filter(pl.col("value") != pl.col("usual"))
+    )
     rivals = rivals.top_k(most, by=["n", "key", "value"])
     hashes = _together(rivals["key"].to_numpy(), rivals["value"].to_numpy())
     # In rows of the weight that the usual value's have.

@@ -24,11 +24,8 @@ class Pair(NamedTuple):
     blank_is_value: bool  # whether the key also fixes where the column is blank
 
 
-class Coded(NamedTuple):
-    """A column of the sample. The codes of blank and broken cells are `BLANK` and `BROKEN` themselves."""
-
-    hashes: Array  # sorted
-    codes: Array  # each row's place among them
+# The sample's columns as small numbers, which are equal where the cells are. `BLANK` and `BROKEN` stand for themselves.
+Coded = dict[str, Array]
 
 
 def tolerance(base: float, dirt: float) -> float:
@@ -39,15 +36,19 @@ def tolerance(base: float, dirt: float) -> float:
     return min((0.025 + 0.125 * base**4) * (1 + 70 * dirt), 0.025 + 0.7 * base**2)
 
 
-def repeating_columns(sample: TableCells, corrections: Corrections) -> dict[str, Coded]:
+def repeating_columns(sample: TableCells, corrections: Corrections) -> Coded:
     numbers = {name: None for name, column in sample.columns.items() if column.role == "number"}
     labels = [name for name in sample.schema.roles if name in sample and name not in numbers]
     repeating = (name for name in islice(numbers, MOST_COLUMNS) if _repeats(sample.numbers(name)))
     coded = {}
     for name in [*labels[:MOST_COLUMNS], *islice(repeating, MOST_NUMBER_COLUMNS)]:
-        hashes, codes = np.unique(np.append(corrections.values(sample, name), [BLANK, BROKEN]), return_inverse=True)
-        if np.count_nonzero(codes > BROKEN) - (len(hashes) - 2) >= _FEWEST_GAINS:
-            coded[name] = Coded(hashes, codes[:-2].astype(np.min_scalar_type(len(hashes))))
+        if name in numbers and name not in corrections.columns and not len(sample.dressed_rows(name)):
+            values = sample.numbers(name)  # Hashing their text would cost more than all the rest.
+            codes = np.where(np.isnan(values), int(BLANK), np.unique(values, return_inverse=True)[1] + 2)
+        else:
+            codes = np.unique(np.append(corrections.values(sample, name), [BLANK, BROKEN]), return_inverse=True)[1][:-2]
+        if np.count_nonzero(codes > BROKEN) - (codes.max() - 1) >= _FEWEST_GAINS:
+            coded[name] = codes.astype(np.min_scalar_type(codes.max()))
     return coded
 
 
@@ -56,12 +57,12 @@ def _repeats(numbers: Array) -> bool:
     return bool(np.count_nonzero(ordered[1:] == ordered[:-1]) >= max(_FEWEST_GAINS, 0.005 * len(numbers)))
 
 
-def find_pairs(coded: dict[str, Coded], dirt: float, rng: np.random.Generator) -> list[Pair]:
+def find_pairs(coded: Coded, dirt: float, rng: np.random.Generator) -> list[Pair]:
     """The best first."""
     if len(coded) < 2:
         return []
     names = list(coded)
-    shuffled = rng.permutation(np.stack([column.codes for column in coded.values()], axis=1))
+    shuffled = rng.permutation(np.stack(list(coded.values()), axis=1))
     probed = {
         Pair(key, names[column], False): ratio
         for place, key in enumerate(names)
@@ -70,7 +71,7 @@ def find_pairs(coded: dict[str, Coded], dirt: float, rng: np.random.Generator) -
     }
     found = {}
     for pair in _best(probed, 3 * MOST_KEYS_OF_A_COLUMN)[:_MOST_TRIED]:
-        keys, values = coded[pair.key].codes, coded[pair.column].codes
+        keys, values = coded[pair.key], coded[pair.column]
         if (values == BLANK).any() and (misses := _misses(keys, values, values != BROKEN, 0)) is not None:
             found[pair._replace(blank_is_value=True)] = misses
         elif (misses := _misses(keys, values, values > BROKEN, dirt)) is not None:
@@ -120,9 +121,9 @@ def _misses(keys: Array, values: Array, votes: Array, dirt: float) -> float | No
     return float((misses + 1) / base) if is_rule else None
 
 
-def _without_noisy_keys(found: dict[Pair, float], coded: dict[str, Coded]) -> dict[Pair, float]:
+def _without_noisy_keys(found: dict[Pair, float], coded: Coded) -> dict[Pair, float]:
     """A column that depends on a cleaner key only repeats that key's rules, and adds its own errors."""
-    flaws = {name: np.mean(coded[name].codes <= BROKEN) for pair in found for name in pair[:2]}
+    flaws = {name: np.mean(coded[name] <= BROKEN) for pair in found for name in pair[:2]}
     copies = [(key, copy) for key, copy, _ in found if flaws[copy] > flaws[key] + 0.02]
     repeated = {(copy, pair.column) for key, copy in copies for pair in found if pair.key == key}
     return {pair: share for pair, share in found.items() if pair[:2] not in repeated}

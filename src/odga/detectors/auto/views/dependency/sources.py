@@ -21,27 +21,32 @@ class Sources:
     column: str
     hashes: Array  # sorted
     weights: Array
+    unseen_weight: int
 
     @classmethod
-    def find(cls, pairs: Sequence[Pair], coded: dict[str, Coded]) -> "Sources | None":
+    def find(cls, pairs: Sequence[Pair], sample: TableCells, coded: Coded) -> "Sources | None":
         """The column, outside the rules, that tells best how well a row keeps them."""
-        kept = np.mean([_has_usual_value(coded[key].codes, coded[column].codes) for key, column, _ in pairs], axis=0)
-        if kept.mean() > 1 - LOOSE or not kept.var():
+        kept = np.mean([_has_usual_value(coded[key], coded[column]) for key, column, _ in pairs], axis=0)
+        if kept.mean() > 1 - LOOSE:
             return None
-        best, most_explained, ruled = None, _LEAST_EXPLAINED, {name for pair in pairs for name in pair[:2]}
-        for name, (hashes, codes) in coded.items():
-            if name not in ruled and len(hashes) * _ROWS_PER_SOURCE <= len(codes):
-                sums, counts = (np.bincount(codes, weights, len(hashes)) for weights in (kept, None))
-                means = (sums + kept.mean()) / (counts + 1)
-                if (explained := 1 - (kept - means[codes]).var() / kept.var()) > most_explained:
-                    weights = np.ceil(_HEAVIEST * means**5).astype(np.int64)
-                    best, most_explained = cls(name, hashes, weights), explained
+        best, least_left = None, (1 - _LEAST_EXPLAINED) * kept.var()
+        ruled = {name for pair in pairs for name in pair[:2]}
+        for name, codes in coded.items():
+            if name not in ruled and int(codes.max()) * _ROWS_PER_SOURCE <= len(codes):
+                means = ((np.bincount(codes, kept) + kept.mean()) / (np.bincount(codes) + 1))[codes]
+                if (left := (kept - means).var()) < least_left:
+                    hashes, firsts = np.unique(sample.keys(name), return_index=True)
+                    best, least_left = cls(name, hashes, _weights(means[firsts]), int(_weights(kept.mean()))), left
         return best
 
     def weights_of(self, rows: TableCells) -> Array:
-        """A source that the sample lacks counts as a blank one, which is the first."""
         places, is_known = places_in(self.hashes, rows.keys(self.column))
-        return np.asarray(self.weights[places * is_known])
+        return np.where(is_known, self.weights[places], self.unseen_weight)
+
+
+def _weights(shares_kept: Array) -> Array:
+    """Steep, since sources copy one another, and several bad ones must not outvote a good one."""
+    return np.asarray(np.ceil(_HEAVIEST * shares_kept**5), np.int64)
 
 
 def _has_usual_value(keys: Array, values: Array) -> Array:

@@ -10,7 +10,6 @@ from odga.detectors.auto.views.cell_checks import Doubt, Doubted, places_in
 from odga.detectors.auto.views.dependency.blaming import KeyDoubt
 from odga.detectors.auto.views.dependency.corrections import BLANK, Corrections
 from odga.detectors.auto.views.dependency.rules import Rule, Votes
-from odga.detectors.auto.views.dependency.search import LOOSE
 from odga.encode.series import as_text
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import SUSPECT, CellKind
@@ -70,7 +69,6 @@ class Rules:
     spellings: dict[str, Spellings]
     corrections: Corrections
     key_doubt: KeyDoubt = field(default_factory=KeyDoubt)
-    loose: float = LOOSE
     dissent: float = 0.3  # this much support for a third value leaves the suggestion unsure
     listed: float = SUSPECT
     unsure: float = 0.85
@@ -107,11 +105,9 @@ class Rules:
         value = votes.usual[speaker, np.arange(len(meant))]
         is_for, is_own = votes.usual == value, votes.usual == meant
         confidences = backing(is_for) * (1 - backing(is_own & ~is_for))
-        # A rule that is often broken shows that a cell is wrong, but not what is right. And a repair deletes nothing.
-        is_tight = np.array([[rule.error_rate <= self.loose] for rule in rules])
-        is_sure = (
-            (backing(is_for & is_tight) > self.unsure) & (backing(~is_own & ~is_for) < self.dissent) & (value != BLANK)
-        )
+        is_tight = np.array([[rule.repairs] for rule in rules])
+        is_sure = (backing(is_for & is_tight) > self.unsure) & (backing(~is_own & ~is_for) < self.dissent)
+        is_sure &= value != BLANK  # A rule deletes nothing.
         return value, speaker, np.minimum(confidences, np.where(is_sure, self.most_confident, self.unsure))
 
     def _of_column(

@@ -24,6 +24,7 @@ from odga.parsing.text import fold_all
 from odga.stored import stored
 
 _MOST_SHAPES = 200
+_MOST_ROWS_FOR_A_PASS = 500_000
 # Programs leave out the parts of these that are zero.
 _ISO = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:z| ?utc|[-+]\d\d(?::?\d\d)?)?)?"
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %-d, %Y", "%B %-d, %Y", "%-d %B %Y"]
@@ -94,10 +95,11 @@ class ClockFormat:
 
 
 def fit_date_formats(table: WholeTable, names: Sequence[str]) -> list[DateFormat]:
-    """With one pass over all rows, if there are dates in text."""
+    """With one pass over all rows; but not over very many, unless the sample shows a second format."""
     checks = [check for name in names if (check := _fit(table.sample, name))]
     minorities: list[set[str]] = [set() for _ in checks]
-    for batch in table.map(partial(_other_shapes, checks)) if checks else ():
+    is_needed = any(check.share < 1 or table.n_rows <= _MOST_ROWS_FOR_A_PASS for check in checks)
+    for batch in table.map(partial(_other_shapes, checks)) if is_needed else ():
         minorities = [set(sorted(known | more)[:_MOST_SHAPES]) for known, more in zip(minorities, batch, strict=True)]
     return [replace(check, minorities=tuple(sorted(shapes))) for check, shapes in zip(checks, minorities, strict=True)]
 

@@ -19,6 +19,7 @@ _SIGNS = set("+<>=≤≥#*±")
 _FOOTNOTES = "*†?!"
 _PAIRS_AT_ONCE = 2**22
 _MOST_EDITS = 12
+_LONGEST_END = 8
 
 
 class Edit(IntEnum):
@@ -53,6 +54,18 @@ def nearest(values: pl.Series, spellings: pl.Series) -> Array:
         exact = bare.gather(marked).replace_strict(spellings, range(len(spellings)), default=-1).to_numpy()
         places[marked] = np.where(exact >= 0, exact, places[marked])
     return places
+
+
+def may_be_one_edit_away(values: pl.Series, spellings: pl.Series) -> Array:
+    """A quick first test: one edit leaves either the start or the end of a spelling as it was."""
+    values = values.str.strip_chars_end(_FOOTNOTES)
+    found, lengths = np.ones(len(values), bool), values.str.len_chars().to_numpy().astype(int)
+    kept = np.minimum((lengths - 2) // 2, _LONGEST_END)
+    for size in range(1, kept.max(initial=0) + 1):
+        some = values.filter(kept == size)
+        starts, ends = spellings.str.head(size).implode(), spellings.str.tail(size).implode()
+        found[kept == size] = (some.str.head(size).is_in(starts) | some.str.tail(size).is_in(ends)).to_numpy()
+    return found
 
 
 def edit_between(typed: str, meant: str) -> Edit:

@@ -24,8 +24,10 @@ class Garbled:
     def doubts(self, rows: TableCells) -> Iterator[Doubted]:
         for name in self.columns:
             if name in rows and not rows.series(name).dtype.is_numeric():
-                places = rows.text(name).str.contains(self.signs).arg_true().to_numpy()
-                yield from doubted_texts(rows, name, places, self._doubts_of)
+                text = rows.text(name)
+                if text.str.len_chars().sum() < text.str.len_bytes().sum():  # Not all of it is ASCII.
+                    places = text.str.contains(self.signs).arg_true().to_numpy()
+                    yield from doubted_texts(rows, name, places, self._doubts_of)
 
     def _doubts_of(self, cells: pl.Series) -> dict[int, Doubt]:
         return dict(enumerate(map(self._doubt, cells)))

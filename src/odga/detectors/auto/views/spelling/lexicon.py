@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from odga.detectors.auto.views.cell_checks import places_in
-from odga.detectors.auto.views.spelling.edits import Edit, edit_between, nearest
+from odga.detectors.auto.views.spelling.edits import Edit, edit_between, may_be_one_edit_away, nearest
 from odga.explain.blame import SUSPECT
 from odga.kernels.matrix import Array
 from odga.parsing.levels import key_hashes, level_keys
@@ -20,6 +20,8 @@ from odga.stored import stored
 
 MOST_SPELLINGS = 2000
 _FEWEST_ROWS = 3  # of a spelling that others are corrected to; it is also that many times as frequent as they
+_COINCIDENCES = 4
+_FEW_VALUES = 100
 _LONGEST = 500  # characters
 
 # For each edit: its share of typing errors, and the chance that a proper value is that close to another.
@@ -107,6 +109,8 @@ class Lexicon:
         places, is_seen = places_in(self.seen, hashes)
         known = np.where(is_seen, self.seen_confidences[places], np.nan)
         is_open = ~(known < SUSPECT) & (hashes != 0)
+        if len(keys) > _FEW_VALUES and not self._allows_several_edits:
+            is_open &= is_seen | may_be_one_edit_away(keys, self._keys)
         near = Neighbours.of(keys.filter(is_open), self._keys)
         asked, known = asked[is_open][near.places], known[is_open][near.places]
         odds = self.odds[near.edits, np.digitize(near.lengths, self.lengths)] * self.counts[near.meant]
@@ -115,6 +119,11 @@ class Lexicon:
         meant = near.meant[found]
         slips = map(Slip, self.spellings.gather(meant), self.counts[meant].tolist(), confidences[found].tolist())
         return dict(zip(asked[found].tolist(), slips, strict=True))
+
+    @property
+    def _allows_several_edits(self) -> bool:
+        """Whether a new value that is more than one edit from a spelling could be doubted at all."""
+        return bool(self.odds[Edit.SEVERAL :].max() * self.counts[0] >= 1)
 
     @cached_property
     def _keys(self) -> pl.Series:
@@ -145,15 +154,21 @@ def _weigh(near: Neighbours, counts: Array, frequent: Array, dirt: float) -> tup
     chances = np.minimum(_CHANCES[:, None] * np.where(_IS_SERIAL[:, None], 1, _CROWDING), 0.5)
     chances = np.maximum(chances, peers / (np.count_nonzero(counts >= 2) + 5))
 
+    # Several proper names may each be one odd letter from another. Only what exceeds that shows such errors.
+    n_rare = np.count_nonzero(counts < _FEWEST_ROWS)
+    n_near, by_chance = np.bincount(edits, is_rarer, len(Edit)), np.bincount(edits, is_rarer * chances[cell], len(Edit))
+    excess = 1 - (_COINCIDENCES * (not dirt) + by_chance * n_rare / np.maximum(n_near, 1)) / np.maximum(n_near, 1)
+    proof = np.where(_IS_TELLING, 1, ~_IS_SERIAL * np.maximum(excess, 0))
+
     weights = 0.5 * (is_rarer & _IS_TELLING[edits])
     for _ in range(8 if is_rarer.any() else 1):
         found = np.bincount(edits, weights * own, len(Edit))
         expected = 0.5 + 0.3 * dirt * total + found[_IS_TELLING].sum()
-        rates = (_SHARES * expected + found * ~_IS_SERIAL) / (2 * total)
-        n_proper = np.count_nonzero(counts < _FEWEST_ROWS) - weights[~_IS_SERIAL[edits] & (own < _FEWEST_ROWS)].sum()
+        rates = (_SHARES * expected + found * proof) / (2 * total)
+        n_proper = n_rare - weights[~_IS_SERIAL[edits] & (own < _FEWEST_ROWS)].sum()
         odds = rates[:, None] * len(frequent) / (max(n_proper, 1) * chances)
         # A value does not vouch for itself, and the very same error is seldom made often.
-        itself = weights * own * (_SHARES * _IS_TELLING + ~_IS_SERIAL)[edits] / (2 * total)
+        itself = weights * own * (_SHARES * _IS_TELLING + proof)[edits] / (2 * total)
         recurrence = np.where(_IS_SERIAL, rates.sum(), rates)[edits] - itself
         repeats = (own - 1) / (0.5 + theirs * (0.002 + 6 * recurrence / near.lengths))
         each = is_rarer * odds[cell] * theirs * (1 - itself / rates[edits]) / (1 + repeats**2)

@@ -125,8 +125,13 @@ class Notations:
     def doubts(self, rows: TableCells) -> Iterator[Doubted]:
         bare = {name: Notation(*self.ranges[at]) for at, name in enumerate(self.bare) if len(rows.dressed_rows(name))}
         for name, notation in (self.dressed | bare).items():
-            places = np.arange(len(rows)) if notation.minorities else np.flatnonzero(np.isinf(rows.numbers(name)))
+            places = np.arange(len(rows)) if notation.minorities else _unreadable_rows(rows, name)
             yield from doubted_texts(rows, name, places, partial(notation.doubts_of, rows.columns[name]))
+
+
+def _unreadable_rows(rows: TableCells, name: str) -> Array:
+    dressed = rows.dressed_rows(name)
+    return np.asarray(dressed[np.isinf(rows.numbers(name)[dressed])])
 
 
 def _parts(text: pl.Series, mark: str) -> pl.DataFrame:

@@ -11,7 +11,14 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
 from odga.detectors.auto.views.cell_checks import Doubt, Doubted, Remark, doubted_texts
-from odga.detectors.auto.views.spelling.shapes import FEWEST_CODES, code_patterns, filled_cells, fine_shapes, letters_of
+from odga.detectors.auto.views.spelling.shapes import (
+    FEWEST_CODES,
+    code_patterns,
+    escaped,
+    filled_cells,
+    fine_shapes,
+    letters_of,
+)
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import CellKind
 from odga.kernels.matrix import Array
@@ -24,6 +31,7 @@ _LONGEST_MENDED = 80
 _MOST_SHAPES = 200
 _MANY_SHAPES = 12
 _MOST_PREFIXES = 5
+_PROBES = 32
 _OTHER_LETTERS = Remark("its letters are not those of the column's other codes", "has other letters than its column")
 
 
@@ -84,10 +92,16 @@ class Pattern:
     def doubts(self, rows: TableCells) -> Iterator[Doubted]:
         if self.column in rows:
             text = rows.text(self.column)
-            places = mismatches(text, self.regex)
-            if self.letters:
-                places = np.union1d(places, np.flatnonzero(~self._have_letters(text)))
+            places = mismatches(text, self._quick_regex(text))
             yield from doubted_texts(rows, self.column, places, self._doubts_of)
+
+    def _quick_regex(self, text: pl.Series) -> str:
+        """One that clears most cells, and no wrong one. Its letters come from some cells that have the right ones."""
+        if not self.letters:
+            return self.regex
+        probe = text.gather_every(1 + len(text) // _PROBES).drop_nulls().str.replace_all("[0-9]", "5").unique()
+        models = [escaped(cell).replace("5", "[0-9]") for cell in probe if self._fits(cell)]
+        return f"^(?:{'|'.join(sorted(models))})$"
 
     def _doubts_of(self, cells: pl.Series) -> dict[int, Doubt]:
         folded, hashes = fold_all(cells), key_hashes(level_keys(cells))

@@ -15,6 +15,7 @@ from odga.parsing.text import fold_all
 FEWEST_CODES = 10
 _LONGEST = 80
 _MOST_SHAPES = 4
+_LONGEST_FIXED = 6  # letters. More are a word.
 _LETTER = r"[^\W\d_]"
 _CLASSES = {"9": r"\d", "a": _LETTER}
 _EMAIL = r"[^@\s]+@[^@\s.,]+(?:\.[^@\s.,]+)+"
@@ -64,14 +65,14 @@ def code_patterns(cells: pl.DataFrame, dirt: float) -> Iterator[Described]:
     top, top_rows, n_codes = shapes.row(0)
     if "9" in top and n_codes >= FEWEST_CODES and not _are_phrases(cells, top):
         usual = shapes.filter(pl.col("n") >= max(3, 0.01 * n_cells, min(dirt, 0.25) * top_rows), pl.col("len") >= 3)
-        if len(usual) <= _MOST_SHAPES:
+        if 1 <= len(usual) <= _MOST_SHAPES:
             parts = [_of_code(cells.filter(shape=shape), min(0.02 + dirt, 0.15)) for shape in usual["shape"]]
             yield Described("|".join(part.regex for part in parts), parts[0].shown)
     # Letters and digits in any order, as in a hash or a chassis number.
     mixed = cells.filter(pl.col("shape").str.contains("9a9|a9a"))
     if 2 * len(mixed) > len(cells) >= 2 * FEWEST_CODES and len(shapes) > 2 * _MOST_SHAPES:
-        shown = mixed["folded"].str.replace_all(r"[^\W_]", "X").mode().sort()[0]
-        yield Described(re.sub("X+", lambda run: rf"[^\W_]{{{len(run[0])}}}", _escaped(shown)), shown)
+        shown = mixed["folded"].str.replace_all("[a-z0-9]", "X").mode().sort()[0]
+        yield Described(re.sub("X+", lambda run: f"[a-z0-9]{{{len(run[0])}}}", escaped(shown)), shown)
 
 
 def date_regex(cells: pl.DataFrame) -> str:
@@ -80,7 +81,7 @@ def date_regex(cells: pl.DataFrame) -> str:
     for part, run in _runs(cells):
         length, share = _usual_length(run, counts)
         if part != "9":
-            regex += f"{_LETTER}+" if part == "a" else _escaped(part)
+            regex += f"{_LETTER}+" if part == "a" else escaped(part)
         elif share > 0.8 and (length == 4 or _is_padded(run, counts, length)):
             regex += rf"\d{{{length}}}"
         else:
@@ -106,9 +107,11 @@ def _of_code(cells: pl.DataFrame, slack: float) -> Described:
                 _of_digits(run, counts, length) if share >= least and not is_fraction else r"\d+", "9" * length
             )
         elif part != "a":
-            own = Described(_escaped(part), part)
+            own = Described(escaped(part), part)
         else:
-            own = Described(_LETTER + (f"{{{length}}}" if share >= least else "+"), "A" * length)
+            own = Described(
+                _LETTER + (f"{{{length}}}" if share >= least and length <= _LONGEST_FIXED else "+"), "A" * length
+            )
         regex, shown = regex + own.regex, shown + own.shown
     return Described(regex, shown)
 
@@ -123,7 +126,7 @@ def _of_digits(run: pl.Series, counts: Array, length: int) -> str:
 def _runs(cells: pl.DataFrame) -> Iterator[tuple[str, pl.Series]]:
     """Each character of the cells' one shape, with what it stands for in each cell."""
     shape = cells["shape"][0]
-    groups = "".join(f"({_CLASSES[part]}+)" if part in _CLASSES else f"({_escaped(part)})" for part in shape)
+    groups = "".join(f"({_CLASSES[part]}+)" if part in _CLASSES else f"({escaped(part)})" for part in shape)
     spaced = cells["text"].str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars()
     return zip(shape, spaced.str.extract_groups(f"^{groups}$").struct.unnest().fill_null(""), strict=True)
 
@@ -138,5 +141,5 @@ def _is_padded(run: pl.Series, counts: Array, length: int) -> bool:
     return length > 1 and bool(counts[is_padded.to_numpy()].sum() > 0.03 * counts.sum())
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from odga.detectors.auto.views.cell_checks import Doubt, Doubted, doubted_texts
+from odga.detectors.auto.views.cell_checks import Doubt, Doubted, doubted_texts, rows_outside
 from odga.encode.columns import Column
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import CellKind
@@ -55,11 +55,10 @@ class Slips:
         return cls(tuple(found), figures[:, :2], figures[:, 2].astype(np.int8))
 
     def doubts(self, rows: TableCells) -> Iterator[Doubted]:
-        for name, (low, high), places in zip(self.columns, self.ranges.tolist(), self.places.tolist(), strict=True):
-            numbers = rows.numbers(name)
-            if len(far := np.flatnonzero((numbers > high * self.margin) | (numbers < low / self.margin))):
-                judge = partial(self._doubts_of, rows.columns[name], low, high, places)
-                yield from doubted_texts(rows, name, far[numbers[far] > 0], judge)
+        for column, far in rows_outside(rows, self.columns, self.ranges * [1 / self.margin, self.margin]):
+            name, (low, high) = self.columns[column], self.ranges[column].tolist()
+            judge = partial(self._doubts_of, rows.columns[name], low, high, int(self.places[column]))
+            yield from doubted_texts(rows, name, far[rows.numbers(name)[far] > 0], judge)
 
     def _doubts_of(self, column: Column, low: float, high: float, places: int, cells: pl.Series) -> dict[int, Doubt]:
         found, ends = {}, [column.show(float(f"{end:.3g}")) for end in (low, high)]

@@ -9,7 +9,7 @@ import polars as pl
 from odga.detectors.auto.views.cell_checks import Doubt, Doubted, doubted_rows
 from odga.detectors.auto.views.spelling.lexicon import Lexicon, Slip
 from odga.encode.table_cells import TableCells, WholeTable
-from odga.explain.blame import CellKind
+from odga.explain.blame import SUSPECT, CellKind
 from odga.kernels.matrix import Array
 from odga.parsing.levels import key_hashes, level_keys
 from odga.stored import stored
@@ -52,9 +52,12 @@ class Typos:
         return cls(column, lexicon, table.n_rows / len(table.sample))
 
     def doubts(self, rows: TableCells) -> Iterator[Doubted]:
-        cells, values = rows.distinct(self.column)
-        found = {place: self._doubt(slip, slip.meant) for place, slip in self.lexicon.slips(cells).items()}
-        return doubted_rows(self.column, np.arange(len(rows)), values, found)
+        text = rows.text(self.column)
+        cells = text.unique().drop_nulls()
+        if slips := self.lexicon.slips(cells):
+            values = text.replace_strict(cells.gather(list(slips)), list(slips), default=-1, return_dtype=pl.Int64)
+            found = {place: self._doubt(slip, slip.meant) for place, slip in slips.items()}
+            yield from doubted_rows(self.column, np.arange(len(rows)), values.to_numpy(), found)
 
     def _doubt(self, slip: Slip, suggestion: str) -> Doubt:
         evidence = Misspelt(slip.meant, round(slip.n_seen * self.rows_per_sampled), suggestion)
@@ -72,7 +75,8 @@ class WordTypos(Typos):
             return None
         counts = words.value_counts()
         lexicon = Lexicon.fit(counts["word"], counts["count"].to_numpy(), 0)
-        if lexicon is None:
+        # In any long list of names, a few are close to a frequent one.
+        if lexicon is None or np.count_nonzero(lexicon.seen_confidences >= SUSPECT) < 0.025 * len(cells):
             return None
         # The cell is unique, so nothing confirms that it is right once the word is.
         return cls(column, replace(lexicon, most_confident=0.85), table.n_rows / len(table.sample))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odga.detectors.auto.views.cell_checks import Doubt, Doubted, places_in
+from odga.detectors.auto.views.cell_checks import Doubt, Doubted, places_in, rows_outside
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import CellKind
 from odga.kernels.matrix import Array
@@ -73,11 +73,9 @@ class Unknowns:
         return cls(tuple(columns), np.array(ranges).reshape(-1, 2), _CODES, percents[: len(columns)])
 
     def doubts(self, rows: TableCells) -> Iterator[Doubted]:
-        for name, (low, high), percents in zip(self.columns, self.ranges.tolist(), self.percents, strict=True):
-            numbers = rows.numbers(name)
-            if not len(outside := np.flatnonzero((numbers < low) | (numbers > high))):
-                continue
-            places, is_code = places_in(self.codes, numbers[outside])
+        for column, outside in rows_outside(rows, self.columns, self.ranges):
+            name, (low, high), percents = self.columns[column], self.ranges[column], self.percents[column]
+            places, is_code = places_in(self.codes, rows.numbers(name)[outside])
             for place in set(places[is_code & (percents[places] > 0)].tolist()):
                 evidence = CodeForUnknown(rows.columns[name].show(low), rows.columns[name].show(high))
                 doubt = Doubt(CellKind.UNKNOWN, int(percents[place]) / 100, "", evidence)
@@ -102,7 +100,9 @@ def _of_numbers(real: Array, counts: Array) -> Array:
     if real[0] < 0 or n_distinct < _FEWEST_VALUES:
         return np.asarray(percents)
     # Amounts and counts end at zero. Temperatures merely have not gone below it yet.
-    ends_at_zero = high - middle > 2 * (middle - low) or low > 0.5 * (high - low)
+    is_abrupt = real[n // 10] - low < 0.14 * (high - low)
+    ends_at_zero = high - middle > 2 * (middle - low) or low > (0.1 if is_abrupt else 0.5) * (high - low)
+    percents[(_NUMBERS < 0) & is_abrupt & (percents == 0)] = _LIKELY
     is_heap = counts >= 5 + 3 * (np.searchsorted(real, real[0], "right") + counts[_ZERO])
     percents[(_NUMBERS < 0) & (ends_at_zero | is_heap | (gaps > high - low))] = _SURE
     # Zero is impossible where the values make a bell that ends well above it. Small counts make no such bell.
