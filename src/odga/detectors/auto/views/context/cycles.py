@@ -115,7 +115,8 @@ class CyclePlan:
         if not known.any():
             return []
         surprises = np.full(counts.shape, np.nan, np.float32)
-        surprises[known] = (_of_hours if self.phase.cycle == "hour" else _of_weekdays)(counts[known])
+        oddities = (_of_hours if self.phase.cycle == "hour" else _of_weekdays)(counts[known])
+        surprises[known] = np.where(oddities > 0.1, FENCE * oddities, -FENCE)  # A usual moment lifts no row's score.
         is_odd = surprises > FENCE
         if self.phase.cycle == "weekday" and counts[is_odd].sum() > max(_MOST_ODD_SHARE * counts.sum(), 4):
             return []
@@ -125,7 +126,7 @@ class CyclePlan:
 
 
 def _of_hours(counts: Array) -> Array:
-    """From how far round the clock each bin must reach to find company, beside how far the rows usually must."""
+    """How far round the clock each bin must reach to find company, as a share of the limit."""
     sizes = counts.sum(axis=1, keepdims=True)
     company = 1 + np.maximum(_COMPANY_ROWS, _COMPANY_SHARE * sizes)  # and the row itself
     reached, distances = counts.copy(), np.zeros(counts.shape, np.int64)
@@ -135,13 +136,14 @@ def _of_hours(counts: Array) -> Array:
     at_most = np.cumsum(np.bincount(distances.ravel(), counts.ravel()))
     far = np.searchsorted(at_most, at_most[-1] - max(0.02 * at_most[-1], _COMPANY_ROWS + 1))
     usual = (np.minimum(distances, 8) * counts).sum(axis=1, keepdims=True) / sizes
-    return np.asarray(FENCE * distances / (3.5 + 2 * np.maximum(far, 2 * usual)))
+    return np.asarray(distances / (3.5 + 2 * np.maximum(far, 2 * usual)))
 
 
 def _of_weekdays(counts: Array) -> Array:
+    """How rare each day is without the row itself, as a share of the limit."""
     usual = np.square(counts, dtype=np.float64).sum(axis=1, keepdims=True) / counts.sum(axis=1, keepdims=True)
     rates = (np.maximum(counts - 1, 0) + 0.5) / usual
-    return np.asarray(FENCE * np.log(rates) / np.log(_RARE_DAY))
+    return np.asarray(np.log(rates) / np.log(_RARE_DAY))
 
 
 def _clock(bin: int) -> str:

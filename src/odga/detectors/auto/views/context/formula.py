@@ -78,7 +78,7 @@ class FormulaRule:
         misses, written = self.formula.misses(rows.numbers), np.abs(rows.numbers(self.formula.result))
         # A slip of a cent breaks the formula, but ranks below one of a thousand.
         share = misses / (misses + written + 1e-300)
-        return np.where(misses > 0, self.least_surprise + 4 * np.sqrt(share), misses)
+        return np.where(misses > 0, self.least_surprise + 4 * np.sqrt(share), np.nan)
 
     def vouches(self, rows: GroupedRows) -> dict[str, Array]:
         return {}

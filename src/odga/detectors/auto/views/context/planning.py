@@ -23,7 +23,7 @@ _FEWEST_RULES, _MOST_RULES, _MOST_IN_RATIOS = 10, 32, 6
 _MOST_KNOTS = 2**19  # of all curves together
 _MOST_ENTRIES = 2**19  # of a tally. More rows than this get wider bins, the more keys they have.
 _STEPS = (1 / DAY, 1 / 1440, 1 / 144, 1 / 24, 1 / 4, 1, 7, 28, 364)
-_MOST_PHASES = 59
+_MOST_PHASES = 59  # of a column that holds the minute, hour, day or month of the time itself
 _TIGHT_RATIO = 0.6  # of its columns' scatter within a key
 
 
@@ -43,8 +43,8 @@ def plan(candidates: Candidates, formulas: Sequence[Formula], n_rows: int, rng: 
     for target, context in (dict.fromkeys(gaps, anywhere) | chosen).items():
         if isinstance(target, Phase):
             plans.append(CyclePlan(context.grouping.keys, target))
-        else:
-            plans.append(_number_plan(target, context, sample, n_rows, most_knots))
+        elif level := _level_plan(target, context, sample, n_rows):
+            plans.append(_curve_plan(level, context, sample, n_rows, most_knots))
     return [each for each in plans if each]
 
 
@@ -73,33 +73,38 @@ def _scatter(pairs: Pairs, values: Array) -> float:
     return 0.0 if np.isnan(gaps).all() else float(np.nanquantile(gaps, 0.7)) / 1.47
 
 
-def _number_plan(
-    quantity: Quantity, context: Context, sample: GroupedRows, n_rows: int, most_knots: int
-) -> Plan | None:
+def _level_plan(quantity: Quantity, context: Context, sample: GroupedRows, n_rows: int) -> LevelPlan | None:
     values, pairs = quantity.read(sample.numbers), context.pairs
     if np.isnan(pairs.gaps(values)).all():
         return None
-    scale = Scale.fit(values, values[pairs.first], values[pairs.second], 0.5 if isinstance(quantity, Gap) else 0.0)
     if isinstance(quantity, Ratio):
         scale = Scale(0.0, float(np.nanmedian(values)) * 1e-6, 0.0)
+    else:
+        scale = Scale.fit(values, values[pairs.first], values[pairs.second], 0.5 if isinstance(quantity, Gap) else 0.0)
     scaled = scale.forward(values)
     # However alike a group's rows are, a change that is tiny beside the table's spread is no outlier.
     least_spread = (0.002 if context.time else 0.01) * spread_of(scaled)
-    if isinstance(quantity, Gap):
-        usual = np.abs(np.nanmedian(values, keepdims=True))
-        minute = 1 / 1440 if quantity.clock_start is None else 60
+    if isinstance(quantity, Gap):  # Nor is a minute and a few hundredths more than a gap that never varies.
+        usual, minute = abs(np.nanmedian(values)), 1 / 1440 if quantity.clock_start is None else 60
         least_spread = max(least_spread, float(np.ptp(scale.forward(np.r_[usual + minute, 1.03 * usual + 2 * minute]))))
-    if not least_spread > 0:
+    is_code = _is_code(values, context, scale.grain)
+    is_part_of_time = is_code and context.time and scale.grain == 1 and np.nanmax(np.abs(values)) <= _MOST_PHASES
+    if is_part_of_time or not least_spread > 0:
         return None
     n_bins = np.inf if n_rows <= _MOST_ENTRIES else _MOST_ENTRIES / context.grouping.n_groups
     bin_width = max(_scatter(pairs, scaled), least_spread) / float(np.clip(n_bins / 6, 4, 2048))
-    gaps = pairs.gaps(values)
-    # A list price repeats exactly, and postcodes are whole numbers that differ in their last digits.
-    is_narrow = scale.grain >= 1 and not context.time and _scatter(pairs, values) < 0.02 * abs(np.nanmedian(values))
-    is_code = bool(np.sum(gaps == 0) > np.sum(gaps > 0) or is_narrow)
-    if is_code and context.time and scale.grain == 1 and np.nanmin(values) >= 0 and np.nanmax(values) <= _MOST_PHASES:
-        return None  # The hour, day or month of the time itself.
-    level = LevelPlan(context.grouping.keys, quantity, scale, least_spread, bin_width, is_code)
+    return LevelPlan(context.grouping.keys, quantity, scale, least_spread, bin_width, is_code)
+
+
+def _is_code(values: Array, context: Context, grain: float) -> bool:
+    """A list price repeats exactly. Postcodes are whole numbers that are long, or differ only in their last digits."""
+    gaps, size = context.pairs.gaps(values), abs(np.nanmedian(values))
+    is_numbered = grain == 1 and not context.time and (size > 1e7 or _scatter(context.pairs, values) < 0.02 * size)
+    return bool(is_numbered or np.sum(gaps == 0) > np.sum(gaps > 0))
+
+
+def _curve_plan(level: LevelPlan, context: Context, sample: GroupedRows, n_rows: int, most_knots: int) -> Plan | None:
+    """Only a level, where there is no time or too many series for curves."""
     if context.time is None:
         return level
     times = context.time.read(sample.numbers)

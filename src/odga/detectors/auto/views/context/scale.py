@@ -110,6 +110,8 @@ def digits_of(values: Array, fewest: int = 0) -> int:
     """The decimal places that nearly all values keep to."""
     values = values[~np.isnan(values)]
     values = values[values != 0][:_PROBE]
+    if np.abs(values).max(initial=0) < 2**24 and (values.astype(np.float32) == values).all() and (values % 1).any():
+        values = values.astype(np.float32).astype(str).astype(np.float64)  # 0.1 in single precision is 0.10000000149.
     kept = (
         digits for digits in range(fewest, _MOST_DIGITS) if np.sum(~has_digits(values, digits)) <= 0.1 * len(values)
     )

@@ -19,6 +19,8 @@ from odga.detectors.auto.views.context.timeline import Timeline
 from odga.kernels.matrix import Array
 
 _MOST_REMAINING = 0.75
+_MOST_IF_UNORDERED, _MOST_IF_ORDERED = 0.6, 0.35  # for a key of numbers, against its neighbouring values
+_MANY_LABELS = 10
 _LEAST_COVERAGE = 0.25
 _MOST_REFINED = 3  # keys that are tried with a second key, and with cycles
 # A context must be so many times better than a simpler one.
@@ -75,11 +77,21 @@ class Search:
         context = self._context(grouping, None, grouping.pairs(), 1.0)
         if context is None or key not in self.candidates.numbers:
             return context
-        # A number is a key only if equal values agree far better than nearby ones. Exact repeats are no sign:
-        # they may come from duplicate rows, and they are the dependency view's anyway.
-        nearby = self.whole.successive(self.candidates.sample.numbers(key))[0]._replace(before=None)
-        varies = np.mean(context.pairs.gaps(self.tamed.values) == 0, axis=0) <= 0.7
-        return context._replace(counts=varies & (self.tamed.remaining(context.pairs, nearby) <= _MOST_REMAINING))
+        return context._replace(counts=self._is_label(self.candidates.sample.numbers(key), context.pairs))
+
+    def _is_label(self, numbers: Array, pairs: Pairs) -> Array:
+        """For each target, whether a column of numbers acts as a key, and not as a measurement that correlates with it.
+
+        Then equal numbers agree far better than neighbouring ones, or else neighbours agree no better than strangers.
+        Exact repeats are no sign: they may come from duplicate rows, and they are the dependency view's anyway.
+        """
+        nearby = self.whole.successive(numbers)[0]._replace(before=None)
+        is_inner = np.isin(numbers[pairs.first], numbers[nearby.first])
+        equal = Pairs(pairs.first[is_inner], pairs.second[is_inner])
+        varies = np.mean(pairs.gaps(self.tamed.values) == 0, axis=0) <= 0.5
+        is_unordered = (self.tamed.remaining(nearby) > 0.9) & (len(np.unique(numbers[nearby.first])) >= _MANY_LABELS)
+        limits = np.where(is_unordered, _MOST_IF_UNORDERED, _MOST_IF_ORDERED)
+        return np.asarray(varies & (self.tamed.remaining(equal, nearby) <= limits))
 
     def _by_two_keys(self, first: Context, others: list[Context]) -> Iterator[Context]:
         for second in others:

@@ -58,7 +58,7 @@ class Tail:
         freedom = next((f for f in _FREEDOMS if cls(stretch, f).surprise(far) <= due), _FREEDOMS[-1])
         while cls(stretch, freedom).surprise(far) > due:
             stretch *= 1.1
-        n_borderline = np.sum(np.abs(cls(stretch, freedom).surprise(scores) - FENCE) < 1)
+        n_borderline = np.sum(np.abs(cls(stretch, freedom).surprise(scores) - FENCE - 0.5) < 0.8)
         is_light = bool(freedom >= 5 and n_borderline <= 2 + _BORDERLINE_SHARE * len(scores))
         return cls(stretch, freedom, is_light, math.log(n_rules) / STEP)
 
