@@ -89,12 +89,14 @@ def _confirmed(candidate: Formula, numbers: Numbers, grains: Mapping[str, float]
     misses = np.array([variant.misses(numbers) for variant in variants])
     n_rows, broken = np.sum(~np.isnan(misses[0])), np.sum(misses > 0, axis=1)
     # A looser variant is the truth if it explains many of the exceptions.
-    chosen = int(np.argmax(broken <= 1.5 * broken.min()))
+    chosen = int(np.argmax(broken <= 1.5 * broken.min() + _FEW_ROWS))
     formula, broken_share = variants[chosen], broken[chosen] / max(n_rows, 1)
-    if n_rows < _FEWEST_ROWS or broken_share > max(_MOST_BROKEN, min(3 / n_rows, 0.1)):
+    if n_rows < _FEWEST_ROWS or broken_share > max(_MOST_BROKEN, min(_FEW_ROWS / n_rows, 0.1)):
         return None
-    if formula.tolerance == variants[-1].tolerance and broken_share > _MOST_NEAR_MISSES:
-        return None  # The misses thin out slowly, so it is a close relation but no exact one.
+    if formula.tolerance > variants[0].tolerance:
+        wider = replace(formula, tolerance=4 * formula.tolerance, blurs=tuple(4 * blur for blur in formula.blurs))
+        if broken[chosen] > 1.5 * np.sum(wider.misses(numbers) > 0) + _FEW_ROWS:
+            return None  # The misses thin out slowly, so it is a close relation but no exact one.
     for column in formula.columns:
         moved = {name: np.roll(numbers(name), int(name == column)) for name in formula.columns}
         mixed = formula.misses(moved.__getitem__)
