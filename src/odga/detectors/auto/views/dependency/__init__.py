@@ -41,10 +41,11 @@ def _fit_rules(table: WholeTable, rng: np.random.Generator, spelt: CellChecks) -
         return None
     corrections = corrections.only({name for pair in pairs for name in (pair.key, pair.column)})
     tallies = tally(table, pairs, corrections, Sources.find(pairs, sample, coded))
+    measurements = {name for name, column in sample.columns.items() if column.role == "number" and not column.clock}
     rules = tuple(
         replace(rule, exceptions=find_exceptions(rule, sample, corrections, coded))
         for pair, counts in zip(pairs, tallies.pairs, strict=True)
-        if (rule := Rule.of(pair, counts, sample.schema.roles[pair.column] == "number", dirt, MOST_KEYS // len(pairs)))
+        if (rule := Rule.of(pair, counts, pair.column in measurements, dirt, MOST_KEYS // len(pairs)))
     )
     spellings = {
         name: Spellings.of(counts, np.concatenate(usual))

@@ -14,6 +14,7 @@ from odga.parsing.levels import key_hashes, level_keys
 from odga.stored import stored
 
 BLANK, BROKEN = np.uint64(0), np.uint64(1)  # A broken cell is wrong, and nobody knows what was meant.
+_SPOILT = (CellKind.TYPO, CellKind.PATTERN, CellKind.UNREADABLE)
 
 
 @stored("corrections")
@@ -26,15 +27,14 @@ class Corrections:
         meant: dict[str, dict[int, str]] = {}
         for column, rows, doubt in sorted(doubts, key=lambda doubted: doubted.doubt.confidence):
             # A number in another unit is neither the same value nor a broken one.
-            if doubt.kind in (CellKind.TYPO, CellKind.PATTERN, CellKind.UNREADABLE) or (
-                doubt.suggestion is None and doubt.kind in (CellKind.FORMAT, CellKind.UNIT)
-            ):
-                meant.setdefault(column, {})[int(sample.keys(column)[rows[0]])] = doubt.suggestion or ""
+            if doubt.kind in _SPOILT or (doubt.kind in (CellKind.FORMAT, CellKind.UNIT) and doubt.suggestion is None):
+                wrong = dict.fromkeys(sample.keys(column)[rows].tolist(), doubt.suggestion or "")
+                meant.setdefault(column, {}).update(wrong)
         columns = {}
         for column, texts in meant.items():
-            wrong = sorted(texts)
-            right = key_hashes(level_keys(pl.Series([texts[value] for value in wrong], dtype=pl.String)))
-            columns[column] = np.stack([np.array(wrong, np.uint64), np.maximum(right, BROKEN)])
+            ordered = sorted(texts)
+            right = key_hashes(level_keys(pl.Series([texts[value] for value in ordered], dtype=pl.String)))
+            columns[column] = np.stack([np.array(ordered, np.uint64), np.maximum(right, BROKEN)])
         return cls(columns)
 
     def only(self, names: set[str]) -> "Corrections":

@@ -41,7 +41,7 @@ class Rule:
     rivals: Array  # sorted hashes of a key together with another value that it has more than once
     rival_counts: Array
     error_rate: float
-    repairs: bool  # A rule that is often broken shows that a cell is wrong, but not what is right.
+    repairs: bool  # A rule that is often broken, or a dirty key, shows that a cell is wrong, but not what is right.
     exceptions: dict[str, Array] = field(default_factory=dict)  # the values of columns where the rule does not hold
     caution: float = 0.5  # as if this many more rows spoke against each usual value
 
@@ -78,7 +78,7 @@ class Rule:
             trust=keys["trust"].to_numpy().astype(np.float32),
             blank_trust=keys["blank_trust"].to_numpy().astype(np.float32),
             error_rate=error_rate,
-            repairs=error_rate <= (_LOOSE_FOR_NUMBERS if is_number else LOOSE),
+            repairs=dirt <= LOOSE and error_rate <= (_LOOSE_FOR_NUMBERS if is_number else LOOSE),
             rivals=rivals,
             rival_counts=rival_counts,
         )

@@ -1,5 +1,6 @@
 """Where rows come from several sources that disagree, the sources that are usually right get more say."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,7 +27,9 @@ class Sources:
     @classmethod
     def find(cls, pairs: Sequence[Pair], sample: TableCells, coded: Coded) -> "Sources | None":
         """The column, outside the rules, that tells best how well a row keeps them."""
-        kept = np.mean([_has_usual_value(coded[key], coded[column]) for key, column, _ in pairs], axis=0)
+        # Sources are compared on one thing: the key with the most rules.
+        main = Counter(pair.key for pair in pairs).most_common(1)[0][0]
+        kept = np.mean([_has_usual_value(coded[key], coded[column]) for key, column, _ in pairs if key == main], axis=0)
         if kept.mean() > 1 - LOOSE:
             return None
         best, least_left = None, (1 - _LEAST_EXPLAINED) * kept.var()

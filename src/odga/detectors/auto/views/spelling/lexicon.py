@@ -22,7 +22,7 @@ MOST_SPELLINGS = 2000
 _FEWEST_ROWS = 3  # of a spelling that others are corrected to; it is also that many times as frequent as they
 _COINCIDENCES = 4
 _FEW_VALUES = 100
-_LONGEST = 500  # characters
+_LONGEST = 1500  # characters
 
 # For each edit: its share of typing errors, and the chance that a proper value is that close to another.
 _PRIORS = {

@@ -16,6 +16,7 @@ from odga.stored import stored
 
 _WORD = r"\p{L}{3,}"
 _MOST_WORDS = 12  # in a name or an address, on average. Nobody wants the spelling of comments checked.
+_MOST_NAMESAKES = 100
 _MOST_COMPANIONS = 30  # columns
 
 
@@ -125,9 +126,9 @@ def _with_own_company(own: Array, meant: Array, other: Array) -> Array:
     """The doubted values whose rows have a value in the other column that is foreign to what they would be meant as."""
     is_doubted = own != meant
     others, codes = np.unique(other, return_inverse=True)
-    is_theirs = (np.bincount(codes, is_doubted) > 0.7 * np.bincount(codes)) & (others != 0)
+    is_theirs = (np.bincount(codes, is_doubted) > (0.7 + is_doubted.mean()) * np.bincount(codes)) & (others != 0)
     proper = []
-    for value in np.unique(own[is_doubted & is_theirs[codes]])[:100]:
+    for value in np.unique(own[is_doubted & is_theirs[codes]])[:_MOST_NAMESAKES]:
         rows = np.flatnonzero(own == value)
         company = np.bincount(codes[own == meant[rows[0]]], minlength=1)
         if company.max() >= 0.9 * company.sum() and is_theirs[codes[rows]].all():
