@@ -17,7 +17,7 @@ _MOST_COLUMNS = {2: 24, 3: 12}  # among which so many parts are looked for
 _LONGEST_SUM = 31
 _PROBE_ROWS, _TRIAL_ROWS, _FEWEST_ROWS = 32, 2000, 15
 _MOST_TRIALS, _MOST_FORMULAS = 40, 8
-_MOST_BROKEN, _MOST_NEAR_MISSES = 0.04, 0.002
+_MOST_BROKEN, _FEW_ROWS = 0.04, 3
 
 
 def find_formulas(sample: GroupedRows, names: Sequence[str], rng: np.random.Generator) -> list[FormulaRule]:
@@ -109,15 +109,10 @@ def _variants(formula: Formula, grains: Mapping[str, float]) -> Iterator[Formula
     """With ever more allowance for rounding."""
     half, n_terms = grains[formula.result] * 0.5001, len(formula.columns)
     if formula.factor is None:
-        yield from (replace(formula, tolerance=times * half) for times in (0, 1, n_terms, 4 * n_terms))
+        yield from (replace(formula, tolerance=times * half) for times in (0, 1, n_terms))
         return
     blurs = tuple(grains[part] if grains[part] < 1 else 0.0 for part in formula.parts)
-    for tolerance, blurred in (
-        (half, ()),
-        (2 * half, ()),
-        (half, blurs),
-        (4 * half, tuple(4 * each for each in blurs)),
-    ):
+    for tolerance, blurred in ((half, ()), (2 * half, ()), (2 * half, blurs)):
         for factor in dict.fromkeys(float(f"{formula.factor:.{digits}g}") for digits in (1, 2, 3, 4)):
             yield replace(formula, factor=factor, tolerance=tolerance, blurs=blurred)
 

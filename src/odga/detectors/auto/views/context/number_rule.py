@@ -100,7 +100,7 @@ class NumberRule:
     def _confidence(self, surprise: float) -> float:
         """Where the tail is heavy, most surprising numbers are proper. Of two cells, either may be the wrong one."""
         if surprise > FENCE + 2 and self.tail.is_light:
-            return 0.7 / len(self.columns)
+            return 0.65 / len(self.columns)
         return min(0.3, 0.05 * surprise) / len(self.columns)
 
     def _held_against(self, rows: GroupedRows) -> tuple[Array, Expectation]:
