@@ -13,6 +13,7 @@ Matrix: TypeAlias = Any  # an Array or a Sparse
 
 # A multiple of every common BLAS tile height.
 TILE_ROWS = 48
+_SHORT_ROW = 48
 
 
 def dense(matrix: Matrix) -> Array:
@@ -112,6 +113,13 @@ def squared_distances(rows: Matrix, others: Array) -> Array:
     distances += squared_norms(others)
     distances += squared_norms(rows)[:, None]
     return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+def row_maxima(values: Array) -> Array:
+    """0 where there are no columns. NumPy is slow along short rows, so those are turned first."""
+    if values.shape[1] > _SHORT_ROW:
+        return np.asarray(values.max(axis=1))
+    return np.asarray(values.T.copy().max(axis=0) if values.shape[1] else np.zeros(len(values), values.dtype))
 
 
 def nearest(distances: Array, count: int) -> Array:

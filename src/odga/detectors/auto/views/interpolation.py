@@ -12,7 +12,7 @@ import numpy as np
 from odga.encode.points import Points
 from odga.explain.blame import Blame, blame_on_cells
 from odga.kernels.kmeans import kmeans
-from odga.kernels.matrix import Array, product, squared_norms
+from odga.kernels.matrix import Array, product, row_maxima, squared_norms
 from odga.stored import stored
 from odga.surprise import LinearScale, normal_deviates, softened
 
@@ -50,7 +50,7 @@ class Interpolation:
         clusters = _nearest_centres(rows.cells, centres)
         first, residuals, _ = cls._learn(rows, rows.cells, centres, clusters, is_parent)
         # A second selection: parents whose cells do not fit together would loosen their cluster.
-        worst = np.abs(residuals).max(axis=1)
+        worst = row_maxima(np.abs(residuals))
         is_parent = is_parent & (worst <= np.quantile(worst, _TRUSTED_SHARE, method="higher"))
         view, residuals, distances = cls._learn(rows, first._filled(rows), centres, clusters, is_parent)
 
@@ -58,7 +58,7 @@ class Interpolation:
         sizes = np.abs(residuals)
         usual = np.sort(sizes.T, axis=1)[:, int(_USUAL_SHARE * (len(sizes) - 2))]
         slack = np.maximum(usual / normal_deviates(0.5 + _USUAL_SHARE / 2), 1)
-        misfits = np.array([distances, (sizes / slack).max(axis=1)])
+        misfits = np.array([distances, row_maxima(sizes / slack)])
         scales = tuple(LinearScale.fit(measure, _LEAST_STEP) for measure in misfits)
         view = replace(view, tolerances=(view.tolerances * slack).astype(np.float32), scales=scales)
         return view, view._surprises(misfits)
@@ -69,7 +69,7 @@ class Interpolation:
             pulls = product(deviations, self.precisions[cluster])
             misfits[0, members] = np.einsum("ij,ij->i", pulls, deviations)
             pulls /= self.tolerances[cluster]
-            misfits[1, members] = np.abs(pulls, out=pulls).max(axis=1)
+            misfits[1, members] = row_maxima(np.abs(pulls, out=pulls))
         misfits[0] = np.sqrt(np.maximum(misfits[0], 0))
         return self._surprises(misfits)
 

@@ -6,25 +6,26 @@ import numpy as np
 
 from odga.encode.points import Points
 from odga.explain.blame import Blame, blame_on_cells
-from odga.kernels.matrix import Array, squared_norms
+from odga.kernels.matrix import Array, row_maxima, squared_norms
 from odga.stored import stored
 from odga.surprise import RankScale
 
-_BINS = 1025
+_BINS = 4097
+_LEAST = 1
 
 
 @stored("rarity")
 @dataclass(frozen=True)
 class Rarity:
-    """It has two measures: how seldom the row's values recur, and how low they lie.
+    """It has two measures: how seldom the row's rarest value occurs, and how low its values lie.
 
     Low values have their own because distances miss them: most columns end at zero, and only high values get far.
     """
 
     columns: Array  # those whose values recur
-    rarities: Array  # by column and bin of the normal score: the logarithm of the commonest bin's count over this one's
+    rarities: Array  # by column and bin of the normal score: the logarithm of a typical value's count over this one's
     scales: tuple[RankScale, ...] = ()
-    bins_per_unit: int = 64
+    bins_per_unit: int = 256
 
     @classmethod
     def fit(cls, rows: Points) -> tuple["Rarity", Array]:
@@ -33,8 +34,9 @@ class Rarity:
         columns = np.flatnonzero(np.count_nonzero(cells[1:] == cells[:-1], axis=0) > 2)
         view = cls(columns, np.zeros((len(columns), _BINS), np.float32))
         # A value seen twice is as rare as a new one: a fitted row must not vouch for itself, nor for its copy.
-        counts = np.bincount(view._bins(rows).ravel(), minlength=view.rarities.size).reshape(-1, _BINS).clip(2)
-        view = replace(view, rarities=np.log(counts.max(axis=1, keepdims=True) / counts).astype(np.float32))
+        counts = np.bincount(view._bins(rows).ravel(), minlength=view.rarities.size).reshape(-1, _BINS)
+        logs = np.log(counts.clip(_LEAST).astype(np.float32))
+        view = replace(view, rarities=np.einsum("ij,ij->i", logs, counts.astype(np.float32))[:, None] / len(rows) - logs)
         view = replace(view, scales=tuple(map(RankScale.fit, view._measures(rows))))
         return view, view.surprise(rows)
 
@@ -46,7 +48,7 @@ class Rarity:
 
     def _measures(self, rows: Points) -> tuple[Array, Array]:
         rarities = self.rarities.take(self._bins(rows), mode="clip")
-        return np.einsum("ij->i", rarities), np.sqrt(squared_norms(np.minimum(rows.cells, 0)))
+        return row_maxima(rarities), np.sqrt(squared_norms(np.minimum(rows.cells, 0)))
 
     def _bins(self, rows: Points) -> Array:
         width = self.rarities.shape[1]
