@@ -116,9 +116,9 @@ def squared_distances(rows: Matrix, others: Array) -> Array:
 
 
 def row_maxima(values: Array) -> Array:
-    """0 where there are no columns. NumPy is slow along short rows, so those are turned first."""
+    """0 where there are no columns. NumPy is slow along short rows, so those are turned first; along long ones, argmax is the faster."""
     if values.shape[1] > _SHORT_ROW:
-        return np.asarray(values.max(axis=1))
+        return np.asarray(values[np.arange(len(values)), values.argmax(axis=1)])
     return np.asarray(values.T.copy().max(axis=0) if values.shape[1] else np.zeros(len(values), values.dtype))
 
 

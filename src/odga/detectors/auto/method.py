@@ -72,7 +72,7 @@ def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -
         Neighbours.fit(rows, is_parent),
         Interpolation.fit(rows, is_member),
         Blend.fit(rows, is_parent, is_wide=False),
-        Rarity.fit(rows),
+        Rarity.fit(rows, points),
     ]
     views, surprises = zip(*fitted, strict=True)
     return FittedViews(views, np.vstack(surprises), combiner.TABLE, normal_scores, rank_scores)

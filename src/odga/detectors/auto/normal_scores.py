@@ -11,7 +11,7 @@ from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.surprise import normal_deviates
 
-_PIECES = 256
+_STEPS = 1024
 _KNEE = 6.0  # standard deviations; beyond, a cell counts by its logarithm
 _LEAST_VARIANCE = 0.02  # among the parents, as a share of that among all rows
 
@@ -22,18 +22,18 @@ class NormalScores:
     """A cell becomes the mean of its rank's normal deviate and of its softened distance from the median.
 
     Ranks stretch the short side of a skewed column; the distance keeps a far cell apart from the next one.
-    The curve is a chain of straight pieces, evenly spaced in x / (spread + |x|), so it is found without a search.
+    The curve is a table, evenly spaced in x / (spread + |x|), so a cell's entry is found without a search.
     """
 
     spreads: Array
-    curves: Array  # by column, the ends of the pieces
+    curves: Array  # by column
 
     @classmethod
     def of_ranks(cls, points: Points) -> "NormalScores":
         """The ranks' deviates alone."""
         ordered, counts = sorted_columns(points.present_cells())
-        spreads, curves = np.ones(len(counts), np.float32), np.zeros((len(counts), _PIECES + 1))
-        reach, deviates = _knots(_PIECES), cache(_deviates_of_doubled_ranks)
+        spreads, curves = np.ones(len(counts), np.float32), np.zeros((len(counts), _STEPS + 1))
+        reach, deviates = _knots(_STEPS), cache(_deviates_of_doubled_ranks)
         for column in np.flatnonzero(counts):
             cells = ordered[column, : counts[column]]
             starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
@@ -41,26 +41,22 @@ class NormalScores:
             sizes = np.abs(cells[cells != 0])
             spreads[column] = np.partition(sizes, len(sizes) // 2)[len(sizes) // 2] if len(sizes) else 1
             curves[column] = np.interp(reach * spreads[column], cells[starts], deviates(len(cells))[doubled_ranks])
-        return cls(spreads, (curves - curves[:, [_PIECES // 2]]).astype(np.float32))
+        return cls(spreads, (curves - curves[:, [_STEPS // 2]]).astype(np.float32))
 
     def with_distances(self, parents: Array) -> "NormalScores":
         """Halfway from the ranks to the distances, in standard deviations of the `parents`' cells."""
-        reach = np.outer(self.spreads / np.sqrt(parents.var(axis=0) + _LEAST_VARIANCE), _knots(_PIECES))
+        reach = np.outer(self.spreads / np.sqrt(parents.var(axis=0) + _LEAST_VARIANCE), _knots(_STEPS))
         return replace(self, curves=((self.curves + _KNEE * np.arcsinh(reach / _KNEE)) / 2).astype(np.float32))
 
     def __call__(self, points: Points) -> Points:
-        half = (self.curves.shape[1] - 1) / 2
+        half = np.float32(self.curves.shape[1] // 2)
         places = np.abs(points.cells)
         places += self.spreads
         np.divide(points.cells, places, out=places)
-        places *= np.float32(half)
-        pieces = np.floor(places)
-        places -= pieces
-        pieces += self._middles
-        index = pieces.astype(np.intp)
-        places *= self._slopes.take(index, mode="clip")
-        places += self.curves.take(index, mode="clip")
-        return replace(points, cells=places)
+        places *= half
+        np.rint(places, out=places)
+        places += self._middles
+        return replace(points, cells=self.curves.take(places.astype(np.int32).astype(np.intp), mode="wrap", out=places))
 
     def undo(self, band: Array) -> Array:
         """Back to plain cells. The columns are the last axis, and NaN stays."""
@@ -70,19 +66,15 @@ class NormalScores:
         return plain
 
     @cached_property
-    def _slopes(self) -> Array:
-        return np.diff(self.curves, append=self.curves[:, -1:])
-
-    @cached_property
     def _middles(self) -> Array:
         """Where each column's median lies among all curves."""
         return np.arange(self.curves.shape[1] // 2, self.curves.size, self.curves.shape[1], dtype=np.float32)
 
 
-def _knots(pieces: int) -> Array:
+def _knots(steps: int) -> Array:
     """In spreads. The outermost stand for infinity."""
-    squeezed = np.linspace(-1, 1, pieces + 1)
-    return np.asarray(squeezed / np.maximum(1 - np.abs(squeezed), 0.5 / pieces))
+    squeezed = np.linspace(-1, 1, steps + 1)
+    return np.asarray(squeezed / np.maximum(1 - np.abs(squeezed), 0.5 / steps))
 
 
 def _deviates_of_doubled_ranks(count: int) -> Array:

@@ -104,7 +104,7 @@ class Interpolation:
         covariances = (scatters + borrowed * scatters.sum(axis=0) / max(sizes.sum(), 1)) * weights[:, None, None]
         covariances += _SHARED_VARIANCE * np.cov(cells[is_parent].T, ddof=0)
         ties = (rows.cells == np.roll(rows.cells, 1, axis=0)).mean(axis=0)
-        precisions = np.linalg.inv(covariances + np.diag(_RIDGE + _TIE_RIDGE * ties**2 + 0.1 * (d / n) ** 2))
+        precisions = np.linalg.inv(covariances + np.diag(_RIDGE + _TIE_RIDGE * ties**2 + (d / n) ** 2 / 10))
         tolerances = np.sqrt(np.diagonal(precisions, axis1=1, axis2=2))
         view = cls(centres, precisions.astype(np.float32), tolerances.astype(np.float32))
 

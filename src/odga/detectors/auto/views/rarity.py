@@ -11,7 +11,6 @@ from odga.stored import stored
 from odga.surprise import RankScale
 
 _BINS = 4097
-_LEAST = 1
 
 
 @stored("rarity")
@@ -28,14 +27,13 @@ class Rarity:
     bins_per_unit: int = 256
 
     @classmethod
-    def fit(cls, rows: Points) -> tuple["Rarity", Array]:
-        """The view, and the surprises of each row. Rows come in random order."""
-        cells = rows.present_cells()
+    def fit(cls, rows: Points, plain: Points) -> tuple["Rarity", Array]:
+        """The view, and the surprises of each row. `plain` are the rows before their normal scores. They come in random order."""
+        cells = plain.present_cells()
         columns = np.flatnonzero(np.count_nonzero(cells[1:] == cells[:-1], axis=0) > 2)
         view = cls(columns, np.zeros((len(columns), _BINS), np.float32))
-        # A value seen twice is as rare as a new one: a fitted row must not vouch for itself, nor for its copy.
         counts = np.bincount(view._bins(rows).ravel(), minlength=view.rarities.size).reshape(-1, _BINS)
-        logs = np.log(counts.clip(_LEAST).astype(np.float32))
+        logs = np.log(counts.clip(1).astype(np.float32))
         view = replace(view, rarities=np.einsum("ij,ij->i", logs, counts.astype(np.float32))[:, None] / len(rows) - logs)
         view = replace(view, scales=tuple(map(RankScale.fit, view._measures(rows))))
         return view, view.surprise(rows)
@@ -47,8 +45,8 @@ class Rarity:
         return blame_on_cells(np.square(rows.cells, dtype=np.float64), rows)
 
     def _measures(self, rows: Points) -> tuple[Array, Array]:
-        rarities = self.rarities.take(self._bins(rows), mode="clip")
-        return row_maxima(rarities), np.sqrt(squared_norms(np.minimum(rows.cells, 0)))
+        rarities = self.rarities.take(self._bins(rows), mode="wrap")
+        return row_maxima(rarities), np.sqrt(squared_norms(rows.cells.clip(None, np.float32(0))))
 
     def _bins(self, rows: Points) -> Array:
         width = self.rarities.shape[1]
