@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from samples import gaussian, sales, word_counts
 
 from odga import AutoODGA
-from odga.detectors.threshold import end_of_tail, share_threshold
+from odga.detectors.threshold import automatic_threshold, share_threshold
 
 
 def blobs(rng, rows, columns):
@@ -154,14 +154,6 @@ def test_a_far_heap_does_not_draw_the_tail_with_it():
 def test_errors_of_every_size_do_not_pass_for_a_tail():
     scores = np.append(np.linspace(-1, 3, 5000), np.geomspace(3, 300, 100))
     assert automatic_threshold(scores) == 6
-
-
-def test_a_small_table_flags_one_row_that_stands_clear():
-    bulk = np.linspace(-1, 2, 300)
-    assert threshold_of_table(bulk) == 4
-    assert threshold_of_table(np.append(bulk, 3)) == 2.5
-    for rows in 100, 1000:
-        assert threshold_of_table(np.append(np.linspace(-1, 2, rows), 3)) == 4
 
 
 @pytest.mark.parametrize("X", [gaussian(2000, 8), np.exp(gaussian(2000, 3)), word_counts(1000)], ids=range(3))

@@ -26,13 +26,19 @@ SAMPLE_ROWS = 4096
 _PROFILED_ROWS_PER_REFERENCE = 4
 
 
+class Sample(NamedTuple):
+    points: Points  # uniform, and in random order
+    attributes: Attributes
+    n_rows: int  # of the whole input
+
+
 class Method(NamedTuple):
     """How one detector learns."""
 
     name: str  # the estimator's
     parameters: Mapping[str, Any]  # the estimator's, all of them
-    learn: Callable[[Points, Attributes, np.random.Generator], Scorer]  # from a uniform sample, in random order
-    threshold: Callable[[Array], float]  # the automatic one, from the sample's scores
+    learn: Callable[[Sample, np.random.Generator], Scorer]
+    threshold: Callable[[Array], float] | float  # the automatic one, or how to find it from the sample's scores
     sample_rows: int | None = SAMPLE_ROWS  # None is all rows
     has_table_views: bool = False
 
@@ -62,11 +68,12 @@ def fit_model(
     with serial_blas():
         encoder, sample, table = Encoder.fit(rows, names, given["roles"], spelling, method.sample_rows, rng, covering)
         points = encoder.space.transform(sample)
-        scorer = method.learn(points, encoder.attributes, rng)
+        scorer = method.learn(Sample(points, encoder.attributes, scan.n_rows if scan else rows.shape[0]), rng)
         if table is not None and method.has_table_views:
             table_views = TableViews.fit(WholeTable(table, scan or FrameScan(rows)), rng)
-    scores = score_features(encoder.space, scorer, sample, given["n_jobs"])
-    threshold = method.threshold(scores)
+    threshold = method.threshold
+    if callable(threshold):
+        threshold = threshold(score_features(encoder.space, scorer, sample, given["n_jobs"]))
     model = Model(method.name, dict(given), threshold, encoder, scorer, References(np.empty((0, 0))), table_views)
     return replace(model, references=_references(model, rows, rng))
 

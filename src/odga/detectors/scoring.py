@@ -18,7 +18,7 @@ from odga.explain.shares import Shares
 from odga.kernels.chunks import map_chunks
 from odga.kernels.matrix import TILE_ROWS, Array, Matrix, stored_per_row, tidy
 
-_CHUNK_VALUES = 2**21
+_CHUNK_VALUES = 2**19  # so that the passes over a chunk stay in the cache
 _WORD_CHUNK_ROWS = 21 * TILE_ROWS
 
 
@@ -26,7 +26,7 @@ def chunk_rows(space: Space, features: Matrix) -> int:
     """Whole tiles, and so few that memory does not grow with the rows."""
     most = _WORD_CHUNK_ROWS if space.words else 32 * _WORD_CHUNK_ROWS
     tiles = _CHUNK_VALUES // max(stored_per_row(features), space.n_cells, 1) // TILE_ROWS
-    return int(np.clip(tiles * TILE_ROWS, TILE_ROWS, most))
+    return int(np.clip(tiles * TILE_ROWS, 4 * TILE_ROWS, most))
 
 
 def score_features(space: Space, scorer: Scorer, features: Matrix, n_jobs: int | None) -> Array:

@@ -116,7 +116,7 @@ def squared_distances(rows: Matrix, others: Array) -> Array:
 
 
 def row_maxima(values: Array) -> Array:
-    """0 where there are no columns. NumPy is slow along short rows, so those are turned first; along long ones, argmax is the faster."""
+    """0 where there are no columns. Both ways are faster than NumPy's own maximum along a row."""
     if values.shape[1] > _SHORT_ROW:
         return np.asarray(values[np.arange(len(values)), values.argmax(axis=1)])
     return np.asarray(values.T.copy().max(axis=0) if values.shape[1] else np.zeros(len(values), values.dtype))

@@ -12,7 +12,8 @@ from odga.surprise import FENCE, LinearScale, normal_deviates
 
 _LEAST_STEP = 0.6  # views seldom agree, so their weighted sum spreads less than each
 _EARLIEST_END = 2.0
-_RUN_ON, _TAIL = 8, 2.8
+# Unlikely rows are believed only where scores run on beyond this, and then at most so many times as many as do.
+_TAIL, _TAIL_FACTOR = 2.8, 8
 _FALSE_DISCOVERIES = 0.6
 _FEWEST_MINORITY_ROWS = 12
 
@@ -34,10 +35,11 @@ class Calibration:
         scale = LinearScale.fit(combined, _LEAST_STEP)
         steps = scale(combined)
         end = automatic_threshold(steps)
+        n_unlikely = _TAIL_FACTOR * int(np.sum((steps > _TAIL) & (steps < end)))
         if rank_scores is None:
-            n_unlikely = _count_discoveries(steps * normal_deviates(0.9))
+            n_unlikely = min(n_unlikely, _count_discoveries(steps))
         else:
-            n_unlikely = min(_count_unlikely_rows(rank_scores), _RUN_ON * int(np.sum((steps > _TAIL) & (steps < end))))
+            n_unlikely = min(n_unlikely, _count_unlikely_rows(rank_scores))
             end = max(end, _end_of_minorities(steps, rank_scores))
         if 0 < n_unlikely < len(steps):
             end = float(np.clip(np.sort(steps)[-n_unlikely - 1 :][:2].mean(), _EARLIEST_END, end))

@@ -24,9 +24,15 @@ class Combiner:
         return np.asarray((highest + np.log(np.exp((sums - highest).astype(np.float32)).sum(axis=0))) / self.sharpness)
 
 
-# Neighbours; interpolation of the whole row and of its worst cell; the blend; rare values and low ones.
-# Either the views agree that the row is strange, or one cell clearly does not fit.
-TABLE = Combiner(((0.17, 0.26, 0.0, 0.31, 0.15, 0.11), (0.0, 0.0, 1.43, 0.0, 0.0, 0.0)), (0.0, -1.95))
-# Neighbours; the blend. Either may be blind.
-WIDE = Combiner(((1.0, 0.0), (0.0, 1.0)), (0.0, 0.0))
-WORDS = Combiner(((1.0, 0.0), (0.0, 1.0)), (0.0, -0.6))
+# Either the views agree that the row is strange, or a few cells clearly do not fit.
+TABLE = Combiner(
+    (
+        # neighbours, whole row, worst cells, blend, rarest value, all values, low values
+        (0.2, 0.25, 0.0, 0.25, 0.08, 0.1, 0.12),
+        (0.0, 0.0, 1.45, 0.0, 0.0, 0.0, 0.0),
+    ),
+    (0.0, -1.9),
+)
+# Neighbours, and the blend. In wide data the blend leads, and in words the neighbours; the other must clearly see more.
+WIDE = Combiner(((1.0, 0.0), (0.0, 1.0)), (-1.5, 0.0))
+WORDS = Combiner(((1.0, 0.0), (0.0, 1.0)), (0.0, -0.8))

@@ -17,8 +17,8 @@ from odga.detectors.auto.views.interpolation import Interpolation
 from odga.detectors.auto.views.neighbours import Neighbours
 from odga.detectors.auto.views.rarity import Rarity
 from odga.detectors.auto.views.words import WordAngles, WordExtremes
-from odga.detectors.fitting import Method
-from odga.encode.points import MOST_NARROW_CELLS, Attributes, Points
+from odga.detectors.fitting import Method, Sample
+from odga.encode.points import MOST_NARROW_CELLS, Points
 from odga.kernels.fingerprints import RowLookup, copy_counts, random_probes
 from odga.kernels.matrix import Array
 from odga.surprise import FENCE
@@ -35,6 +35,7 @@ _DEFAULTS = {
 }
 # The clusters need the edges of a population too, so they lose only this part of the rows that selection removes.
 _CLUSTER_SELECTION = 0.25
+_NOTABLE_SHARE = 0.2
 
 
 class FittedViews(NamedTuple):
@@ -49,7 +50,7 @@ def auto_method(**parameters: Any) -> Method:
     """`parameters` are any of `AutoODGA`'s."""
     given: dict[str, Any] = _DEFAULTS | parameters
     learn = partial(_learn, selection=given["selection"], wanted=given["views"])
-    return Method("AutoODGA", given, learn, _fence, has_table_views=given["views"] == "both")
+    return Method("AutoODGA", given, learn, FENCE, has_table_views=given["views"] == "both")
 
 
 def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
@@ -85,33 +86,31 @@ def _selected(rows: Points, selection: float) -> Array:
     return np.asarray(remoteness <= np.quantile(remoteness, shares, method="higher")[:, None])
 
 
-def _learn(points: Points, _: Attributes, rng: np.random.Generator, selection: float, wanted: str) -> AutoScorer:
-    views: list[PointView] = []
+def _learn(sample: Sample, rng: np.random.Generator, selection: float, wanted: str) -> AutoScorer:
+    points, views = sample.points, list[PointView]()
     if points.cells.shape[1]:
-        views += [_combined(fit_cell_views(points, selection, rng), wanted, points, rng), Extremes.fit(points)]
+        fitted = fit_cell_views(points, selection, rng)
+        combined, left_out = _combined(fitted, wanted)
+        # In a long table the sampled rows are few, and each has little sway, so looking them up is not worth its time.
+        if fitted.normal_scores is None or len(points) > _NOTABLE_SHARE * sample.n_rows:
+            marked = points.marked_cells(with_surprises=True)
+            combined = replace(combined, left_out=RowLookup.of(marked, left_out, random_probes(marked.shape[1], rng)))
+        views += [combined, Extremes.fit(points)]
     if points.words is not None:
         angles, surprises = WordAngles.fit(points, selection, rng)
-        views += [_combined(FittedViews((angles,), surprises, combiner.WORDS), wanted), WordExtremes.fit(points.words)]
+        views += [
+            _combined(FittedViews((angles,), surprises, combiner.WORDS), wanted)[0],
+            WordExtremes.fit(points.words),
+        ]
     return AutoScorer(tuple(views))
 
 
-def _combined(
-    fitted: FittedViews, wanted: str, points: Points | None = None, rng: np.random.Generator | None = None
-) -> CombinedViews:
+def _combined(fitted: FittedViews, wanted: str) -> tuple[CombinedViews, Array]:
+    """The views as one, and what its combiner gives for the sample."""
     weights = _only(wanted, fitted.combiner)
     combined = weights(fitted.surprises)
-    left_out = None
-    if points is not None and rng is not None:
-        marked = points.marked_cells(with_surprises=True)
-        left_out = RowLookup.of(marked, combined, random_probes(marked.shape[1], rng))
-    return CombinedViews(
-        fitted.views, weights, Calibration.fit(combined, fitted.rank_scores), fitted.normal_scores, left_out
-    )
-
-
-def _fence(_: Array) -> float:
-    """The views are calibrated, so the automatic threshold is the same for all data."""
-    return FENCE
+    calibration = Calibration.fit(combined, fitted.rank_scores)
+    return CombinedViews(fitted.views, weights, calibration, fitted.normal_scores), combined
 
 
 def _only(wanted: str, both: Combiner) -> Combiner:

@@ -31,8 +31,7 @@ class CombinedViews:
     left_out: RowLookup | None = None
 
     def surprise(self, rows: Points) -> Array:
-        seen = self._seen(rows)
-        combined = self.combiner(np.vstack([view.surprise(seen) for view in self.views]))
+        combined = self.combiner(self.measures(rows))
         if self.left_out is not None:
             marked = rows.marked_cells(with_surprises=True)
             self.left_out.recall(marked, np.sqrt(squared_norms(marked)), combined)
@@ -48,6 +47,10 @@ class CombinedViews:
         if self.normal_scores is None or blame.band is None:
             return blame
         return replace(blame, band=self.normal_scores.undo(blame.band))
+
+    def measures(self, rows: Points) -> Array:
+        seen = self._seen(rows)
+        return np.vstack([view.surprise(seen) for view in self.views])
 
     def _seen(self, rows: Points) -> Points:
         return rows if self.normal_scores is None else self.normal_scores(rows)
@@ -65,6 +68,10 @@ class AutoScorer:
 
     def blame(self, points: Points) -> Blame:
         return _blame_by(self.views, np.argmax([view.surprise(points) for view in self.views], axis=0), points)
+
+    def measures(self, points: Points) -> Array:
+        """The views' surprises before they are combined: measures by rows."""
+        return np.vstack([view.measures(points) for view in self.views if isinstance(view, CombinedViews)])
 
 
 def _blame_by(views: Sequence[PointView], chosen: Array, points: Points) -> Blame:

@@ -9,7 +9,7 @@ import numpy as np
 
 from odga.detectors.base import Detector
 from odga.detectors.constraints import Interval, StrOptions
-from odga.detectors.fitting import Method
+from odga.detectors.fitting import Method, Sample
 from odga.detectors.fork import fork_safe
 from odga.detectors.paper.centroid_model import CentroidModel, Lineage, Run, without_absurd_rows
 from odga.detectors.paper.starts import random_start
@@ -90,9 +90,9 @@ class CentroidDetector(Detector):
     def _method(self) -> Method:
         return Method(type(self).__name__, self.get_params(), self._learn, automatic_threshold, self.max_samples)
 
-    def _learn(self, points: Points, attributes: Attributes, rng: np.random.Generator) -> CentroidModel:
-        runs, lineage = self._runs(without_absurd_rows(points), attributes, rng)
-        return CentroidModel.fit(runs, points, lineage)
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> CentroidModel:
+        runs, lineage = self._runs(without_absurd_rows(sample.points), sample.attributes, rng)
+        return CentroidModel.fit(runs, sample.points, lineage)
 
     def _starts(self, rows: Matrix, rng: np.random.Generator) -> list[Array]:
         """Drawn before anything else, so that methods with the same seed and `init` start alike."""

@@ -15,7 +15,7 @@ from odga.surprise import LinearScale, softened
 
 _MOST_WIDE_PARENTS = 256
 _MOST_DIRECTIONS = 32  # of a table; the others count as equally wide
-_RIDGE = 0.02  # of the mean variance along a direction
+_RIDGE, _WIDE_RIDGE = 0.01, 0.1  # of the mean variance along a direction
 _LEAST_STEP = 0.8
 
 
@@ -40,7 +40,7 @@ class Blend:
         cells = deviations[parents].astype(np.float64)
         strengths, vectors = np.linalg.eigh(cells @ cells.T if is_wide else cells.T @ cells)
         strengths = np.maximum(strengths, 0)
-        ridge = _RIDGE * max(strengths.mean(), 1e-3 if is_wide else len(parents))
+        ridge = _WIDE_RIDGE * max(strengths.mean(), 1e-3) if is_wide else _RIDGE * len(parents)
         if is_wide:
             basis = cells.T @ (vectors / np.sqrt(strengths + ridge))
         else:

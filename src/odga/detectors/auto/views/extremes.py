@@ -53,7 +53,9 @@ class Extremes:
         places, _, far = self._far_cells(rows.cells)
         np.maximum.at(deviates, places, far)
         # Beyond the fence the fitted tail is a guess, so the surprise grows only with the deviate itself.
-        return np.asarray(FENCE + np.minimum((deviates**2 - self.limit**2) / (2 * STEP), FENCE * np.abs(deviates / self.limit - 1)))
+        return np.asarray(
+            FENCE + np.minimum((deviates**2 - self.limit**2) / (2 * STEP), FENCE * np.abs(deviates / self.limit - 1))
+        )
 
     def blame(self, rows: Points) -> Blame:
         shares = np.zeros(rows.cells.shape)

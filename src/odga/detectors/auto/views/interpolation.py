@@ -19,13 +19,13 @@ from odga.surprise import LinearScale, normal_deviates, softened
 _MOST_CLUSTERS = 12
 _FEWEST_PARENTS = 60
 # A covariance needs this many parents for each column. A cluster borrows as many again from the others.
-_PARENTS_PER_COLUMN = 3
+_PARENTS_PER_COLUMN = 2
 _RIDGE = 3e-4
 # Of the covariance of all parents. k-means cuts a smooth cloud into slices, and a row may lie past the end of one.
-_SHARED_VARIANCE = 0.05
+_SHARED_VARIANCE = 0.02
 _TIE_RIDGE = 0.5  # in a column of few values, a step is no sign of an error
 _TRUSTED_SHARE = 0.95
-_USUAL_SHARE = 0.99
+_USUAL_SHARE = 0.985
 _LEAST_STEP = 0.8
 _KMEANS_ROUNDS = 6
 _BLAMED_CELLS = 5
@@ -34,7 +34,7 @@ _BLAMED_CELLS = 5
 @stored("interpolation")
 @dataclass(frozen=True)
 class Interpolation:
-    """It has two measures: the misfit of the whole row, which is Mahalanobis' distance, and that of its worst cell."""
+    """It has two measures: the misfit of the whole row, which is Mahalanobis' distance, and that of its worst cells."""
 
     centres: Array
     precisions: Array
@@ -58,7 +58,7 @@ class Interpolation:
         sizes = np.abs(residuals)
         usual = np.sort(sizes.T, axis=1)[:, int(_USUAL_SHARE * (len(sizes) - 2))]
         slack = np.maximum(usual / normal_deviates(0.5 + _USUAL_SHARE / 2), 1)
-        misfits = np.array([distances, row_maxima(sizes / slack)])
+        misfits = np.array([distances, _four_norms(sizes / slack)])
         scales = tuple(LinearScale.fit(measure, _LEAST_STEP) for measure in misfits)
         view = replace(view, tolerances=(view.tolerances * slack).astype(np.float32), scales=scales)
         return view, view._surprises(misfits)
@@ -69,7 +69,7 @@ class Interpolation:
             pulls = product(deviations, self.precisions[cluster])
             misfits[0, members] = np.einsum("ij,ij->i", pulls, deviations)
             pulls /= self.tolerances[cluster]
-            misfits[1, members] = row_maxima(np.abs(pulls, out=pulls))
+            misfits[1, members] = _four_norms(pulls)
         misfits[0] = np.sqrt(np.maximum(misfits[0], 0))
         return self._surprises(misfits)
 
@@ -146,6 +146,11 @@ class Interpolation:
         for cluster, members, deviations in self._by_cluster(rows):
             filled[members] = deviations + self.centres[cluster]
         return filled
+
+
+def _four_norms(residuals: Array) -> Array:
+    """Mostly each row's worst cell, and a little of the others. The argument is overwritten."""
+    return np.asarray(np.sqrt(np.sqrt(squared_norms(np.square(residuals, out=residuals)))))
 
 
 def _cluster_centres(parents: Array) -> Array:

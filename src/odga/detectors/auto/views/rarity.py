@@ -16,7 +16,7 @@ _BINS = 4097
 @stored("rarity")
 @dataclass(frozen=True)
 class Rarity:
-    """It has two measures: how seldom the row's rarest value occurs, and how low its values lie.
+    """It has three measures: how rare the row's rarest value is, how rare all its values are, and how low they lie.
 
     Low values have their own because distances miss them: most columns end at zero, and only high values get far.
     """
@@ -28,13 +28,15 @@ class Rarity:
 
     @classmethod
     def fit(cls, rows: Points, plain: Points) -> tuple["Rarity", Array]:
-        """The view, and the surprises of each row. `plain` are the rows before their normal scores. They come in random order."""
+        """The view, and the surprises of each row. `plain` are the same rows without normal scores."""
         cells = plain.present_cells()
         columns = np.flatnonzero(np.count_nonzero(cells[1:] == cells[:-1], axis=0) > 2)
         view = cls(columns, np.zeros((len(columns), _BINS), np.float32))
         counts = np.bincount(view._bins(rows).ravel(), minlength=view.rarities.size).reshape(-1, _BINS)
         logs = np.log(counts.clip(1).astype(np.float32))
-        view = replace(view, rarities=np.einsum("ij,ij->i", logs, counts.astype(np.float32))[:, None] / len(rows) - logs)
+        view = replace(
+            view, rarities=np.einsum("ij,ij->i", logs, counts.astype(np.float32))[:, None] / len(rows) - logs
+        )
         view = replace(view, scales=tuple(map(RankScale.fit, view._measures(rows))))
         return view, view.surprise(rows)
 
@@ -44,9 +46,13 @@ class Rarity:
     def blame(self, rows: Points) -> Blame:
         return blame_on_cells(np.square(rows.cells, dtype=np.float64), rows)
 
-    def _measures(self, rows: Points) -> tuple[Array, Array]:
+    def _measures(self, rows: Points) -> tuple[Array, ...]:
         rarities = self.rarities.take(self._bins(rows), mode="wrap")
-        return row_maxima(rarities), np.sqrt(squared_norms(rows.cells.clip(None, np.float32(0))))
+        return (
+            row_maxima(rarities),
+            np.einsum("ij->i", rarities),
+            np.sqrt(squared_norms(rows.cells.clip(None, np.float32(0)))),
+        )
 
     def _bins(self, rows: Points) -> Array:
         width = self.rarities.shape[1]

@@ -13,13 +13,14 @@ from odga.kernels.word_index import WordIndex
 from odga.stored import stored
 from odga.surprise import FENCE, LinearScale
 
-_CANDIDATES = 1280
+_CANDIDATES = 1120
 _ROUTINE_COPIES = 10  # a text that recurs so often is like a category, and counts only by its rarity
 _NEIGHBOUR_SHARE = 0.015
 _SELECTING_SHARE = 0.05  # more neighbours than later, so that a small group of outliers is not selected
 _WORD_SELECTION = 0.5  # texts have many small topics, so selection removes only this part of its share
 _FLOOR_SHARE = 0.1  # of the typical cosine: a row like no other is far, but not endlessly so
 _LEAST_STEP = 0.05
+_LENGTH_STEP, _LEAST_PEAK_STEP = 0.1, 0.5  # in logarithms
 
 
 @stored("word angles")
@@ -117,8 +118,10 @@ class WordExtremes:
     def fit(cls, words: Words) -> "WordExtremes":
         filled = words[np.flatnonzero((words.length > 0) | ~words.length.any())]
         are_indicators = np.mean(filled.peak == np.median(filled.peak)) > 0.95
-        length_scale = LinearScale(float(np.log(np.median(filled.length) + 1e-9)), 0.2) if are_indicators else None
-        peak_scale = LinearScale.fit(filled.peak, 0.5)
+        length_scale = (
+            LinearScale(float(np.log(np.median(filled.length) + 1e-9)), _LENGTH_STEP) if are_indicators else None
+        )
+        peak_scale = LinearScale.fit(filled.peak, _LEAST_PEAK_STEP)
         # Counts have long tails, so only twice the fence is absurd.
         return cls(replace(peak_scale, median=peak_scale.median + FENCE * peak_scale.step), length_scale)
 
