@@ -48,7 +48,9 @@ class TableViews:
             is_excused = np.transpose([excused.get(name, none) for name in rows.columns])
             if (some := is_excused.any(axis=1)).any():
                 scores = scores.copy()
-                scores[high[some]] *= 1 - (shares_of(high[some]) * is_excused[some]).sum(axis=1)
+                left = scores[high[some]] * (1 - (shares_of(high[some]) * is_excused[some]).sum(axis=1))
+                # An excused row is no outlier, but it still ranks above those that are ordinary in every way.
+                scores[high[some]] = np.maximum(left, (self.least_discounted + left) / 2)
         return np.asarray(np.max([scores, *(view.surprise(rows) for view in self.views)], axis=0))
 
     def blame(self, rows: TableCells) -> list[Suspect]:

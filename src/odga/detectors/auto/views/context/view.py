@@ -52,7 +52,8 @@ class ContextView:
         highest = np.full(len(rows), -np.inf)
         for rule, placed in self._rules(rows):
             np.fmax(highest, rule.surprise(placed), out=highest)
-        return highest
+        # A mild surprise says less than the points' score does, and must not reorder the ordinary rows.
+        return np.asarray(highest - np.maximum(self.least_blamed - highest, 0))
 
     def excused(self, rows: TableCells) -> dict[str, Array]:
         """For some columns, the rows in which a rule accounts for the cell and none doubts it."""
