@@ -77,6 +77,7 @@ CASES = {
     "document numbers": ("docno", rng.integers(1, 200, N).cumsum(), "identifier"),
     "years": ("x", np.arange(1909, 2019), "number"),
     "rising measurement with a wild value": ("x", np.append(rng.integers(1, 4, N).cumsum(), 9_999_999), "number"),
+    "meter readings": ("x", 5000 + np.resize([5, 8, 6, 9, 7, 4, 7], N).cumsum(), "number"),
     "padded measurement with a wild value": ("x", [f"{n:08}" for n in [*rng.integers(9e4, size=N), 10**7]], "number"),
     "keys of many lengths": ("x", (rng.uniform(1, 10, N) * 10.0 ** rng.choice([3, 5, 9], N)).astype(int), "identifier"),
     "sizes of many lengths": ("x", rng.lognormal(12, 4, N).astype(int), "number"),

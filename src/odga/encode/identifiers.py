@@ -84,7 +84,18 @@ def are_serials(whole: NDArray[np.float64], named: Named) -> bool:
     # The birthday bound: n draws from a range r repeat about n²/2r times. Serial numbers never do, in any order.
     spread = 2 * (ordered[3 * len(whole) // 4] - ordered[len(whole) // 4])
     never_repeat = len(whole) ** 2 / (2 * spread) >= 10 * max(repeats, 1) and repeats <= 0.1 * len(whole)
-    return bool((np.diff(whole) == 1).all() or (never_repeat and not have_wild_value(whole)))
+    is_measured = have_wild_value(whole) or _are_running_totals(ordered)
+    return bool((np.diff(whole) == 1).all() or (never_repeat and not is_measured))
+
+
+def _are_running_totals(ordered: NDArray[np.float64]) -> bool:
+    """Whether the steps scatter about a usual size, as a meter's do.
+
+    Those between serial numbers are mostly equal or, where numbers are left out by chance, often short.
+    """
+    steps = np.diff(ordered)
+    usual = np.median(steps)
+    return bool(np.mean(steps == usual) < 0.4 and np.mean(steps <= math.ceil(usual / 4)) < 0.12)
 
 
 def have_wild_value(whole: NDArray[np.float64]) -> bool:
