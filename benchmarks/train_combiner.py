@@ -2,8 +2,7 @@
 
 python benchmarks/train_combiner.py DATA/suites
 
-It learns from the suites `tables`, `odd`, `classes` and `binary`, and from cells that it swaps itself in the ordinary
-rows of `classes`. The suite `swapped` is only measured.
+No suite may be given up for another, so the weights raise the figure that lies furthest below its target.
 """
 
 import argparse
@@ -13,9 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from ranking import load
-from scipy.optimize import minimize
-from scipy.special import expit, softmax
-from sklearn.metrics import average_precision_score, roc_auc_score
+from scipy.special import logsumexp
 from tables import print_table
 
 from odga import AutoODGA
@@ -25,95 +22,69 @@ from odga.detectors.fitting import SAMPLE_ROWS
 from odga.encode.space import Space
 from odga.kernels.matrix import tidy
 
-SHARES = {"tables": 0.3, "odd": 0.33, "classes": 0.24, "planted": 0.1, "binary": 0.03, "swapped": 0.0}
+# ROC-AUC and average precision on the sets that have these views, and how much of each counts as one step.
+TARGETS = {
+    "tables": ((0.798, 0.419), (0.002, 0.005)),
+    "odd": ((0.735, 0.200), (0.001, 0.002)),
+    "classes": ((0.720, 0.212), (0.001, 0.002)),
+    "swapped": ((0.912, 0.600), (0.0015, 0.008)),
+    "binary": ((0.785, 0.235), (0.003, 0.008)),
+}
+SMALL_SUITE, DRAWS = 50, 3  # the sets of a small suite are fitted several times, against chance
 WORST_CELLS = 2  # the measure that has a sum of its own
 FOLDS = 5
-OUTLIERS, ORDINARY_ROWS = 24, 384  # of each set, for the loss
-BLUR = 0.08  # of a comparison of two scores, so that the loss has a slope
-TOP_SHARE, TOP_WEIGHT = 0.025, 0.6  # the first ranks count more, as they do in average precision
+GENERATIONS, CHILDREN, PARENTS = 12, 24, 6
 
 
 class Task(NamedTuple):
     suite: str
+    fold: int
     surprises: Any  # measures by rows
     is_outlier: Any
-
-
-def with_swapped_cells(X: Any, rng: np.random.Generator) -> tuple[Any, Any]:
-    """In 3% of the rows, a tenth of the cells come from other rows and differ by a standard deviation."""
-    X, y, spreads = X.copy(), np.zeros(len(X), bool), X.std(axis=0)
-    for row in rng.choice(len(X), round(0.03 * len(X)), replace=False):
-        for column in rng.choice(X.shape[1], round(X.shape[1] / 10), replace=False):
-            if len(donors := np.flatnonzero(np.abs(X[:, column] - X[row, column]) > spreads[column])):
-                X[row, column], y[row] = X[rng.choice(donors), column], True
-    return X, y
-
-
-def labelled_sets(folder: Path, rng: np.random.Generator) -> Iterator[tuple[str, Any, Any]]:
-    for suite in SHARES:
-        for path in sorted((folder / suite).glob("*.npz")):
-            X, y = load(path)
-            yield suite, X, y.astype(bool)
-            if suite == "classes" and 8 <= X.shape[1] <= 100:
-                yield "planted", *with_swapped_cells(X[y == 0], rng)
 
 
 def tasks_in(folder: Path) -> Iterator[Task]:
     """Wide sets and those of words have other views, and are left out."""
     rng = np.random.default_rng(0)
-    for suite, X, y in labelled_sets(folder, rng):
-        chosen = rng.permutation(len(y))[:SAMPLE_ROWS]
-        sample = tidy(X[chosen])
-        points = Space.fit(sample, None).transform(sample)
-        if points.words is None and y[chosen].any():
-            fitted = fit_cell_views(points, AutoODGA().selection, rng)
-            if fitted.normal_scores is not None:
-                yield Task(suite, fitted.surprises, y[chosen])
+    for suite in TARGETS:
+        paths = sorted((folder / suite).glob("*.npz"))
+        for place, path in enumerate(paths):
+            X, y = load(path)
+            for _ in range(DRAWS if len(paths) < SMALL_SUITE else 1):
+                chosen = rng.permutation(len(y))[:SAMPLE_ROWS]
+                sample = tidy(X[chosen])
+                points = Space.fit(sample, None).transform(sample)
+                fitted = None if points.words else fit_cell_views(points, AutoODGA().selection, rng)
+                if fitted and fitted.normal_scores:
+                    yield Task(suite, place % FOLDS, fitted.surprises, y[chosen] == 1)
 
 
 def combiner_of(parameters: Any) -> Combiner:
-    *logits, slope, offset = parameters.tolist()
-    agreement = np.insert(softmax(logits), WORST_CELLS, 0)
+    shares, (slope, offset) = parameters[:-2].clip(0), parameters[-2:]
+    agreement = np.insert(shares / shares.sum(), WORST_CELLS, 0)
     return Combiner((tuple(agreement), tuple(slope * np.eye(len(agreement))[WORST_CELLS])), (0.0, offset))
 
 
+def figures(tasks: list[Task], by_fold: list[Combiner]) -> Any:
+    """Suites by ROC-AUC and average precision. Ties stay in the rows' random order."""
+    found: dict[str, list[tuple[float, float]]] = {suite: [] for suite in TARGETS}
+    for suite, fold, surprises, y in tasks:
+        ranks = np.flatnonzero(y[np.argsort(-by_fold[fold](surprises).astype(np.float32))])
+        before = np.arange(len(ranks))
+        found[suite].append((1 - np.mean(ranks - before) / np.sum(~y), np.mean((before + 1) / (ranks + 1))))
+    return np.array([np.mean(sets, axis=0) for sets in found.values()])
+
+
 def train(tasks: list[Task]) -> Combiner:
-    """Minimise the share of ordinary rows that rank above an outlier."""
-    rng, tasks = np.random.default_rng(0), [task for task in tasks if SHARES[task.suite]]
-    suites = [task.suite for task in tasks]
-    importance = np.array([SHARES[suite] / suites.count(suite) for suite in suites])
-
-    def drawn(task: Task) -> Any:
-        outliers, ordinary = (rng.permutation(np.flatnonzero(task.is_outlier == kind)) for kind in (True, False))
-        return task.surprises[:, np.append(np.resize(outliers, OUTLIERS), np.resize(ordinary, ORDINARY_ROWS))]
-
-    surprises = np.hstack([drawn(task) for task in tasks])
-
-    def loss(parameters: Any) -> tuple[float, Any]:
-        def scores_of(parameters: Any) -> Any:
-            return combiner_of(parameters)(surprises).reshape(len(tasks), -1)
-
-        scores = scores_of(parameters)
-        single = (scores / BLUR).astype(np.float32)
-        above = expit(single[:, None, OUTLIERS:] - single[:, :OUTLIERS, None])
-        shares = above.mean(axis=2, dtype=np.float64)
-        value = importance @ (shares + TOP_WEIGHT * shares / (TOP_SHARE + shares)).mean(axis=1)
-        slopes = importance[:, None] * (1 + TOP_WEIGHT * TOP_SHARE / (TOP_SHARE + shares) ** 2)
-        pulls = above * (1 - above) * (slopes / (BLUR * OUTLIERS * ORDINARY_ROWS)).astype(np.float32)[..., None]
-        by_score = np.hstack([-pulls.sum(axis=2), pulls.sum(axis=1)])
-        nudges = 1e-2 * np.eye(len(parameters))
-        return value, np.array([np.sum(by_score * (scores_of(parameters + nudge) - scores)) / 1e-2 for nudge in nudges])
-
-    start = np.append(np.zeros(len(surprises) - 1), [1.4, -1.8])
-    return combiner_of(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxfun": 25}).x)
-
-
-def figures(tasks: list[Task], combiners: list[Combiner]) -> list[str]:
-    found: dict[str, list[tuple[float, float]]] = {suite: [] for suite in SHARES}
-    for (suite, surprises, y), combiner in zip(tasks, combiners, strict=True):
-        scores = combiner(surprises)
-        found[suite].append((roc_auc_score(y, scores), average_precision_score(y, scores)))
-    return [" / ".join(f"{mean:.3f}".lstrip("0") for mean in np.mean(sets, axis=0)) for sets in found.values()]
+    """By an evolution strategy, from equal weights: ranks have no gradient."""
+    rng, n_shares = np.random.default_rng(0), len(tasks[0].surprises) - 1
+    targets, steps = np.transpose(list(TARGETS.values()), (1, 0, 2))
+    mean, spreads = np.array([*[1 / n_shares] * n_shares, 1.3, -1.7]), np.array([*[0.04] * n_shares, 0.15, 0.2])
+    for generation in range(GENERATIONS):
+        children = mean + spreads * 0.9**generation * rng.normal(size=(CHILDREN, len(mean)))
+        lags = [logsumexp((targets - figures(tasks, [combiner_of(child)] * FOLDS)) / steps) for child in children]
+        mean = children[np.argsort(lags)[:PARENTS]].mean(axis=0)
+    return combiner_of(mean)
 
 
 def main() -> None:
@@ -121,15 +92,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     tasks = list(tasks_in(parser.parse_args().folder))
     learnt = train(tasks)
-    print(np.round(learnt.weights, 2), np.round(learnt.offsets, 2), sep="\n")
-    # A planted set stays in the fold of the set that it was made from, which comes just before it.
-    folds = np.cumsum([task.suite != "planted" for task in tasks]) % FOLDS
-    by_fold = [train([task for task, own in zip(tasks, folds, strict=True) if own != fold]) for fold in range(FOLDS)]
+    print(np.round(learnt.weights, 2), np.round(learnt.offsets, 2), sep="\n", flush=True)
+    held_out = [train([task for task in tasks if task.fold != fold]) for fold in range(FOLDS)]
     rows = [
-        ["Learnt from all sets", *figures(tasks, [learnt] * len(tasks))],
-        ["Cross-validated by set", *figures(tasks, [by_fold[fold] for fold in folds])],
+        [title, *(f"{auc:.3f} / {precision:.3f}".replace("0.", ".") for auc, precision in figures(tasks, by_fold))]
+        for title, by_fold in (("Learnt from all sets", [learnt] * FOLDS), ("Cross-validated by set", held_out))
     ]
-    print_table(["ROC-AUC / average precision", *SHARES], rows)
+    print_table(["ROC-AUC / average precision", *TARGETS], rows)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def auto_method(**parameters: Any) -> Method:
 def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
     """The rows that lie furthest from their neighbours, the share `selection`, do not become parents."""
     n, d = points.cells.shape
-    if d > min(MOST_NARROW_CELLS, n / 2):
+    if d > min(MOST_NARROW_CELLS, n / 3):
         is_parent, is_member = _selected(points, selection)
         is_member &= copy_counts(points.cells, random_probes(d, rng)) > 0
         views, surprises = zip(
@@ -79,6 +79,12 @@ def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -
     return FittedViews(views, np.vstack(surprises), combiner.TABLE, normal_scores, rank_scores)
 
 
+def _fit_word_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
+    angles, chosen, surprises = WordAngles.fit(points, selection, rng)
+    extremes = WordExtremes.fit(points)
+    return FittedViews((angles, extremes), np.vstack([surprises, extremes.surprise(points[chosen])]), combiner.WORDS)
+
+
 def _selected(rows: Points, selection: float) -> Array:
     """Whether each row is a parent, and whether it is a member of a cluster."""
     [remoteness] = Neighbours.fit(rows, np.ones(len(rows), bool))[1]
@@ -97,11 +103,7 @@ def _learn(sample: Sample, rng: np.random.Generator, selection: float, wanted: s
             combined = replace(combined, left_out=RowLookup.of(marked, left_out, random_probes(marked.shape[1], rng)))
         views += [combined, Extremes.fit(points)]
     if points.words is not None:
-        angles, surprises = WordAngles.fit(points, selection, rng)
-        views += [
-            _combined(FittedViews((angles,), surprises, combiner.WORDS), wanted)[0],
-            WordExtremes.fit(points.words),
-        ]
+        views.append(_combined(_fit_word_views(points, selection, rng), wanted)[0])
     return AutoScorer(tuple(views))
 
 

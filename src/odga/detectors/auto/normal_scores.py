@@ -12,7 +12,7 @@ from odga.stored import stored
 from odga.surprise import normal_deviates
 
 _STEPS = 1024
-_KNEE = 6.0  # standard deviations; beyond, a cell counts by its logarithm
+_KNEE = 3.0  # standard deviations; beyond, a cell counts by its logarithm
 _LEAST_VARIANCE = 0.02  # among the parents, as a share of that among all rows
 
 

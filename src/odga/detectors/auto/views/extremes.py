@@ -17,8 +17,8 @@ _GAP_RATIO, _MOST_BEYOND_GAP = 1.6, 0.06  # nor do those beyond a gap, up to thi
 _COMPANY = 0.15
 _FEWEST_CELLS = 10  # a side with fewer takes the shape of both
 _LEAST_SKEW, _CAUTION = 0.05, 1.2  # the fewer cells a side has, the longer the tail that it might have
-# The deviate at the fence. Among many columns every row has a far cell, so it is also twice the median row's furthest.
-_LEAST_LIMIT, _RELATIVE_LIMIT = 4.7, 2.0
+# The deviate at the fence. Among many columns every row has a far cell, so it also grows with the median row's furthest.
+_LEAST_LIMIT, _RELATIVE_LIMIT = 4.7, 2.5
 _CHECKED_ROWS = 128
 _SKEWS = np.linspace(1e-3, 4, 41)
 

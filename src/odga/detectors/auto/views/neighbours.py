@@ -11,7 +11,7 @@ from odga.kernels.matrix import Array, nearest, squared_distances, squared_norms
 from odga.stored import stored
 from odga.surprise import LinearScale
 
-_NEIGHBOURHOODS = 32
+_NEIGHBOURHOODS = 64
 _MOST_PARENTS = 1024
 _NEIGHBOUR_SHARE = 0.2  # so many that a small group of outliers cannot vouch for itself
 # In few columns most rows have very close neighbours, and a row a little further out is not strange for that.

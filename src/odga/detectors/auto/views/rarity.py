@@ -11,6 +11,7 @@ from odga.stored import stored
 from odga.surprise import RankScale
 
 _BINS = 4097
+_TAME_CELL = 8  # standard deviations: one absurd cell makes no column skewed
 
 
 @stored("rarity")
@@ -18,11 +19,12 @@ _BINS = 4097
 class Rarity:
     """It has three measures: how rare the row's rarest value is, how rare all its values are, and how low they lie.
 
-    Low values have their own because distances miss them: most columns end at zero, and only high values get far.
+    The last is for skewed columns, such as amounts. Those end near zero, so distances find only their high values.
     """
 
     columns: Array  # those whose values recur
     rarities: Array  # by column and bin of the normal score: the logarithm of a typical value's count over this one's
+    skewed: Array  # those with a long tail of high values
     scales: tuple[RankScale, ...] = ()
     bins_per_unit: int = 256
 
@@ -31,7 +33,9 @@ class Rarity:
         """The view, and the surprises of each row. `plain` are the same rows without normal scores."""
         cells = plain.present_cells()
         columns = np.flatnonzero(np.count_nonzero(cells[1:] == cells[:-1], axis=0) > 2)
-        view = cls(columns, np.zeros((len(columns), _BINS), np.float32))
+        tame = plain.cells.clip(-_TAME_CELL, _TAME_CELL)
+        skewed = np.flatnonzero((tame * tame * tame).mean(axis=0) > 1)
+        view = cls(columns, np.zeros((len(columns), _BINS), np.float32), skewed)
         counts = np.bincount(view._bins(rows).ravel(), minlength=view.rarities.size).reshape(-1, _BINS)
         logs = np.log(counts.clip(1).astype(np.float32))
         view = replace(
@@ -48,11 +52,8 @@ class Rarity:
 
     def _measures(self, rows: Points) -> tuple[Array, ...]:
         rarities = self.rarities.take(self._bins(rows), mode="wrap")
-        return (
-            row_maxima(rarities),
-            np.einsum("ij->i", rarities),
-            np.sqrt(squared_norms(rows.cells.clip(None, np.float32(0)))),
-        )
+        low = rows.cells.take(self.skewed, axis=1).clip(None, np.float32(0))
+        return row_maxima(rarities), np.einsum("ij->i", rarities), np.sqrt(squared_norms(low))
 
     def _bins(self, rows: Points) -> Array:
         width = self.rarities.shape[1]

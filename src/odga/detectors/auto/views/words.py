@@ -13,14 +13,14 @@ from odga.kernels.word_index import WordIndex
 from odga.stored import stored
 from odga.surprise import FENCE, LinearScale
 
-_CANDIDATES = 1120
+_CANDIDATES = 1280
 _ROUTINE_COPIES = 10  # a text that recurs so often is like a category, and counts only by its rarity
 _NEIGHBOUR_SHARE = 0.015
 _SELECTING_SHARE = 0.05  # more neighbours than later, so that a small group of outliers is not selected
 _WORD_SELECTION = 0.5  # texts have many small topics, so selection removes only this part of its share
 _FLOOR_SHARE = 0.1  # of the typical cosine: a row like no other is far, but not endlessly so
 _LEAST_STEP = 0.05
-_LENGTH_STEP, _LEAST_PEAK_STEP = 0.1, 0.5  # in logarithms
+_LENGTH_STEP, _LEAST_PEAK_STEP = 0.2, 0.5  # in logarithms
 
 
 @stored("word angles")
@@ -37,8 +37,8 @@ class WordAngles:
     empty_surprise: float  # an empty row has no direction, and counts by how rare such rows are
 
     @classmethod
-    def fit(cls, rows: Points, selection: float, rng: np.random.Generator) -> tuple["WordAngles", Array]:
-        """The view, and the surprises of the candidates for parents. Rows come in random order."""
+    def fit(cls, rows: Points, selection: float, rng: np.random.Generator) -> tuple["WordAngles", Array, Array]:
+        """The view, and the rows that were candidates for parents, with their surprises. Rows come in random order."""
         words = _words(rows)
         filled = words.length > 0
         copies = copy_counts(words.known, random_probes(words.known.shape[1], rng))
@@ -65,7 +65,7 @@ class WordAngles:
         )
         ceilings = np.full(len(chosen), np.inf)
         ceilings[parents] = view.ceilings
-        return view, view._surprises(pool, means, ceilings)
+        return view, chosen, view._surprises(pool, means, ceilings)
 
     def surprise(self, rows: Points) -> Array:
         words = _words(rows)
@@ -115,7 +115,8 @@ class WordExtremes:
     length_scale: LinearScale | None
 
     @classmethod
-    def fit(cls, words: Words) -> "WordExtremes":
+    def fit(cls, rows: Points) -> "WordExtremes":
+        words = _words(rows)
         filled = words[np.flatnonzero((words.length > 0) | ~words.length.any())]
         are_indicators = np.mean(filled.peak == np.median(filled.peak)) > 0.95
         length_scale = (
