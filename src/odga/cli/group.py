@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from odga.cli.address_space import reserve_little_if_limited
+from odga.cli.allocators import tune_allocators
 from odga.cli.endings import clean_endings
 
 # Each is the function of that name in the module of that name.
@@ -25,7 +25,7 @@ class _LazyGroup(click.Group):
         # Searching SciPy's many objects for garbage, as they load and again at exit, takes longer than a small file.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
-        reserve_little_if_limited()
+        tune_allocators()
         with clean_endings():
             return super().main(*arguments, **options)
 

@@ -28,6 +28,12 @@ class _Catch(NamedTuple):
             return self
         return _Catch(take(self.table, places), self.rows[places], self.lots[places])
 
+    def with_covering(self, places: Array) -> "_Catch":
+        """Those rows, and the ones that keep a seldom filled column in view."""
+        if len(places) < len(self.rows) and isinstance(self.table.data, pl.DataFrame):
+            places = np.union1d(places, covering_rows(self.table.data, self.lots))
+        return self.at(places)
+
     def winners(self) -> Array:
         best = lowest_lots(self.lots)
         return np.asarray(best[lowest_lots(self.lots[best], row_bytes(self.at(best).table), SAMPLE_BYTES)])
@@ -52,9 +58,9 @@ class _Sieve:
         table, start = batch.table, batch.start
         lots = lots_of(self.seed, start, table.n_rows)
         seen = _Seen(batch.file, table.name, start, table.n_rows, table.notes)
-        places = _with_covering(np.flatnonzero(lots <= self.cutoff), table, lots)
-        caught = table if len(places) == table.n_rows else take(table, places)
-        return seen, _Catch(caught, start + places, lots[places])
+        return seen, _Catch(table, np.arange(start, batch.stop), lots).with_covering(
+            np.flatnonzero(lots <= self.cutoff)
+        )
 
 
 def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> InputSurvey:
@@ -65,19 +71,15 @@ def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> 
         held_bytes += table_bytes(catch.table)
         # A lone batch is in memory already, whatever its size.
         if held_bytes > HELD_BYTES and len(catches) > 1:
+            if sieve.cutoff == 1:  # Thinning each batch first takes far less memory than pooling all rows.
+                catches = [each.with_covering(lowest_lots(each.lots)) for each in catches]
             pool = _pooled(catches)
-            if len(winners := pool.winners()) < len(pool.rows):
+            if len(winners := pool.winners()) < seen.start + seen.n_rows:
                 sieve.cutoff = float(pool.lots[winners].max())
-            catches = [pool.at(_with_covering(winners, pool.table, pool.lots))]
+            catches = [pool.with_covering(winners)]
             del pool
         progress("Reading", seen.start + seen.n_rows, None)
     return _survey(_pooled(catches), sieve.cutoff, passed)
-
-
-def _with_covering(places: Array, table: Table, lots: Array) -> Array:
-    if len(places) == table.n_rows or not isinstance(table.data, pl.DataFrame):
-        return places
-    return np.union1d(places, covering_rows(table.data, lots))
 
 
 def _pooled(catches: Sequence[_Catch]) -> _Catch:
