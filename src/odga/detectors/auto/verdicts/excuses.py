@@ -17,7 +17,7 @@ from odga.stored import stored
 _MOST_CELLS = 32
 _LEAST_RELATIVE_SHARE = 0.15
 # A cell is like a dismissed one if it departs from what was expected by between these multiples of that one's.
-_LEAST_DEPARTURE, _MOST_DEPARTURE = 0.3, 2.0
+_LEAST_DEPARTURE, _MOST_DEPARTURE = 0.1, 2.0
 
 
 @stored("excuse")
@@ -32,7 +32,7 @@ class Excuse:
     numbers: dict[str, tuple[float, float]]  # the ranges of the numbers that a view of tables doubted
     doubts: tuple[tuple[str, str, float], ...]  # each such doubt's column, pattern and surprise
     rest: float = 0.0  # the score of its point without the blamed cells
-    least_share: float = 0.7
+    least_share: float = 0.6
     least_cosine: float = 0.4
     leeway: float = 1.5  # a surprise of more than so many times its own is far stranger
     far_out: float = 6.0
@@ -40,9 +40,8 @@ class Excuse:
 
 def excuses_of(rows: Scored, model: Fitted) -> list[Excuse]:
     """One for each of these dismissed rows."""
-    blame, point_scores = model.scorer.blame(rows.points), model.scorer.score(rows.points)
-    suspects, excuses = _suspects(rows, model), []
-    for row, score in enumerate(point_scores):
+    blame, suspects, excuses = model.scorer.blame(rows.points), _suspects(rows, model), []
+    for row, score in enumerate(model.scorer.score(rows.points) if suspects else rows.scores):
         # Where only a view of tables objects, the blame on the point is noise.
         of_point = not suspects[row] or score > model.threshold
         cells, bag_share = _blamed(rows.points, blame, row) if of_point else ((), 0.0)

@@ -1,19 +1,22 @@
 """How much a verdict on one row says about another."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from odga.detectors.auto.normal_scores import NormalScores
 from odga.detectors.auto.verdicts.traits import Traits
-from odga.kernels.matrix import Array, product, squared_distances
+from odga.encode.points import Points
+from odga.kernels.matrix import Array, empty_sparse, product, squared_distances
 from odga.stored import stored
 
-_QUANTILES = 127
 _MOST_AXES = 64
-_LEAST_VARIANCE = 0.05
-_BINS, _REACH = 256, 4.0  # Positions lie on a grid, so that a sum over any number of verdicts is one look-up.
+_LEAST_VARIANCE = 0.025
+# The rest is the file format. Positions lie on a grid, so that a sum over any number of verdicts is one look-up.
+_BINS, _REACH = 256, 6.0
+_RANK_WEIGHT, _SIZE_WEIGHT = 0.55, 0.3
 
 
 class Placed(NamedTuple):
@@ -27,84 +30,74 @@ class Placed(NamedTuple):
 @stored("verdict kernel")
 @dataclass(frozen=True)
 class Kernel:
-    """A sum of likenesses: column by column, of whole rows, of words and rare cells, and of scores."""
+    """A sum of likenesses: column by column, of whole rows, of their words, and of what the views said of them."""
 
-    quantiles: Array  # of each cell among ordinary rows
+    ranks: NormalScores
+    shares: Array  # columns by bins: of the ordinary rows
     centre: Array
     axes: Array  # they whiten the ordinary rows' positions
-    column_weight: float = 1.2
-    column_width: float = 0.4
+    column_weight: float = 2.0
+    column_width: float = 0.8
     rarity_power: float = 0.9
-    row_weight: float = 0.45
-    row_width: float = 1.2
+    row_weight: float = 0.7
+    row_width: float = 0.9
     key_weight: float = 1.5
-    bag_weight: float = 1.0
+    bag_weight: float = 2.0
+    view_weight: float = 0.3
     score_weight: float = 0.02
 
     @classmethod
     def fit(cls, ordinary: Array) -> "Kernel":
         cells = np.nan_to_num(ordinary)
-        picked = ((np.arange(_QUANTILES) + 0.5) / _QUANTILES * len(cells)).astype(np.int64)
-        kernel = cls(np.ascontiguousarray(np.sort(cells, axis=0)[picked].T), np.empty(0), np.empty((0, 0)))
-        positions = kernel._positions(cells)
+        ranks = NormalScores.of_ranks(_as_points(cells))
+        positions = _positions(cells, ranks)
+        shares = _histograms(_binned(positions), np.full(len(cells), 1 / len(cells)))
         centre = positions.mean(axis=0)
         _, lengths, axes = np.linalg.svd((positions - centre) / np.sqrt(len(cells)), full_matrices=False)
         lengths, axes = lengths[:_MOST_AXES], axes[:_MOST_AXES]
-        scaled = axes.T / np.sqrt((np.square(lengths) + _LEAST_VARIANCE) * len(lengths))
-        return replace(kernel, centre=centre, axes=scaled.astype(np.float32))
+        axes = axes.T / np.sqrt((np.square(lengths) + _LEAST_VARIANCE) * len(lengths))
+        return cls(ranks, shares, centre, axes.astype(np.float32))
 
     def place(self, rows: Traits) -> Placed:
-        positions = self._positions(rows.cells)
-        return Placed(rows, _binned(positions.T), product(positions - self.centre, self.axes))
+        positions = _positions(rows.cells, self.ranks)
+        return Placed(rows, _binned(positions), product(positions - self.centre, self.axes))
 
     def between(self, judged: Placed) -> Array:
         """At [i, j]: what the verdict on row j says about row i."""
-        by_column = np.zeros((len(judged.traits),) * 2, np.float32)
-        for bins, common in zip(judged.bins, self._commonness, strict=True):
-            by_column += (self._closeness[bins][:, bins] - common[bins]) * self._emphasis(common[bins])
-        return by_column + self._whole_rows(judged, judged)
+        commonness, emphasis = (np.take_along_axis(each, judged.bins, 1) for each in (self._commonness, self._emphasis))
+        likeness = self._across_columns(judged, judged) - (commonness * emphasis).sum(axis=0)
+        for bins, weights in zip(judged.bins, emphasis, strict=True):
+            likeness += self._closeness[bins].take(bins, axis=1) * weights
+        return np.asarray(likeness)
 
     def column_effects(self, judged: Placed, weights: Array) -> Array:
-        """Columns by bins: the first likeness, summed over the judged rows with these weights."""
-        masses = np.zeros_like(self._commonness)
-        np.add.at(masses, (np.arange(len(masses))[:, None], judged.bins), weights)
-        masses *= self._emphasis(self._commonness)
+        """Columns by bins: the likeness in each column, summed over the judged rows with these weights."""
+        masses = _histograms(judged.bins, weights) * self._emphasis
         return np.asarray(masses @ self._closeness - (masses * self._commonness).sum(axis=1, keepdims=True))
 
     def weighted_sum(self, rows: Placed, judged: Placed, weights: Array, column_effects: Array) -> Array:
+        """For each row, the sum of its likenesses to the judged rows."""
         by_column = np.take_along_axis(column_effects, rows.bins, axis=1).sum(axis=0, dtype=np.float64)
-        return np.asarray(by_column + np.einsum("ij,j->i", self._whole_rows(rows, judged), weights))
+        return np.asarray(by_column + np.einsum("ij,j->i", self._across_columns(rows, judged), weights))
 
-    def _whole_rows(self, rows: Placed, judged: Placed) -> Array:
-        these, those = rows.traits, judged.traits
-        likeness = squared_distances(rows.whitened, judged.whitened)
-        np.exp(likeness / -self.row_width, out=likeness)
-        weight = np.float32(self.row_weight if len(self.quantiles) else 0)
+    def _across_columns(self, rows: Placed, judged: Placed) -> Array:
+        these, those, n_cells = rows.traits, judged.traits, len(self.shares)
+        weight = np.float32(self.row_weight if n_cells else 0)
         for own, other in zip(these.keys.T, those.keys.T, strict=True):
-            weight = weight + ((own[:, None] == other) & (other != 0)) * np.float32(
-                self.key_weight / these.keys.shape[1]
-            )
-        likeness *= weight
-        likeness += np.outer(self.score_weight * _strangeness(these), _strangeness(those))
-        if those.bag.nnz:
-            # Beside cells, it counts as about one more column.
-            likeness += self.bag_weight / (1 + len(self.quantiles) / 2) * these.cosines(those).toarray()
-        return likeness
+            shares_key = (own[:, None] == other) & (other != 0)
+            weight = weight + shares_key * np.float32(self.key_weight / these.keys.shape[1])
+        likeness = weight / (1 + squared_distances(rows.whitened, judged.whitened) / self.row_width)
+        likeness += product(self._strangeness(these), self._strangeness(those).T)
+        if those.bag.nnz:  # Beside cells, it counts as about one more column.
+            likeness += self.bag_weight / (1 + n_cells) * these.cosines(those).toarray()
+        return np.asarray(likeness)
 
-    def _positions(self, cells: Array) -> Array:
-        """Half rank, which tells ordinary values apart, and half size, which tells extreme ones apart."""
-        positions = np.arcsinh(cells.T, order="C") / 2
-        for position, column, quantiles in zip(positions, cells.T, self.quantiles, strict=True):
-            position += (quantiles.searchsorted(column, "left") + quantiles.searchsorted(column, "right")) / len(
-                quantiles
-            ) - 1
-        return np.asarray(positions.T.clip(-_REACH, _REACH))
-
-    def _emphasis(self, commonness: Array) -> Array:
-        """To share a rare value says more than to share a common one."""
-        return np.asarray(
-            self.column_weight / max(len(self.quantiles), 1) / (0.25 + 5 * commonness) ** self.rarity_power
-        )
+    def _strangeness(self, rows: Traits) -> Array:
+        """Its products teach how far to trust the score, and which view to trust more than the others."""
+        views = np.arcsinh(rows.surprises)
+        if n_views := views.shape[1]:
+            views = (views - views.mean(axis=1, keepdims=True)) * np.sqrt(self.view_weight / n_views)
+        return np.column_stack([views, rows.scores.clip(0, 2) * np.sqrt(self.score_weight)]).astype(np.float32)
 
     @cached_property
     def _closeness(self) -> Array:
@@ -113,16 +106,30 @@ class Kernel:
 
     @cached_property
     def _commonness(self) -> Array:
-        """Columns by bins: the mean closeness to ordinary rows."""
-        shares = np.zeros((len(self.quantiles), _BINS), np.float32)
-        bins = _binned(self._positions(self.quantiles.T).T)
-        np.add.at(shares, (np.arange(len(bins))[:, None], bins), 1 / self.quantiles.shape[1])
-        return np.asarray(shares @ self._closeness)
+        """Columns by bins: the mean closeness to ordinary rows, which is what chance would give."""
+        return np.asarray(self.shares @ self._closeness)
+
+    @cached_property
+    def _emphasis(self) -> Array:
+        """Columns by bins. To share a rare value says more than to share a common one."""
+        weight = self.column_weight / max(len(self.shares), 1)
+        return np.asarray(weight / (0.25 + 5 * self._commonness) ** self.rarity_power)
+
+
+def _positions(cells: Array, ranks: NormalScores) -> Array:
+    """Ranks tell ordinary values apart, and sizes extreme ones."""
+    return np.asarray(_RANK_WEIGHT * ranks(_as_points(cells)).cells + _SIZE_WEIGHT * np.arcsinh(cells))
+
+
+def _as_points(cells: Array) -> Points:
+    return Points(cells, None, empty_sparse((len(cells), 1)), None)
 
 
 def _binned(positions: Array) -> Array:
-    return np.asarray(np.rint((positions + _REACH) * ((_BINS - 1) / (2 * _REACH))), np.uint8)
+    return np.rint((positions.T.clip(-_REACH, _REACH) + _REACH) * ((_BINS - 1) / (2 * _REACH))).astype(np.uint8, "C")
 
 
-def _strangeness(rows: Traits) -> Array:
-    return np.asarray(rows.scores.clip(0, 2), np.float32)
+def _histograms(bins: Array, weights: Array) -> Array:
+    sums = np.zeros((len(bins), _BINS), np.float32)
+    np.add.at(sums, (np.arange(len(bins))[:, None], bins), weights.astype(np.float32))
+    return sums

@@ -25,8 +25,8 @@ class Learner:
     kernel: Kernel
     judged: Traits
     weights: Array
-    base: float = 0.1
-    slope: float = 0.12
+    base: float = 0.2
+    slope: float = 0.1
 
     @classmethod
     def fit(cls, kernel: Kernel, rows: Traits, is_outlier: Array) -> "Learner":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from odga.detectors.auto.scorer import AutoScorer
 from odga.detectors.auto.verdicts.scored import Fitted, Scored
 from odga.encode.points import Points
 from odga.encode.table_cells import TableCells
@@ -24,13 +25,16 @@ class Traits:
     cells: Array
     bag: Sparse  # words and rare cells; each row that is not empty has length 1
     keys: Array  # rows by `key_columns`: hashes, and 0 for none
+    surprises: Array  # rows by the measures of AutoODGA's views; other detectors have none
     scores: Array  # before any verdict
 
     @classmethod
     def of(cls, rows: Scored, model: Fitted) -> "Traits":
         keys = [keys_or_none(rows.table, name) for name in key_columns(model) if rows.table is not None]
         stacked = np.array(keys, np.uint64).reshape(len(keys), len(rows.scores)).T
-        return cls(rows.points.cells, _unit(_bag(rows.points)), stacked, rows.scores)
+        points, scorer = rows.points, model.scorer
+        surprises = scorer.measures(points).T if isinstance(scorer, AutoScorer) else np.empty((len(points), 0))
+        return cls(points.cells, _unit(_bag(points)), stacked, surprises, rows.scores)
 
     @classmethod
     def joined(cls, parts: Sequence["Traits"]) -> "Traits":
@@ -38,6 +42,7 @@ class Traits:
             np.vstack([part.cells for part in parts]),
             sp.vstack([part.bag for part in parts], format="csr"),
             np.vstack([part.keys for part in parts]),
+            np.vstack([part.surprises for part in parts]),
             np.concatenate([part.scores for part in parts]),
         )
 
@@ -45,7 +50,7 @@ class Traits:
         return len(self.scores)
 
     def __getitem__(self, rows: Array | slice) -> "Traits":
-        return Traits(self.cells[rows], self.bag[rows], self.keys[rows], self.scores[rows])
+        return Traits(self.cells[rows], self.bag[rows], self.keys[rows], self.surprises[rows], self.scores[rows])
 
     def cosines(self, others: "Traits") -> Sparse:
         """Rows by others: of their bags."""
