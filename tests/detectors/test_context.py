@@ -287,8 +287,20 @@ def test_a_giant_that_is_large_in_every_year_is_ordinary():
     who, year = panel(60, 8)
     people = np.where(who == 0, 1400, rng.uniform(5, 60, 60)[who]) * 1.01**year * rng.normal(1, 0.003, 480)
     frame = pl.DataFrame({"land": labels("L", who), "year": 2010 + year, "people": people.round(2)})
-    assert (AutoODGA().fit_predict(frame)[:8] == 1).all()
+    model = AutoODGA().fit(frame)
+    scores = model.outlier_score(frame)
+    assert np.quantile(scores, 0.95) < scores[:8].min() <= scores[:8].max() <= model.threshold_
     assert (AutoODGA().fit_predict(frame.drop("land").head(200).gather_every(4))[:2] == -1).all()
+
+
+def test_a_curve_does_not_excuse_a_collapse_at_its_uncertain_end():
+    rng = np.random.default_rng(0)
+    sales = 2700 + 400 * np.sin(np.arange(200) / 9) + rng.normal(0, 150, 200)
+    sales[-7:] = 3700, 3100, 3400, 3440, 2650, 2600, 900
+    fitted = Fitted(pl.DataFrame({"day": dates(np.arange(200)), "sales": sales.round()}))
+    is_excused = fitted.view.excused(fitted.cells())["sales"]
+    assert is_excused.mean() > 0.8
+    assert not is_excused[-1]
 
 
 def test_the_next_month_follows_trend_and_season():

@@ -11,6 +11,7 @@ from odga.encode.table_cells import TableCells, WholeTable
 from odga.explain.blame import Suspect
 from odga.kernels.matrix import Array
 from odga.stored import stored
+from odga.surprise import FENCE
 
 
 class TableView(View[TableCells, list[Suspect]], Protocol):
@@ -48,9 +49,7 @@ class TableViews:
             is_excused = np.transpose([excused.get(name, none) for name in rows.columns])
             if (some := is_excused.any(axis=1)).any():
                 scores = scores.copy()
-                left = scores[high[some]] * (1 - (shares_of(high[some]) * is_excused[some]).sum(axis=1))
-                # An excused row is no outlier, but it still ranks above those that are ordinary in every way.
-                scores[high[some]] = np.maximum(left, (self.least_discounted + left) / 2)
+                scores[high[some]] = self._discounted(scores[high[some]], shares_of(high[some]) * is_excused[some])
         return np.asarray(np.max([scores, *(view.surprise(rows) for view in self.views)], axis=0))
 
     def blame(self, rows: TableCells) -> list[Suspect]:
@@ -63,6 +62,11 @@ class TableViews:
     def keys_of(self, column: str) -> tuple[str, ...]:
         """The key columns within which a column is judged: ("VendorNum",) for "Amount"."""
         return self._context.keys_of(column) if self._context else ()
+
+    def _discounted(self, scores: Array, shares: Array) -> Array:
+        """An excused row is no outlier, but keeps its place among the highest of the others."""
+        below_fence = FENCE - (FENCE - self.least_discounted) * self.least_discounted / scores
+        return np.asarray(np.maximum(scores * (1 - shares.sum(axis=1)), below_fence))
 
     @property
     def _context(self) -> context.ContextView | None:

@@ -31,6 +31,7 @@ class NumberRule:
     slip_share: float = 0.5  # of the wrong values
     fewest_witnesses: int = 4  # rows that can account for a value, or show what it should be
     ordinary_distance: float = 3.0
+    distance_on_curve: float = 1.5  # A curve's spread is partly mere doubt, as at its ends, and doubt excuses nothing.
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -57,7 +58,8 @@ class NumberRule:
     def vouches(self, rows: GroupedRows) -> dict[str, Array]:
         """For a value near what is expected, or one whose distance from the table's is mostly its context's."""
         values, expected = self._held_against(rows)
-        reach = np.maximum(self.ordinary_distance * self.tail.stretch * expected.spread, np.abs(expected.centre) / 3)
+        distance = self.ordinary_distance if isinstance(self.baseline, Levels) else self.distance_on_curve
+        reach = np.maximum(distance * self.tail.stretch * expected.spread, np.abs(expected.centre) / 3)
         is_usual = (expected.n_rows >= self.fewest_witnesses) & (np.abs(values - expected.centre) < reach)
         if isinstance(self.quantity, Value):
             time = self.baseline.time.columns if isinstance(self.baseline, Curves) else ()
