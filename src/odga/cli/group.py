@@ -12,8 +12,8 @@ from odga.cli.endings import clean_endings
 
 # Each is the function of that name in the module of that name.
 _COMMANDS = {
-    "demo": "Try it on real data that comes with the install.",
-    "detect": "Find the strange rows of a file, and say why.",
+    "demo": "Try it on data that comes with the install.",
+    "detect": "Find the strange rows and wrong cells of a file, and say why.",
     "score": "Score new files with a saved model.",
     "review": "Judge the strangest rows on a local page, which learns from you.",
     "compare": "Compare the methods on a file with known outliers.",
