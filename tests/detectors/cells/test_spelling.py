@@ -119,6 +119,12 @@ def test_a_code_for_unknown_is_found_however_frequent():
     assert Views({"depth": [*WEIGHTS, *[-999.0] * 600]}).verdicts() == dict.fromkeys(range(400, 1000), "")
 
 
+def test_a_column_that_names_no_unit_gets_a_guess_but_no_repair():
+    views = Views({"weight": ["154.3 lb", *written(WEIGHTS, "{}")]})
+    assert views.verdicts() == {0: LISTED}
+    assert views.suspects()[0, "weight"].suggestion == "69.99"
+
+
 def test_zeros_with_a_cause_are_real():
     days = [date(2023, 1, 2) + timedelta(day) for day in range(400)]
     takings = [0 if day.weekday() == 6 else value for day, value in zip(days, WEIGHTS, strict=True)]

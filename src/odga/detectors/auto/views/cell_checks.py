@@ -55,6 +55,18 @@ class Remark:
         return ""
 
 
+class Count(NamedTuple):
+    """Of rows, which may have been counted in a sample."""
+
+    sampled: int
+    rows_per_sampled: float
+
+    def __str__(self) -> str:
+        if self.rows_per_sampled == 1:
+            return f"{self.sampled:,}"
+        return f"about {float(f'{self.sampled * self.rows_per_sampled:.2g}'):,.0f}"
+
+
 @stored("cell checks")
 @dataclass(frozen=True)
 class CellChecks:

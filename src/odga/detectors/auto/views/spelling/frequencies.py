@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odga.detectors.auto.views.cell_checks import Doubt, Doubted, Remark, doubted_rows, places_in
+from odga.detectors.auto.views.cell_checks import Count, Doubt, Doubted, Remark, doubted_rows, places_in
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import CellKind
 from odga.kernels.matrix import Array
@@ -20,10 +20,10 @@ _MOST_CODES = 30
 
 @dataclass(frozen=True)
 class Overused:
-    count: int
+    count: Count
 
     def clause(self) -> str:
-        return f"it stands in {self.count:,} rows, though nearly every other value of the column stands in one"
+        return f"it stands in {self.count} rows, though nearly every other value of the column stands in one"
 
     def pattern(self) -> str:
         return "copied from another row"
@@ -40,6 +40,7 @@ class Copies:
     column: str
     values: Array  # sorted hashes
     counts: Array
+    rows_per_sampled: float
     confidence: float = 0.65
 
     @classmethod
@@ -55,16 +56,19 @@ class Copies:
         is_heap &= counts <= counts[is_heap].sum() / 2
         if np.count_nonzero(is_heap) < 3:
             return None
-        return cls(column, values[is_heap], np.rint(counts[is_heap] * rows_per_sampled).astype(np.int64))
+        return cls(column, values[is_heap], counts[is_heap], rows_per_sampled)
 
     def doubts(self, rows: TableCells) -> Iterator[Doubted]:
         if self.column in rows:
             places, is_copy = places_in(self.values, rows.keys(self.column))
             doubts = {
-                place: Doubt(CellKind.DUPLICATE, self.confidence, None, Overused(int(self.counts[place])))
+                place: Doubt(CellKind.DUPLICATE, self.confidence, None, self._evidence(place))
                 for place in set(places[is_copy].tolist())
             }
             yield from doubted_rows(self.column, np.flatnonzero(is_copy), places[is_copy], doubts)
+
+    def _evidence(self, place: int) -> Overused:
+        return Overused(Count(int(self.counts[place]), self.rows_per_sampled))
 
 
 @stored("stray numbers")

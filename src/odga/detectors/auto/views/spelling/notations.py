@@ -15,7 +15,7 @@ import polars as pl
 from rapidfuzz.distance import OSA
 
 from odga.detectors.auto.views.cell_checks import Doubt, Doubted, doubted_texts
-from odga.detectors.auto.views.spelling.units import converted, unit_named
+from odga.detectors.auto.views.spelling.units import Unit, conversions, unit_named
 from odga.encode.columns import Column
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import CellKind
@@ -89,18 +89,28 @@ class Notation:
             return kind, self.sure_confidence if self._is_ordinary(number) else self.confidence, as_usual
         if given and given == wanted:
             return CellKind.FORMAT, self.confidence, as_usual
-        if given and wanted and (value := converted(number, given, wanted)) is not None:
-            n_digits = max(len(re.sub(r"\D", "", digits).lstrip("0")), 3)
-            shown = np.format_float_positional(value, n_digits, fractional=False, trim="-").replace(".", mark)
-            return (
-                kind,
-                self.sure_confidence if self._is_ordinary(value) else self.confidence,
-                self.before + shown + self.after,
-            )
+        if given and (wanted or not self.unit):
+            return kind, *self._conversion(number, digits, mark, given, wanted)
         if len(self.unit) > 3 and OSA.distance(unit, self.unit) <= len(self.unit) // 3:
             return CellKind.TYPO, self.confidence, as_usual
         # A label that only one side has may be left out or added, if the number fits as it is.
         return kind, self.confidence, as_usual if self.low <= number <= self.high and not (unit and self.unit) else None
+
+    def _conversion(
+        self, number: float, digits: str, mark: str, given: Unit, wanted: Unit | None
+    ) -> tuple[float, str | None]:
+        """A column that names no unit may have the only one in which the number fits."""
+        values = [
+            value
+            for unit, value in conversions(number, given).items()
+            if (unit == wanted if wanted else self.low <= value <= self.high)
+        ]
+        if len(values) != 1:
+            return self.confidence, None
+        n_digits = max(len(re.sub(r"\D", "", digits).lstrip("0")), 3)
+        shown = np.format_float_positional(values[0], n_digits, fractional=False, trim="-").replace(".", mark)
+        is_sure = wanted and self._is_ordinary(values[0])
+        return self.sure_confidence if is_sure else self.confidence, self.before + shown + self.after
 
     def _is_ordinary(self, number: float) -> bool:
         return abs(2 * number - self.low - self.high) <= 2 * (self.high - self.low)

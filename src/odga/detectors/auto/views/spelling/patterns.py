@@ -41,7 +41,7 @@ class BrokenPattern:
     share: float
 
     def clause(self) -> str:
-        return f"{int(100 * self.share)}% of the column is written like {self.usual}"
+        return f"{min(int(100 * self.share), 99)}% of the column is written like {self.usual}"
 
     def pattern(self) -> str:
         return f"not written like {self.usual}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from odga.detectors.auto.views.cell_checks import Doubt, Doubted, doubted_rows
+from odga.detectors.auto.views.cell_checks import Count, Doubt, Doubted, doubted_rows
 from odga.detectors.auto.views.spelling.lexicon import Lexicon, Slip
 from odga.encode.table_cells import TableCells, WholeTable
 from odga.explain.blame import SUSPECT, CellKind
@@ -23,11 +23,11 @@ _MOST_COMPANIONS = 30  # columns
 @dataclass(frozen=True)
 class Misspelt:
     meant: str
-    count: int
+    count: Count
     suggestion: str
 
     def clause(self) -> str:
-        return f'probably a typing error for "{self.meant}", which occurs {self.count:,} times'
+        return f'probably a typing error for "{self.meant}", which occurs {self.count} times'
 
     def pattern(self) -> str:
         return "misspelt"
@@ -61,7 +61,7 @@ class Typos:
             yield from doubted_rows(self.column, np.arange(len(rows)), values.to_numpy(), found)
 
     def _doubt(self, slip: Slip, suggestion: str) -> Doubt:
-        evidence = Misspelt(slip.meant, round(slip.n_seen * self.rows_per_sampled), suggestion)
+        evidence = Misspelt(slip.meant, Count(slip.n_seen, self.rows_per_sampled), suggestion)
         return Doubt(CellKind.TYPO, slip.confidence, suggestion, evidence)
 
 

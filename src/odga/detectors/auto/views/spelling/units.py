@@ -45,7 +45,7 @@ def unit_named(folded: str) -> Unit | None:
     return _UNITS.get(name) or (_UNITS.get(name.removesuffix("s")) if len(name) > 2 else None)
 
 
-def converted(number: float, given: Unit, wanted: Unit) -> float | None:
-    if given.quantity != wanted.quantity:
-        return None
-    return (number - given.zero) * given.size / wanted.size + wanted.zero
+def conversions(number: float, given: Unit) -> dict[Unit, float]:
+    """The same amount in every unit of its quantity."""
+    amount = (number - given.zero) * given.size
+    return {unit: amount / unit.size + unit.zero for unit in _NAMES if unit.quantity == given.quantity}
