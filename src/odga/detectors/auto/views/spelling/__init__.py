@@ -17,7 +17,7 @@ from odga.encode.table_cells import TableCells, WholeTable
 from odga.explain.blame import CellKind
 
 _DIRTY = 0.015  # From this much dirt on, a table gets the checks that would raise false alarms in a clean one.
-_SLOPPY = (CellKind.TYPO, CellKind.PATTERN, CellKind.FORMAT, CellKind.UNREADABLE)
+_SLOPPY = (CellKind.TYPO, CellKind.PATTERN, CellKind.UNREADABLE)
 _MOST_COUNTED = 200  # columns whose frequencies are checked
 
 
@@ -53,7 +53,7 @@ def dirt_of(doubts: Iterable[Doubted], n_rows: int) -> float:
     """The mean share of mistyped cells in a table's three worst columns. It tells how readily to doubt other cells."""
     wrong: dict[str, set[int]] = {}
     for column, rows, doubt in doubts:
-        if doubt.kind in _SLOPPY:
+        if doubt.kind in _SLOPPY or (doubt.kind == CellKind.FORMAT and doubt.suggestion is None):
             wrong.setdefault(column, set()).update(rows.tolist())
     return sum(sorted(map(len, wrong.values()))[-3:]) / (3 * n_rows)
 
