@@ -11,7 +11,18 @@ from samples import orders, with_cell
 
 @pytest.mark.parametrize(("limit", "code"), [("2", 1), ("3", 0), ("0", 1), ("0.9%", 1), ("1%", 0), ("0.005", 1)])
 def test_too_many_flagged_rows_fail_the_check_after_all_is_written(limit, code):
-    arguments = ("--contamination", "1%", "--fail-above", limit, "-o", "out.csv", "--json", "out.json")
+    arguments = (
+        "--ignore",
+        "note",
+        "--contamination",
+        "1%",
+        "--fail-above",
+        limit,
+        "-o",
+        "out.csv",
+        "--json",
+        "out.json",
+    )
     result = invoke("detect", "orders.csv", *arguments)
     assert result.exit_code == code
     assert result.stderr.splitlines()[-1].startswith("odga: The check failed: 3 rows are flagged") == bool(code)
