@@ -27,7 +27,7 @@ def _foot_of_heap(scores: Array) -> float:
     found = (beyond / np.maximum(above[low], 1)).clip(1e-9, 1 - 1e-9)
     # The log-likelihood ratio of the binomial distribution.
     evidence = (beyond * np.log(found / share) + inside * np.log((1 - found) / (1 - share))) * (found > share)
-    return float(np.sqrt(_MARKS[low] * _MARKS[high])[evidence.argmax()]) if evidence.max() > _LEAST_EVIDENCE else np.inf
+    return float(_MARKS[high[evidence.argmax()]]) if evidence.max() > _LEAST_EVIDENCE else np.inf
 
 
 def share_threshold(scores: Array, share: float) -> float:

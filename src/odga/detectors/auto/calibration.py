@@ -10,7 +10,7 @@ from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.surprise import FENCE, LinearScale, normal_deviates
 
-_LEAST_STEP = 0.6  # views seldom agree, so their weighted sum spreads less than each
+_LEAST_STEP = 0.6  # the views of a table seldom agree, so their weighted sum spreads less than each
 _EARLIEST_END = 2.0
 # Unlikely rows are believed only where scores run on beyond this, and then at most so many times as many as do.
 _TAIL, _TAIL_FACTOR = 2.8, 8
@@ -32,7 +32,7 @@ class Calibration:
 
         Ordinary rows end at a gap, or sooner if a test finds more unlikely rows than that.
         """
-        scale = LinearScale.fit(combined, _LEAST_STEP)
+        scale = LinearScale.fit(combined, 1 if rank_scores is None else _LEAST_STEP)
         steps = scale(combined)
         end = automatic_threshold(steps)
         n_unlikely = _TAIL_FACTOR * int(np.sum((steps > _TAIL) & (steps < end)))

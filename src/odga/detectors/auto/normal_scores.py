@@ -13,6 +13,7 @@ from odga.surprise import normal_deviates
 
 _STEPS = 1024
 _KNEE = 3.0  # standard deviations; beyond, a cell counts by its logarithm
+_LAST_RANK = 2.5  # further out, a rank is mostly chance
 _LEAST_VARIANCE = 0.02  # among the parents, as a share of that among all rows
 
 
@@ -46,7 +47,7 @@ class NormalScores:
     def with_distances(self, parents: Array) -> "NormalScores":
         """Halfway from the ranks to the distances, in standard deviations of the `parents`' cells."""
         reach = np.outer(self.spreads / np.sqrt(parents.var(axis=0) + _LEAST_VARIANCE), _knots(_STEPS))
-        return replace(self, curves=((self.curves + _KNEE * np.arcsinh(reach / _KNEE)) / 2).astype(np.float32))
+        return replace(self, curves=((self.curves.clip(-_LAST_RANK, _LAST_RANK) + _KNEE * np.arcsinh(reach / _KNEE)) / 2).astype(np.float32))
 
     def __call__(self, points: Points) -> Points:
         half = np.float32(self.curves.shape[1] // 2)

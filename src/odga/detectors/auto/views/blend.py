@@ -3,8 +3,9 @@
 It is a ridge regression, so it works with more columns than rows. With few columns it is Mahalanobis' distance.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 import numpy as np
 
 from odga.encode.points import Points
@@ -22,12 +23,13 @@ _LEAST_STEP = 0.8
 @stored("blend")
 @dataclass(frozen=True)
 class Blend:
-    """A gap stays at its column's median."""
+    """In wide data a gap stays at its column's median, which among so many columns matters little."""
 
     centre: Array
     weights: Array  # by column
     basis: Array  # the parents' principal directions, each shortened by the ridge
     scale: LinearScale
+    filling_sweeps: int
     knee: float = 2.0
 
     @classmethod
@@ -36,8 +38,7 @@ class Blend:
         parents = np.flatnonzero(is_parent)[: _MOST_WIDE_PARENTS if is_wide else None]
         centre, spreads = rows.cells[parents].mean(axis=0), np.ones(1) if is_wide else rows.cells.std(axis=0)
         weights = (1 / np.where(spreads > 0, spreads, 1)).astype(np.float32)
-        deviations = (rows.cells - centre) * weights
-        cells = deviations[parents].astype(np.float64)
+        cells = ((rows.cells[parents] - centre) * weights).astype(np.float64)
         strengths, vectors = np.linalg.eigh(cells @ cells.T if is_wide else cells.T @ cells)
         strengths = np.maximum(strengths, 0)
         ridge = _WIDE_RIDGE * max(strengths.mean(), 1e-3) if is_wide else _RIDGE * len(parents)
@@ -51,13 +52,13 @@ class Blend:
                 ridge + rest,
             )
             basis = vectors * np.sqrt(strengths / (strengths + ridge))
-        basis = basis.astype(np.float32)
+        view = cls(centre, weights, basis.astype(np.float32), LinearScale(0, 1), 0 if is_wide else FILLING_SWEEPS)
 
-        distances = _distances(deviations, basis)
+        distances = _distances(view._deviations(rows), view.basis)
         stretch = len(parents) / max(len(parents) - 1, 1)  # leaving a parent out moves the centre too
         distances[parents] *= stretch / np.sqrt(np.maximum(1 - stretch * distances[parents] ** 2 / ridge, 1e-6))
         unit = 1 if is_wide else np.sqrt(ridge / len(parents))
-        view = cls(centre, weights, basis, LinearScale.fit(distances, _LEAST_STEP * unit))
+        view = replace(view, scale=LinearScale.fit(distances, _LEAST_STEP * unit))
         return view, softened(view.scale(distances), view.knee)[None]
 
     def surprise(self, rows: Points) -> Array:
@@ -71,6 +72,9 @@ class Blend:
     def _deviations(self, rows: Points) -> Array:
         deviations: Array = rows.cells - self.centre
         deviations *= self.weights
+        if rows.gaps is not None and self.filling_sweeps:
+            precision = np.eye(len(self.basis), dtype=np.float32) - self.basis @ self.basis.T
+            fill_gaps(deviations, rows.gaps, precision, self.filling_sweeps)
         return deviations
 
 

@@ -7,6 +7,7 @@ the remaining cell should be. One product with the cluster's precision matrix do
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 import numpy as np
 
 from odga.encode.points import Points
@@ -41,7 +42,7 @@ class Interpolation:
     tolerances: Array  # clusters by columns: what turns the product with a precision matrix into usual residuals
     scales: tuple[LinearScale, ...] = ()
     knee: float = 2.0
-    filling_sweeps: int = 4
+    filling_sweeps: int = FILLING_SWEEPS
 
     @classmethod
     def fit(cls, rows: Points, is_parent: Array) -> tuple["Interpolation", Array]:
@@ -132,11 +133,7 @@ class Interpolation:
             deviations = rows.cells.take(members, axis=0)
             deviations -= self.centres[cluster]
             if rows.gaps is not None:
-                absent, precision = rows.gaps[members], self.precisions[cluster]
-                deviations[absent] = 0
-                holes = [(cell, np.flatnonzero(absent[:, cell])) for cell in np.flatnonzero(absent.any(axis=0))]
-                for cell, at in holes * self.filling_sweeps:
-                    deviations[at, cell] -= (deviations[at] * precision[cell]).sum(axis=1) / precision[cell, cell]
+                fill_gaps(deviations, rows.gaps[members], self.precisions[cluster], self.filling_sweeps)
             yield cluster, members, deviations
 
     def _filled(self, rows: Points) -> Array:

@@ -14,7 +14,7 @@ from odga.stored import stored
 from odga.surprise import FENCE, LinearScale
 
 _CANDIDATES = 1280
-_ROUTINE_COPIES = 10  # a text that recurs so often is like a category, and counts only by its rarity
+_ROUTINE_COPIES = 10  # a text that recurs so often is like a category, and is no stranger than one row in ten
 _NEIGHBOUR_SHARE = 0.015
 _SELECTING_SHARE = 0.05  # more neighbours than later, so that a small group of outliers is not selected
 _WORD_SELECTION = 0.5  # texts have many small topics, so selection removes only this part of its share
@@ -29,7 +29,7 @@ class WordAngles:
     """Two measures from one product: the mean cosine with the nearest parents, and that with the blend of all."""
 
     parents: Sparse
-    ceilings: Array  # by parent
+    is_routine: Array  # by parent
     n_neighbours: int
     floors: Array
     scales: tuple[LinearScale, ...]
@@ -54,31 +54,30 @@ class WordAngles:
         n_neighbours = _count(len(parents), _NEIGHBOUR_SHARE)
         means = _mean_cosines(cosines.take(parents, axis=1), n_neighbours)
         floors = _FLOOR_SHARE * np.median(means, axis=1, keepdims=True) + 1e-3
+        n_empty = int(np.sum(~filled))
         view = cls(
             parents=pool.known[parents],
-            ceilings=np.where(is_routine, np.log10(len(filled) / copies[chosen]), np.inf)[parents],
+            is_routine=is_routine[parents],
             n_neighbours=n_neighbours,
             floors=floors,
             scales=tuple(LinearScale.fit(measure, _LEAST_STEP) for measure in -np.log(means + floors)),
             typical_length=float(np.median(pool.length)) or 1.0,
-            empty_surprise=float(np.log10(len(filled) / max(int(np.sum(~filled)), 1))),
+            empty_surprise=float(np.log10(len(filled) / max(n_empty, 1))) if n_empty < _ROUTINE_COPIES else 0.0,
         )
-        ceilings = np.full(len(chosen), np.inf)
-        ceilings[parents] = view.ceilings
-        return view, chosen, view._surprises(pool, means, ceilings)
+        return view, chosen, view._surprises(pool, means, is_routine)
 
     def surprise(self, rows: Points) -> Array:
         words = _words(rows)
-        cosines, ceilings = self._cosines(words)
-        return self._surprises(words, _mean_cosines(cosines, self.n_neighbours), ceilings)
+        cosines, is_routine = self._cosines(words)
+        return self._surprises(words, _mean_cosines(cosines, self.n_neighbours), is_routine)
 
-    def _surprises(self, words: Words, mean_cosines: Array, ceilings: Array) -> Array:
+    def _surprises(self, words: Words, mean_cosines: Array, is_routine: Array) -> Array:
         # Cosines of unlike texts crowd near 0, so it is their ratio that matters.
         measures = -np.log(mean_cosines + self.floors)
         steps = np.array([scale(measure) for scale, measure in zip(self.scales, measures, strict=True)])
         # A long text that is like no other is surer evidence than a short one.
         steps = np.where(steps > 0, steps * np.sqrt(words.length / self.typical_length), steps)
-        return np.where(words.length > 0, np.minimum(steps, ceilings), self.empty_surprise)
+        return np.where(words.length > 0, np.minimum(steps, np.where(is_routine, 1, np.inf)), self.empty_surprise)
 
     def blame(self, rows: Points) -> Blame:
         """A word is unexpected if the nearest parents have less of it, and missed if most of them have it."""
@@ -86,7 +85,7 @@ class WordAngles:
         neighbours = nearest(-self._cosines(words)[0], count).ravel()
         weights = np.full(len(neighbours), 1 / count, np.float32)
         blend = sparse_entries(
-            np.arange(len(neighbours)) // count, neighbours, weights, (len(rows), len(self.ceilings))
+            np.arange(len(neighbours)) // count, neighbours, weights, (len(rows), len(self.is_routine))
         )
         own, child = words.known, blend @ self.parents
         is_usual = blend @ with_values(self.parents, np.ones_like(self.parents.data)) > 0.5
@@ -94,12 +93,12 @@ class WordAngles:
         return blame_on_words((own - child).power(2).multiply(is_blamed), child.multiply(is_blamed), rows)
 
     def _cosines(self, words: Words) -> tuple[Array, Array]:
-        """With every parent, but for one that is the row itself; and that parent's ceiling."""
+        """With every parent, but for one that is the row itself; and whether that parent is routine."""
         cosines = self._index.products(words.known)
         rows, twins = self._index.twins(words.known, cosines)
-        ceilings = np.full(len(cosines), np.inf)
-        cosines[rows, twins], ceilings[rows] = 0, self.ceilings[twins]
-        return cosines, ceilings
+        is_routine = np.zeros(len(cosines), bool)
+        cosines[rows, twins], is_routine[rows] = 0, self.is_routine[twins]
+        return cosines, is_routine
 
     @cached_property
     def _index(self) -> WordIndex:
