@@ -13,8 +13,10 @@ from odga.surprise import FENCE, LinearScale, normal_deviates
 _LEAST_STEP = 0.6  # the views of a table seldom agree, so their weighted sum spreads less than each
 _EARLIEST_END = 2.0
 # Unlikely rows are believed only where scores run on beyond this, and then at most so many times as many as do.
-_TAIL, _TAIL_FACTOR = 2.8, 8
+_TAIL, _USUAL_TAIL, _TAIL_FACTOR = 2.8, 0.002, 12
 _FALSE_DISCOVERIES = 0.6
+_RIDGE = 0.05
+_MUL = 1
 _FEWEST_MINORITY_ROWS = 12
 
 
@@ -35,11 +37,11 @@ class Calibration:
         scale = LinearScale.fit(combined, 1 if rank_scores is None else _LEAST_STEP)
         steps = scale(combined)
         end = automatic_threshold(steps)
-        n_unlikely = _TAIL_FACTOR * int(np.sum((steps > _TAIL) & (steps < end)))
+        n_unlikely = _TAIL_FACTOR * int(np.sum((steps > _TAIL) & (steps < end)) - _USUAL_TAIL * len(steps))
         if rank_scores is None:
             n_unlikely = min(n_unlikely, _count_discoveries(steps))
         else:
-            n_unlikely = min(n_unlikely, _count_unlikely_rows(rank_scores))
+            n_unlikely = min(n_unlikely, int(_MUL*_count_unlikely_rows(rank_scores)))
             end = max(end, _end_of_minorities(steps, rank_scores))
         if 0 < n_unlikely < len(steps):
             end = float(np.clip(np.sort(steps)[-n_unlikely - 1 :][:2].mean(), _EARLIEST_END, end))
@@ -63,7 +65,7 @@ def _count_unlikely_rows(rank_scores: Array) -> int:
     scores = rank_scores - rank_scores.mean(axis=0)
     covariance = (scores.T @ scores).astype(np.float64) / len(scores)
     # Tied ranks stand for a stretch of deviates, which is the variance that they lack.
-    np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), 1) + 1e-3)
+    np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), 1) + _RIDGE)
     precision = np.linalg.inv(covariance).astype(np.float32)
     pulls = scores @ precision
     squared = np.maximum(np.einsum("ij,ij->i", pulls, scores), 0)

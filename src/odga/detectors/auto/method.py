@@ -66,7 +66,7 @@ def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -
 
     ranks = NormalScores.of_ranks(points)
     rank_scores = ranks(points).cells
-    is_parent, is_member = _selected(replace(points, cells=(rank_scores + np.arcsinh(points.cells)) / 2), selection)
+    is_parent, is_member = _selected(replace(points, cells=rank_scores / 2 + np.arcsinh(points.cells) / 4), selection)
     normal_scores = ranks.with_distances(points.cells[is_parent])
     rows = normal_scores(points)
     fitted: list[tuple[PointView, Array]] = [

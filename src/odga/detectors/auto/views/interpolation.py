@@ -18,12 +18,13 @@ from odga.stored import stored
 from odga.surprise import LinearScale, normal_deviates, softened
 
 _MOST_CLUSTERS = 12
-_FEWEST_PARENTS = 60
+_FEWEST_PARENTS = 150
+_SMALLEST_CLUSTER = 0.6  # of the mean size
 # A covariance needs this many parents for each column. A cluster borrows as many again from the others.
 _PARENTS_PER_COLUMN = 2
-_RIDGE = 3e-4
+_RIDGE = 6e-4
 # Of the covariance of all parents. k-means cuts a smooth cloud into slices, and a row may lie past the end of one.
-_SHARED_VARIANCE = 0.02
+_SHARED_VARIANCE = 0.01
 _TIE_RIDGE = 0.5  # in a column of few values, a step is no sign of an error
 _TRUSTED_SHARE = 0.95
 _USUAL_SHARE = 0.98
@@ -154,8 +155,8 @@ def _cluster_centres(parents: Array) -> Array:
     n, d = parents.shape
     count = int(np.clip(n // max(_FEWEST_PARENTS, _PARENTS_PER_COLUMN * d), 1, _MOST_CLUSTERS))
     clustering = kmeans(parents, parents[:count], _KMEANS_ROUNDS)
-    # A tiny cluster may be a group of outliers, which must not breed among themselves.
-    return np.asarray(clustering.centroids[clustering.sizes >= 0.3 * clustering.sizes.mean()])
+    # A small cluster may be a group of outliers, which must not breed among themselves.
+    return np.asarray(clustering.centroids[clustering.sizes >= _SMALLEST_CLUSTER * clustering.sizes.mean()])
 
 
 def _nearest_centres(cells: Array, centres: Array) -> Array:
