@@ -1,6 +1,5 @@
 """Placing combined surprises on the common scale, so that the fence lies where a table's ordinary rows end."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +7,14 @@ import numpy as np
 from odga.detectors.threshold import GAP_RATIO, automatic_threshold
 from odga.kernels.matrix import Array
 from odga.stored import stored
-from odga.surprise import FENCE, LinearScale, normal_deviates
+from odga.surprise import FENCE, LinearScale
 
 _LEAST_STEP = 0.6  # the views of a table seldom agree, so their weighted sum spreads less than each
-_EARLIEST_END = 2.0
-# Unlikely rows are believed only where scores run on beyond this, and then at most so many times as many as do.
-_TAIL, _USUAL_TAIL, _TAIL_FACTOR = 2.8, 0.002, 12
-_FALSE_DISCOVERIES = 0.6
-_RIDGE = 0.05
-_MUL = 1
+_EARLIEST_END, _LATEST_END = 2.0, 4.5
+_FEWEST_UNLIKELY = 4
+_MISSED = 4  # the tests are strict, so there are about this many times as many outliers as they find
 _FEWEST_MINORITY_ROWS = 12
+_MINORITY_SHARE = 0.8
 
 
 @stored("calibration")
@@ -29,22 +26,19 @@ class Calibration:
     end: float  # on that scale
 
     @classmethod
-    def fit(cls, combined: Array, rank_scores: Array | None) -> "Calibration":
-        """`rank_scores` are the normal deviates of each column's ranks, if the rows are those of a table.
+    def fit(cls, combined: Array, n_unlikely: int, rank_scores: Array | None) -> "Calibration":
+        """Ordinary rows end at a gap, or sooner if tests have found `n_unlikely` rows.
 
-        Ordinary rows end at a gap, or sooner if a test finds more unlikely rows than that.
+        `rank_scores` are the normal deviates of each column's ranks, if the rows are those of a table.
         """
         scale = LinearScale.fit(combined, 1 if rank_scores is None else _LEAST_STEP)
         steps = scale(combined)
-        end = automatic_threshold(steps)
-        n_unlikely = _TAIL_FACTOR * int(np.sum((steps > _TAIL) & (steps < end)) - _USUAL_TAIL * len(steps))
-        if rank_scores is None:
-            n_unlikely = min(n_unlikely, _count_discoveries(steps))
-        else:
-            n_unlikely = min(n_unlikely, int(_MUL*_count_unlikely_rows(rank_scores)))
+        end = min(automatic_threshold(steps), _LATEST_END)
+        if rank_scores is not None:
             end = max(end, _end_of_minorities(steps, rank_scores))
-        if 0 < n_unlikely < len(steps):
-            end = float(np.clip(np.sort(steps)[-n_unlikely - 1 :][:2].mean(), _EARLIEST_END, end))
+        # Plain errors pass the tests too, and must not take ordinary rows along.
+        if n_unlikely >= max(_FEWEST_UNLIKELY, 2 * np.sum(steps > end)):
+            end = float(np.clip(np.sort(steps)[-_MISSED * n_unlikely - 1 :][:2].mean(), _EARLIEST_END, end))
         return cls(scale, end)
 
     def __call__(self, combined: Array) -> Array:
@@ -53,32 +47,8 @@ class Calibration:
 
 
 def _end_of_minorities(steps: Array, rank_scores: Array) -> float:
-    """Where most rows share a value, the others are a minority: a small country, or the wet days. They are ordinary."""
+    """Where most rows share a value, the others are a minority, such as a small country or the wet days."""
     differs = rank_scores != 0
     counts = differs.sum(axis=0)
     minorities = differs[:, (counts >= _FEWEST_MINORITY_ROWS) & (counts < len(steps) / 2)]
-    return GAP_RATIO * max((float(np.quantile(steps[rows], 0.95)) for rows in minorities.T), default=0)
-
-
-def _count_unlikely_rows(rank_scores: Array) -> int:
-    """Under a Gaussian copula, as a whole or in one cell. It sees only ranks, so no column's own long tail counts."""
-    scores = rank_scores - rank_scores.mean(axis=0)
-    covariance = (scores.T @ scores).astype(np.float64) / len(scores)
-    # Tied ranks stand for a stretch of deviates, which is the variance that they lack.
-    np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), 1) + _RIDGE)
-    precision = np.linalg.inv(covariance).astype(np.float32)
-    pulls = scores @ precision
-    squared = np.maximum(np.einsum("ij,ij->i", pulls, scores), 0)
-    freedom = len(precision)
-    squared += freedom - squared.mean()
-    # Wilson and Hilferty's normal deviate of a chi-squared value.
-    whole = (np.cbrt(squared / freedom) - 1 + 2 / (9 * freedom)) / math.sqrt(2 / (9 * freedom))
-    worst = np.abs(pulls / np.sqrt(precision.diagonal())).max(axis=1)
-    return max(_count_discoveries(whole), _count_discoveries(worst, n_tests=2 * len(precision)))
-
-
-def _count_discoveries(deviates: Array, n_tests: int = 1) -> int:
-    """Benjamini and Hochberg's count, for each row's largest of `n_tests` normal deviates. One row alone is none."""
-    tail = -np.sort(-deviates[deviates > normal_deviates(0.95)]).astype(np.float64)
-    expected = len(deviates) * n_tests * np.array(list(map(math.erfc, (tail / math.sqrt(2)).tolist()))) / 2
-    return int(np.flatnonzero(expected <= _FALSE_DISCOVERIES * np.arange(len(tail))).max(initial=-1) + 1)
+    return GAP_RATIO * max((float(np.quantile(steps[rows], _MINORITY_SHARE)) for rows in minorities.T), default=0)

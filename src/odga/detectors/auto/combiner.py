@@ -28,10 +28,10 @@ class Combiner:
 TABLE = Combiner(
     (
         # neighbours, whole row, worst cells, blend, rarest value, all values, low values
-        (0.25, 0.2, 0.0, 0.22, 0.1, 0.1, 0.13),
-        (0.0, 0.0, 1.2, 0.0, 0.0, 0.0, 0.0),
+        (0.26, 0.19, 0.0, 0.22, 0.1, 0.1, 0.13),
+        (0.0, 0.0, 1.1, 0.0, 0.0, 0.0, 0.0),
     ),
-    (0.0, -1.74),
+    (0.0, -1.56),
 )
 # Neighbours, and the blend. In wide data the blend leads, and in words the neighbours; the other must clearly see more.
 WIDE = Combiner(((1.0, 0.0), (0.0, 1.0)), (-1.5, 0.0))

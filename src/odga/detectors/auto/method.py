@@ -9,6 +9,7 @@ import numpy as np
 from odga.detectors.auto import combiner
 from odga.detectors.auto.calibration import Calibration
 from odga.detectors.auto.combiner import Combiner
+from odga.detectors.auto.count import count_discoveries, count_in_table
 from odga.detectors.auto.normal_scores import NormalScores
 from odga.detectors.auto.scorer import AutoScorer, CombinedViews, PointView
 from odga.detectors.auto.views.blend import Blend
@@ -93,26 +94,31 @@ def _selected(rows: Points, selection: float) -> Array:
 
 
 def _learn(sample: Sample, rng: np.random.Generator, selection: float, wanted: str) -> AutoScorer:
-    points, views = sample.points, list[PointView]()
-    if points.cells.shape[1]:
-        fitted = fit_cell_views(points, selection, rng)
-        combined, left_out = _combined(fitted, wanted)
-        # In a long table the sampled rows are few, and each has little sway, so looking them up is not worth its time.
-        if fitted.normal_scores is None or len(points) > _NOTABLE_SHARE * sample.n_rows:
-            marked = points.marked_cells(with_surprises=True)
-            combined = replace(combined, left_out=RowLookup.of(marked, left_out, random_probes(marked.shape[1], rng)))
-        views += [combined, Extremes.fit(points)]
-    if points.words is not None:
-        views.append(_combined(_fit_word_views(points, selection, rng), wanted)[0])
-    return AutoScorer(tuple(views))
-
-
-def _combined(fitted: FittedViews, wanted: str) -> tuple[CombinedViews, Array]:
-    """The views as one, and what its combiner gives for the sample."""
+    views = _learn_cells(sample, rng, selection, wanted) if sample.points.cells.shape[1] else ()
+    if sample.points.words is None:
+        return AutoScorer(views)
+    fitted = _fit_word_views(sample.points, selection, rng)
     weights = _only(wanted, fitted.combiner)
     combined = weights(fitted.surprises)
-    calibration = Calibration.fit(combined, fitted.rank_scores)
-    return CombinedViews(fitted.views, weights, calibration, fitted.normal_scores), combined
+    calibration = Calibration.fit(combined, count_discoveries(combined - np.median(combined)), None)
+    return AutoScorer((*views, CombinedViews(fitted.views, weights, calibration)))
+
+
+def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wanted: str) -> tuple[PointView, ...]:
+    points = sample.points
+    fitted, extremes = fit_cell_views(points, selection, rng), Extremes.fit(points)
+    weights = _only(wanted, fitted.combiner)
+    combined = weights(fitted.surprises)
+    if fitted.rank_scores is None:
+        n_unlikely = count_discoveries(combined - np.median(combined))
+    else:
+        n_unlikely = count_in_table(points.cells, fitted.rank_scores, extremes.surprise(points) > FENCE)
+    calibration, left_out = Calibration.fit(combined, n_unlikely, fitted.rank_scores), None
+    # In a long table the sampled rows are few, and each has little sway, so looking them up is not worth its time.
+    if fitted.rank_scores is None or len(points) > _NOTABLE_SHARE * sample.n_rows:
+        marked = points.marked_cells(with_surprises=True)
+        left_out = RowLookup.of(marked, combined, random_probes(marked.shape[1], rng))
+    return CombinedViews(fitted.views, weights, calibration, fitted.normal_scores, left_out), extremes
 
 
 def _only(wanted: str, both: Combiner) -> Combiner:

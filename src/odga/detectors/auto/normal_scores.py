@@ -47,7 +47,12 @@ class NormalScores:
     def with_distances(self, parents: Array) -> "NormalScores":
         """Halfway from the ranks to the distances, in standard deviations of the `parents`' cells."""
         reach = np.outer(self.spreads / np.sqrt(parents.var(axis=0) + _LEAST_VARIANCE), _knots(_STEPS))
-        return replace(self, curves=((self.curves.clip(-_LAST_RANK, _LAST_RANK) + _KNEE * np.arcsinh(reach / _KNEE)) / 2).astype(np.float32))
+        return replace(
+            self,
+            curves=((self.curves.clip(-_LAST_RANK, _LAST_RANK) + _KNEE * np.arcsinh(reach / _KNEE)) / 2).astype(
+                np.float32
+            ),
+        )
 
     def __call__(self, points: Points) -> Points:
         half = np.float32(self.curves.shape[1] // 2)

@@ -9,11 +9,13 @@ from odga.detectors.auto.calibration import Calibration
 from odga.detectors.auto.combiner import Combiner
 from odga.detectors.auto.normal_scores import NormalScores
 from odga.detectors.auto.views import View
+from odga.detectors.auto.views.extremes import Extremes
 from odga.encode.points import Points
 from odga.explain.blame import Blame, interleaved
 from odga.kernels.fingerprints import RowLookup
 from odga.kernels.matrix import Array, squared_norms
 from odga.stored import stored
+from odga.surprise import FENCE
 
 PointView = View[Points, Blame]
 
@@ -67,7 +69,10 @@ class AutoScorer:
         return np.asarray(np.max([view.surprise(points) for view in self.views], axis=0))
 
     def blame(self, points: Points) -> Blame:
-        return _blame_by(self.views, np.argmax([view.surprise(points) for view in self.views], axis=0), points)
+        """From the view that gave the score. But a cell beyond the fence on its own is the plainer reason."""
+        surprises = np.array([view.surprise(points) for view in self.views])
+        alone = np.array([[isinstance(view, Extremes)] for view in self.views]) & (surprises > FENCE)
+        return _blame_by(self.views, np.where(alone, np.inf, surprises).argmax(axis=0), points)
 
     def measures(self, points: Points) -> Array:
         """The views' surprises before they are combined: measures by rows."""

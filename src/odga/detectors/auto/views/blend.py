@@ -5,11 +5,11 @@ It is a ridge regression, so it works with more columns than rows. With few colu
 
 from dataclasses import dataclass, replace
 
-from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 import numpy as np
 
 from odga.encode.points import Points
 from odga.explain.blame import Blame, blame_on_cells
+from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 from odga.kernels.matrix import Array, product, squared_norms
 from odga.stored import stored
 from odga.surprise import LinearScale, softened

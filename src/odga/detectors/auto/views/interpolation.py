@@ -7,11 +7,11 @@ the remaining cell should be. One product with the cluster's precision matrix do
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 import numpy as np
 
 from odga.encode.points import Points
 from odga.explain.blame import Blame, blame_on_cells
+from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 from odga.kernels.kmeans import kmeans
 from odga.kernels.matrix import Array, product, row_maxima, squared_norms
 from odga.stored import stored

@@ -15,9 +15,9 @@ from odga.surprise import FENCE, LinearScale
 
 _CANDIDATES = 1280
 _ROUTINE_COPIES = 10  # a text that recurs so often is like a category, and is no stranger than one row in ten
-_NEIGHBOUR_SHARE = 0.015
+_NEIGHBOUR_SHARE = 0.012
 _SELECTING_SHARE = 0.05  # more neighbours than later, so that a small group of outliers is not selected
-_WORD_SELECTION = 0.5  # texts have many small topics, so selection removes only this part of its share
+_WORD_SELECTION = 0.4  # texts have many small topics, so selection removes only this part of its share
 _FLOOR_SHARE = 0.1  # of the typical cosine: a row like no other is far, but not endlessly so
 _LEAST_STEP = 0.05
 _LENGTH_STEP, _LEAST_PEAK_STEP = 0.2, 0.5  # in logarithms

@@ -1,0 +1,45 @@
+"""Whether outliers blend into the tail. In any data some row is the strangest, so that needs a test."""
+
+import math
+
+import numpy as np
+
+from odga.detectors.auto.views.tails import Tails
+from odga.kernels.matrix import Array, row_maxima
+from odga.surprise import normal_deviates
+
+_FALSE_DISCOVERIES = 0.25
+_RIDGE = 0.05  # ranks follow an exact rule, such as a product, only this closely
+_SHOULDER = 0.1  # tails are fitted to all but this share of a side, and tested beyond
+
+
+def count_in_table(cells: Array, rank_scores: Array, is_extreme: Array) -> int:
+    """Rows that columns with tails up to log-normal ones, joined by a Gaussian copula, would not have produced.
+
+    `rank_scores` are the normal deviates of each column's ranks. Extreme rows are flagged anyway, and take none along.
+    """
+    in_tails = Tails.fit(cells, _SHOULDER).furthest(cells[~is_extreme])
+    whole, worst = _copula_deviates(rank_scores)
+    n_sides = 2 * rank_scores.shape[1]
+    return max(count_discoveries(whole), count_discoveries(worst, n_sides), count_discoveries(in_tails, n_sides))
+
+
+def count_discoveries(deviates: Array, n_tests: int = 1) -> int:
+    """Benjamini and Hochberg's count, for each row's largest of `n_tests` normal deviates."""
+    tail = -np.sort(-deviates[deviates > normal_deviates(0.95)]).astype(np.float64)
+    expected = len(deviates) * n_tests * np.array(list(map(math.erfc, (tail / math.sqrt(2)).tolist()))) / 2
+    return int(np.flatnonzero(expected <= _FALSE_DISCOVERIES * np.arange(len(tail))).max(initial=-1) + 1)
+
+
+def _copula_deviates(rank_scores: Array) -> tuple[Array, Array]:
+    """How far out each row is as a whole, and in its worst cell given the others."""
+    scores = rank_scores - rank_scores.mean(axis=0)
+    covariance = (scores.T @ scores).astype(np.float64) / len(scores)
+    # Tied ranks stand for a stretch of deviates, which is the variance that they lack.
+    np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), 1) + _RIDGE)
+    precision = np.linalg.inv(covariance).astype(np.float32)
+    pulls, freedom = scores @ precision, len(precision)
+    squared = np.einsum("ij,ij->i", pulls, scores)
+    # Wilson and Hilferty's normal deviate of a chi-squared value.
+    whole = (np.cbrt(1 + (squared - squared.mean()) / freedom) - 1 + 2 / (9 * freedom)) / math.sqrt(2 / (9 * freedom))
+    return whole, row_maxima(np.abs(pulls / np.sqrt(precision.diagonal())))
