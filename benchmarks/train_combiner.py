@@ -31,9 +31,9 @@ TARGETS = {
     "binary": ((0.785, 0.235), (0.003, 0.008)),
 }
 SMALL_SUITE, DRAWS = 50, 3  # the sets of a small suite are fitted several times, against chance
-WORST_CELLS = 2  # the measure that has a sum of its own
+NEIGHBOURS, WORST_CELLS = 0, 2  # the places of two measures
 FOLDS = 5
-GENERATIONS, CHILDREN, PARENTS = 12, 24, 6
+GENERATIONS, CHILDREN, PARENTS = 16, 24, 6
 
 
 class Task(NamedTuple):
@@ -60,9 +60,11 @@ def tasks_in(folder: Path) -> Iterator[Task]:
 
 
 def combiner_of(parameters: Any) -> Combiner:
-    shares, (slope, offset) = parameters[:-2].clip(0), parameters[-2:]
+    """The shares of the sum in which views agree; then a slope and an offset for each measure that may count alone."""
+    shares, (slopes, offsets) = parameters[:-4].clip(0), parameters[-4:].reshape(2, 2)
     agreement = np.insert(shares / shares.sum(), WORST_CELLS, 0)
-    return Combiner((tuple(agreement), tuple(slope * np.eye(len(agreement))[WORST_CELLS])), (0.0, offset))
+    alone = slopes[:, None] * np.eye(len(agreement))[[NEIGHBOURS, WORST_CELLS]]
+    return Combiner(tuple(map(tuple, [agreement, *alone])), (0.0, *offsets))
 
 
 def figures(tasks: list[Task], by_fold: list[Combiner]) -> Any:
@@ -79,7 +81,7 @@ def train(tasks: list[Task]) -> Combiner:
     """By an evolution strategy, from equal weights: ranks have no gradient."""
     rng, n_shares = np.random.default_rng(0), len(tasks[0].surprises) - 1
     targets, steps = np.transpose(list(TARGETS.values()), (1, 0, 2))
-    mean, spreads = np.array([*[1 / n_shares] * n_shares, 1.3, -1.7]), np.array([*[0.04] * n_shares, 0.15, 0.2])
+    mean, spreads = np.array([*[1 / n_shares] * n_shares, 1, 1, -1.2, -1.2]), np.array([*[0.04] * n_shares, 0.12, 0.12, 0.2, 0.2])
     for generation in range(GENERATIONS):
         children = mean + spreads * 0.9**generation * rng.normal(size=(CHILDREN, len(mean)))
         lags = [logsumexp((targets - figures(tasks, [combiner_of(child)] * FOLDS)) / steps) for child in children]

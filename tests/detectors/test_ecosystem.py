@@ -22,8 +22,15 @@ from odga import AutoODGA, report
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_checks_pass():
-    results = check_estimator(AutoODGA())
+    results = check_estimator(AutoODGA(contamination=0.05))
     assert sum(result["status"] == "passed" for result in results) > 35
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_the_automatic_count_fails_only_the_checks_that_demand_an_outlier_in_clean_data():
+    demanding = dict.fromkeys(["check_outliers_train", "check_outliers_fit_predict"], "three clean blobs")
+    results = check_estimator(AutoODGA(), expected_failed_checks=demanding)
+    assert {result["check_name"] for result in results if result["status"] == "xfail"} == demanding.keys()
 
 
 def test_pipeline_clone_and_pickle(detector):

@@ -2,6 +2,7 @@ import hashlib
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from samples import gaussian, orders, word_counts
 
 import odga
@@ -77,12 +78,29 @@ def test_the_size_does_not_grow_with_the_rows(detector, tmp_path):
     assert sizes[1] < 1.2 * sizes[0]
 
 
-def test_nothing_is_kept_of_identifiers_or_ignored_columns(tmp_path):
+def test_nothing_is_kept_of_an_ignored_column(tmp_path):
     table = orders()
     AutoODGA(roles={"country": "ignore"}).fit(table).save(tmp_path / "one.odga")
-    other = table.with_columns(country=table["note"], **{"order id": table["order id"].str.replace("SECRET", "X")})
-    AutoODGA(roles={"country": "ignore"}).fit(other).save(tmp_path / "two.odga")
+    AutoODGA(roles={"country": "ignore"}).fit(table.with_columns(country=table["note"])).save(tmp_path / "two.odga")
     assert (tmp_path / "one.odga").read_bytes() == (tmp_path / "two.odga").read_bytes()
+
+
+def test_no_value_of_an_identifier_is_kept(saved):
+    content = b"".join(entries_of(saved).values()).lower()
+    assert b"order id" in content
+    assert not [word for word in ("secret", "000017") for code in ("utf-8", "utf-32-le") if word.encode(code) in content]
+
+
+@pytest.mark.parametrize("X", [orders(300), word_counts(200), gaussian(40, 400)], ids=["mixed", "words", "wide"])
+def test_a_saved_model_holds_every_tuned_number(X, tmp_path, monkeypatch):
+    AutoODGA().fit(X).save(tmp_path / "model.odga")
+    expected = odga.load(tmp_path / "model.odga").outlier_score(X)
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("odga.detectors", "odga.encode")):
+            for constant, value in list(vars(module).items()):
+                if re.fullmatch("_[A-Z_]+", constant) and isinstance(value, int | float):
+                    monkeypatch.setattr(module, constant, 2 * value + 1 if isinstance(value, int) else value / 2)
+    assert_allclose(odga.load(tmp_path / "model.odga").outlier_score(X), expected, atol=1e-5)
 
 
 @settings(max_examples=150)

@@ -25,6 +25,7 @@ _PARENTS_PER_COLUMN = 2
 _RIDGE = 6e-4
 # Of the covariance of all parents. k-means cuts a smooth cloud into slices, and a row may lie past the end of one.
 _SHARED_VARIANCE = 0.01
+_SCARCE_RIDGE = 0.1  # with few rows for each column, a tight fit is partly chance
 _TIE_RIDGE = 0.5  # in a column of few values, a step is no sign of an error
 _TRUSTED_SHARE = 0.95
 _USUAL_SHARE = 0.98
@@ -106,7 +107,7 @@ class Interpolation:
         covariances = (scatters + borrowed * scatters.sum(axis=0) / max(sizes.sum(), 1)) * weights[:, None, None]
         covariances += _SHARED_VARIANCE * np.cov(cells[is_parent].T, ddof=0)
         ties = (rows.cells == np.roll(rows.cells, 1, axis=0)).mean(axis=0)
-        precisions = np.linalg.inv(covariances + np.diag(_RIDGE + _TIE_RIDGE * ties**2 + (d / n) ** 2 / 10))
+        precisions = np.linalg.inv(covariances + np.diag(_RIDGE + _TIE_RIDGE * ties**2 + _SCARCE_RIDGE * (d / n) ** 2))
         tolerances = np.sqrt(np.diagonal(precisions, axis1=1, axis2=2))
         view = cls(centres, precisions.astype(np.float32), tolerances.astype(np.float32))
 
