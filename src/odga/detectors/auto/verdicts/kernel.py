@@ -13,7 +13,7 @@ from odga.kernels.matrix import Array, empty_sparse, product, squared_distances
 from odga.stored import stored
 
 _MOST_AXES = 64
-_LEAST_VARIANCE = 0.025
+_LEAST_VARIANCE = 0.05
 # The rest is the file format. Positions lie on a grid, so that a sum over any number of verdicts is one look-up.
 _BINS, _REACH = 256, 6.0
 _RANK_WEIGHT, _SIZE_WEIGHT = 0.55, 0.3
@@ -39,12 +39,12 @@ class Kernel:
     column_weight: float = 2.0
     column_width: float = 0.8
     rarity_power: float = 0.9
-    row_weight: float = 0.7
-    row_width: float = 0.9
+    row_weight: float = 1.0
+    row_width: float = 2.0
     key_weight: float = 1.5
     bag_weight: float = 2.0
     view_weight: float = 0.3
-    score_weight: float = 0.02
+    score_weight: float = 0.05
 
     @classmethod
     def fit(cls, ordinary: Array) -> "Kernel":
@@ -86,7 +86,7 @@ class Kernel:
         for own, other in zip(these.keys.T, those.keys.T, strict=True):
             shares_key = (own[:, None] == other) & (other != 0)
             weight = weight + shares_key * np.float32(self.key_weight / these.keys.shape[1])
-        likeness = weight / (1 + squared_distances(rows.whitened, judged.whitened) / self.row_width)
+        likeness = weight * np.exp(squared_distances(rows.whitened, judged.whitened) / -self.row_width)
         likeness += product(self._strangeness(these), self._strangeness(those).T)
         if those.bag.nnz:  # Beside cells, it counts as about one more column.
             likeness += self.bag_weight / (1 + n_cells) * these.cosines(those).toarray()

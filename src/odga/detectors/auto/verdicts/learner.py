@@ -25,7 +25,7 @@ class Learner:
     kernel: Kernel
     judged: Traits
     weights: Array
-    base: float = 0.2
+    base: float = 0.15
     slope: float = 0.1
 
     @classmethod

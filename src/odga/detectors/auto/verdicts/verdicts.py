@@ -64,7 +64,7 @@ class Judged:
 class Verdicts:
     judged: Judged
     learner: Learner
-    flagging_chance: float = 0.6  # that a row needs to become flagged through its likeness to others
+    flagging_chance: float = 0.5  # that a row needs to become flagged through its likeness to others
 
     def __len__(self) -> int:
         return len(self.judged.is_outlier)
