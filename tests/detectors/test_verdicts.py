@@ -53,6 +53,14 @@ def test_an_excused_cell_does_not_hide_a_misfit_beside_it():
     assert flags(model, np.vstack([alike, misfit])) == [False, False, True]
 
 
+@pytest.mark.parametrize("columns", [3, 50])
+def test_a_dismissed_cluster_stays_quiet_when_another_is_confirmed(columns):
+    directions = np.array([np.ones(columns), np.resize([1, -1], columns)]) * (1 + 9 / np.sqrt(columns))
+    fine, real = (direction + 0.5 * gaussian(15, columns, 1) for direction in directions)
+    model = AutoODGA().fit(gaussian(2000, columns)).review(fine[:3], [False] * 3).review(real[:3], [True] * 3)
+    assert flags(model, np.vstack([fine, real])) == [False] * 15 + [True] * 15
+
+
 def test_dismissals_flag_no_new_rows():
     X = gaussian(2000)
     model = AutoODGA().fit(X)

@@ -68,14 +68,14 @@ def _hashes(keys: pl.Series) -> NDArray[np.uint64]:
     lengths = keys.str.len_bytes().to_numpy().astype(np.int64)
     starts = np.cumsum(lengths) - lengths
     joined = np.frombuffer(keys.str.join("").item().encode(), np.uint8)
-    weights = _mixed(np.arange(1, lengths.max() + 1, dtype=np.uint64))
+    weights = mixed_bits(np.arange(1, lengths.max() + 1, dtype=np.uint64))
     terms = weights[np.arange(len(joined)) - np.repeat(starts, lengths)] * (joined + np.uint64(1))
     sums = np.zeros(len(keys), np.uint64)
     sums[lengths > 0] = np.add.reduceat(terms, starts[lengths > 0])
-    return _mixed(sums)
+    return mixed_bits(sums)
 
 
-def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def mixed_bits(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """SplitMix64's output for this many steps. 0 stays 0."""
     bits = bits * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -1,7 +1,6 @@
 """What the page shows of a review, as the data that `templates/review.js` takes."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -9,7 +8,7 @@ import polars as pl
 from odga.detectors.auto.verdicts.traits import keys_or_none
 from odga.encode.series import as_text
 from odga.explain.clues import Diagnosis, column_name
-from odga.kernels.matrix import Array, dense
+from odga.kernels.matrix import Array, Matrix, dense, sparse
 from odga.parsing.text import fold
 from odga.pipeline.batches import InputSurvey
 from odga.pipeline.fitting import roles_in
@@ -79,28 +78,30 @@ def _similar(queue: Queue, place: int, diagnosis: Diagnosis) -> Array:
 
 def _cells(queue: Queue, places: Array, diagnosis: Diagnosis) -> dict[str, object]:
     """Some rows, in the blamed columns and then in as many others as fit. Ignored columns are never shown."""
-    table, blamed = queue.candidates.table, list(dict.fromkeys(clue.column for clue in diagnosis.main_clues))
+    table, marked = queue.candidates.table, {fold(clue.name) for clue in diagnosis.main_clues or diagnosis.clues}
     rows = table.data[places]
-    columns: dict[str, Sequence[str | None]]
     if isinstance(rows, pl.DataFrame):
-        roles, marked = roles_in(queue.state.model, table), {fold(column_name(column)) for column in blamed}
+        roles = roles_in(queue.state.model, table)
         names = [name for name, role in roles.items() if role not in ("ignore", "empty")]
         names.sort(key=lambda name: (fold(name) not in marked, roles[name] not in ("identifier", "group")))
         columns = {name: as_text(rows[name]).to_list() for name in names[:_MOST_COLUMNS]}
     else:
-        known = table.feature_names or [column_name(index) for index in range(min(rows.shape[1], _MOST_COLUMNS))]
-        indices = {
-            column_name(column): column if isinstance(column, int) else known.index(column)
-            for column in blamed
-            if isinstance(column, int) or column in known
-        }
-        marked = set(map(fold, indices))
-        if rows.shape[1] <= _MOST_COLUMNS:
-            indices |= {name: index for index, name in enumerate(known)}
-        columns = {name: [f"{value:.6g}" for value in dense(rows[:, [index]])[:, 0]] for name, index in indices.items()}
+        columns = _matrix_columns(rows, table.feature_names, diagnosis)
     cells = [[shorten(cell or "", _CELL_CHARACTERS) for cell in column] for column in columns.values()]
     return {
         "columns": ["Row", *(shorten(name, _CELL_CHARACTERS) for name in columns)],
         "blamed": [False, *(fold(name) in marked for name in columns)],
         "rows": list(zip(map(str, queue.candidates.rows[places].tolist()), *cells, strict=True)),
+    }
+
+
+def _matrix_columns(rows: Matrix, names: tuple[str, ...] | None, diagnosis: Diagnosis) -> dict[str, list[str]]:
+    """The blamed ones, and then those in which the first row is not 0."""
+    places = {name: place for place, name in enumerate(names or ())}
+    named = (clue.column if isinstance(clue.column, int) else places.get(clue.column) for clue in diagnosis.clues)
+    blamed = [index for index in named if index is not None]
+    shown = list(dict.fromkeys([*blamed, *sparse(rows[:1]).indices.tolist()]))[:_MOST_COLUMNS]
+    return {
+        names[index] if names else column_name(index): [f"{value:.6g}" for value in dense(rows[:, [index]])[:, 0]]
+        for index in shown
     }

@@ -69,7 +69,7 @@ def excused(rows: Scored, traits: Traits, excuses: Sequence[Excuse], dismissed: 
     for row, excuse in enumerate(chosen):
         allowed = {(column, pattern): excuse.leeway * surprise for column, pattern, surprise in excuse.doubts}
         if (
-            rests[row] <= max(model.threshold, excuse.leeway * excuse.rest if excuse.rest > model.threshold else 0)
+            rests[row] <= max(model.threshold, excuse.leeway * excuse.rest)
             and (rests[row] <= model.threshold or strays[row] < excuse.far_out)
             and all(
                 doubt.surprise <= max(model.threshold, allowed.get((doubt.column, doubt.evidence.pattern()), 0))

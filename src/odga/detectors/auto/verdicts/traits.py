@@ -12,6 +12,7 @@ from odga.encode.points import Points
 from odga.encode.table_cells import TableCells
 from odga.kernels.columns import Selection
 from odga.kernels.matrix import Array, Sparse, entry_rows, reduce_rows, squared_norms, with_values
+from odga.parsing.levels import mixed_bits
 from odga.stored import stored
 
 # A later file may be wider than the fitted one, so the width leaves room for any feature.
@@ -115,8 +116,5 @@ def _bits(values: Array) -> Array:
 
 
 def _mixed(bits: Array, places: Array | int) -> Array:
-    """The last step of SplitMix64, with a start of its own for each place."""
-    mixed = bits + (np.atleast_1d(places).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(mixed ^ (mixed >> np.uint64(31)))
+    """The same bits in another place give another hash."""
+    return mixed_bits(bits + mixed_bits(np.atleast_1d(places).astype(np.uint64) + np.uint64(1)))

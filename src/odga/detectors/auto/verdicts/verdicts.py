@@ -77,10 +77,10 @@ class Verdicts:
         is_likely = (self.learner.chances(scores) > self.flagging_chance) & self.judged.is_outlier.any()
         is_flagged = was_flagged | (is_likely & (scores > threshold))
 
-        lowered = np.flatnonzero(was_flagged & (scores <= rows.scores))
-        if len(lowered) and self._excuses:
-            rests = excused(rows.take(lowered), traits[lowered], self._excuses, self._dismissed, model)
-            scores[lowered], is_flagged[lowered] = np.minimum(scores[lowered], rests), np.isinf(rests)
+        doubtful = np.flatnonzero(was_flagged & ~(is_likely & (scores > rows.scores)))
+        if len(doubtful) and self._excuses:
+            rests = excused(rows.take(doubtful), traits[doubtful], self._excuses, self._dismissed, model)
+            scores[doubtful], is_flagged[doubtful] = np.minimum(scores[doubtful], rests), np.isinf(rests)
 
         confirmed, dismissed = self.judged.own_verdicts(rows)
         scores[confirmed] = np.maximum(scores, rows.scores)[confirmed]
