@@ -126,7 +126,8 @@ def _as_points(cells: Array) -> Points:
 
 
 def _binned(positions: Array) -> Array:
-    return np.rint((positions.T.clip(-_REACH, _REACH) + _REACH) * ((_BINS - 1) / (2 * _REACH))).astype(np.uint8, "C")
+    steps = (positions.T.clip(-_REACH, _REACH) + _REACH) * ((_BINS - 1) / (2 * _REACH))
+    return np.ascontiguousarray(np.rint(steps), np.uint8)
 
 
 def _histograms(bins: Array, weights: Array) -> Array:

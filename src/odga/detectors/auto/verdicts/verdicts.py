@@ -80,7 +80,9 @@ class Verdicts:
         doubtful = np.flatnonzero(was_flagged & ~(is_likely & (scores > rows.scores)))
         if len(doubtful) and self._excuses:
             rests = excused(rows.take(doubtful), traits[doubtful], self._excuses, self._dismissed, model)
-            scores[doubtful], is_flagged[doubtful] = np.minimum(scores[doubtful], rests), np.isinf(rests)
+            is_flagged[doubtful] = np.isinf(rests)
+            fell = scores[doubtful] <= rows.scores[doubtful]  # The others stay first among the unflagged rows.
+            scores[doubtful[fell]] = np.minimum(scores[doubtful], rests)[fell]
 
         confirmed, dismissed = self.judged.own_verdicts(rows)
         scores[confirmed] = np.maximum(scores, rows.scores)[confirmed]
