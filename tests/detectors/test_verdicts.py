@@ -42,6 +42,7 @@ def test_a_dismissal_hides_only_its_own_kind(columns, count):
     assert not any(flags(model, alike))
     for name, cells in others.items():
         assert all(flags(model, strange(5, 3, columns, **cells))), name
+        assert "marked as fine" not in model.reasons(strange(1, 3, columns, **cells))[0], name
 
 
 def test_an_excused_cell_does_not_hide_a_misfit_beside_it():

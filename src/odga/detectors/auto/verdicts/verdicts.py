@@ -93,15 +93,16 @@ class Verdicts:
         """For each row, how the verdicts moved it, or nothing."""
         before, after = rows.scores, self.adjusted(rows, model)
         crossed = (before > model.threshold) != (after > model.threshold)
-        moved = crossed | (np.abs(np.arcsinh(after) - np.arcsinh(before)) > np.log(_NOTABLE_FACTOR))
-        raised, has_outliers = moved & (after > before), self.judged.is_outlier.any()
+        moved = np.abs(np.arcsinh(after) - np.arcsinh(before)) > np.log(_NOTABLE_FACTOR)
+        confirmed, dismissed = self.judged.own_verdicts(rows)
+        # A flag changes only through a close likeness. A score also moves with the trust in scores as a whole.
         remarks = {
-            "Your verdict on this row: outlier": (own := self.judged.own_verdicts(rows))[0],
-            "Your verdict on this row: fine": own[1],
-            "Raised by your verdicts: it is like rows marked as outliers": raised & has_outliers,
-            "Raised by your verdicts: it is unlike the rows marked as fine": raised,
-            "Lowered by your verdicts: it is like rows marked as fine": moved & bool(self._excuses),
-            "Lowered by your verdicts: it is unlike the rows marked as outliers": moved,
+            "Your verdict on this row: outlier": confirmed,
+            "Your verdict on this row: fine": dismissed,
+            "Raised by your verdicts: it is like rows marked as outliers": crossed & (after > before),
+            "Lowered by your verdicts: it is like rows marked as fine": crossed,
+            "Raised by your verdicts on other rows": moved & (after > before),
+            "Lowered by your verdicts on other rows": moved,
         }
         return list(np.select(list(remarks.values()), list(remarks), "").tolist())
 
