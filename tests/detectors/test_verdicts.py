@@ -10,6 +10,7 @@ from samples import correlated, gaussian, orders, with_cell, word_counts
 
 import odga
 from odga import AutoODGA
+from odga.cli.demo_orders import orders_with_errors
 from odga.detectors.auto.verdicts import MOST_VERDICTS
 from odga.errors import InputError
 
@@ -78,6 +79,16 @@ def test_rows_like_the_confirmed_ones_rise_and_say_so():
     assert (model.outlier_score(alike) > before).all()
     assert np.mean(flags(model, alike)) > 0.7 > 0.06 > np.mean(flags(model, X))
     assert "Raised by your verdicts" in model.reasons(alike[flags(model, alike)])[0]
+
+
+def test_a_confirmed_typo_or_wrong_date_flags_no_ordinary_look_alikes():
+    table, _ = orders_with_errors()
+    model = AutoODGA().fit(table)
+    flagged = np.flatnonzero(model.predict(table) == -1)
+    ordinary = table.filter(model.outlier_score(table) < 2)
+    assert len(flagged) >= 5
+    model.review(table[flagged], [True] * len(flagged))
+    assert (model.predict(ordinary) == 1).all()
 
 
 def test_the_later_verdict_on_a_row_wins_and_others_add_up():

@@ -9,6 +9,7 @@ from odga.detectors.auto.verdicts.kernel import Kernel, Placed
 from odga.detectors.auto.verdicts.traits import Traits
 from odga.kernels.matrix import TILE_ROWS, Array
 from odga.stored import stored
+from odga.surprise import FENCE
 
 # Of each kind, the latest verdicts: the work on each scored row grows with their number.
 MOST_LEARNT = 250
@@ -25,16 +26,20 @@ class Learner:
     kernel: Kernel
     judged: Traits
     weights: Array
+    is_by_table: Array
     base: float = 0.15
     slope: float = 0.1
+    fully_heeding_score: float = FENCE
 
     @classmethod
-    def fit(cls, kernel: Kernel, rows: Traits, is_outlier: Array) -> "Learner":
+    def fit(cls, kernel: Kernel, rows: Traits, is_outlier: Array, is_by_table: Array) -> "Learner":
         latest = np.append(np.flatnonzero(is_outlier)[-MOST_LEARNT:], np.flatnonzero(~is_outlier)[-MOST_LEARNT:])
-        judged, is_outlier = rows[latest], is_outlier[latest]
+        judged, is_outlier, is_by_table = rows[latest], is_outlier[latest], is_by_table[latest]
         noise = np.diag(np.where(is_outlier, _NOISE_OF_OUTLIER, _NOISE_OF_FINE))
         surprises = is_outlier - np.minimum(cls.base + cls.slope * np.arcsinh(judged.scores), 1)
-        return cls(kernel, judged, np.linalg.solve(kernel.between(kernel.place(judged)) + noise, surprises))
+        likeness = kernel.between(kernel.place(judged))
+        likeness[:, is_by_table] *= _heed(judged.scores, cls.fully_heeding_score)[:, None]
+        return cls(kernel, judged, np.linalg.solve(likeness + noise, surprises), is_by_table)
 
     def chances(self, scores: Array) -> Array:
         """A linear estimate, which may lie outside 0 to 1."""
@@ -43,16 +48,27 @@ class Learner:
     def scores(self, rows: Traits) -> Array:
         """For each row, the score that would have given it its new chance from the start."""
         chunks = (rows[start : start + _CHUNK_ROWS] for start in range(0, len(rows), _CHUNK_ROWS))
-        shifts = [
-            self.kernel.weighted_sum(self.kernel.place(chunk), self._placed, self.weights, self._column_effects)
-            for chunk in chunks
-        ]
-        return np.asarray(np.sinh(np.arcsinh(rows.scores) + np.concatenate([np.empty(0), *shifts]) / self.slope))
+        shifts = np.concatenate([np.empty(0), *map(self._shifts, chunks)])
+        return np.asarray(np.sinh(np.arcsinh(rows.scores) + shifts / self.slope))
+
+    def _shifts(self, rows: Traits) -> Array:
+        placed, shifts = self.kernel.place(rows), np.zeros(len(rows))
+        for is_by_table, teachers in self._teachers.items():
+            heed = _heed(rows.scores, self.fully_heeding_score) if is_by_table else 1
+            shifts += heed * self.kernel.weighted_sum(placed, *teachers)
+        return shifts
 
     @cached_property
-    def _placed(self) -> Placed:
-        return self.kernel.place(self.judged)
+    def _teachers(self) -> dict[bool, tuple[Placed, Array, Array]]:
+        """By `is_by_table`: the judged rows, their weights, and their effects in each column."""
+        teachers = {}
+        for is_by_table in np.unique(self.is_by_table).tolist():
+            rows = np.flatnonzero(self.is_by_table == is_by_table)
+            placed, weights = self.kernel.place(self.judged[rows]), self.weights[rows]
+            teachers[is_by_table] = placed, weights, self.kernel.column_effects(placed, weights)
+        return teachers
 
-    @cached_property
-    def _column_effects(self) -> Array:
-        return self.kernel.column_effects(self._placed, self.weights)
+
+def _heed(scores: Array, fully: float) -> Array:
+    """A verdict on a typo or a wrong date is about that cell, and says little about rows that share the others."""
+    return np.asarray(np.square(np.clip(scores / fully, 0, 1)))

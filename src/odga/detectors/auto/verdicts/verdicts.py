@@ -28,6 +28,7 @@ class Judged:
 
     traits: Traits
     is_outlier: Array
+    is_by_table: Array  # whether a view of tables flags it
     hashes: Array  # two for each row: of its point, and of all of it
     excuses: tuple[Excuse | None, ...]  # None for an outlier
 
@@ -35,9 +36,11 @@ class Judged:
     def of(cls, rows: Scored, is_outlier: Array, model: Fitted) -> "Judged":
         excuses = iter(() if is_outlier.all() else excuses_of(rows.take(np.flatnonzero(~is_outlier)), model))
         hashes = np.column_stack([point_hashes(rows.points), row_hashes(rows)])
-        return cls(
-            Traits.of(rows, model), is_outlier, hashes, tuple(None if real else next(excuses) for real in is_outlier)
-        )
+        suspects = [] if rows.table is None else model.table_views.blame(rows.table)
+        by_table = [suspect.row for suspect in suspects if suspect.surprise > model.threshold]
+        is_by_table = np.isin(np.arange(len(is_outlier)), by_table)
+        own_excuses = tuple(None if real else next(excuses) for real in is_outlier)
+        return cls(Traits.of(rows, model), is_outlier, is_by_table, hashes, own_excuses)
 
     @classmethod
     def latest(cls, parts: Sequence["Judged"]) -> "Judged":
@@ -45,8 +48,8 @@ class Judged:
         hashes, excuses = np.vstack([part.hashes for part in parts]), [one for part in parts for one in part.excuses]
         kept = np.sort(len(hashes) - 1 - np.unique(hashes[::-1, 1], return_index=True)[1])
         traits = Traits.joined([part.traits for part in parts])
-        is_outlier = np.concatenate([part.is_outlier for part in parts])
-        return cls(traits[kept], is_outlier[kept], hashes[kept], tuple(excuses[place] for place in kept))
+        is_outlier, is_by_table = np.hstack([[part.is_outlier, part.is_by_table] for part in parts])[:, kept]
+        return cls(traits[kept], is_outlier, is_by_table, hashes[kept], tuple(excuses[place] for place in kept))
 
     def own_verdicts(self, rows: Scored) -> tuple[Array, Array]:
         """Which of the rows were themselves confirmed, and which dismissed."""
@@ -131,7 +134,7 @@ def learn(earlier: Verdicts | None, chunks: Iterable[Scored], is_outlier: Any, m
         judged = Judged.latest(parts)
         check_count(len(judged.is_outlier))
         kernel = earlier.learner.kernel if earlier else Kernel.fit(model.references.cells)
-        return Verdicts(judged, Learner.fit(kernel, judged.traits, judged.is_outlier))
+        return Verdicts(judged, Learner.fit(kernel, judged.traits, judged.is_outlier, judged.is_by_table))
 
 
 def check_count(n_verdicts: int) -> None:
