@@ -63,6 +63,14 @@ def test_a_dismissed_cluster_stays_quiet_when_another_is_confirmed(columns):
     assert flags(model, np.vstack([fine, real])) == [False] * 15 + [True] * 15
 
 
+def test_confirming_unrelated_errors_flags_no_clean_rows():
+    table = pl.read_csv(orders_with_errors()[0].encode())
+    model = AutoODGA().fit(table)
+    before = flags(model, table)
+    for row in np.flatnonzero(before).tolist():
+        assert flags(model.review(table[[row]], [True]), table) == before
+
+
 def test_dismissals_flag_no_new_rows():
     X = gaussian(2000)
     model = AutoODGA().fit(X)

@@ -12,7 +12,7 @@ from odga.review.access import Access
 
 
 def number(state):
-    return int(state["row"]["title"].removeprefix("Row "))
+    return int(state["row"]["title"].removeprefix("Row ").replace(",", ""))
 
 
 def test_a_killed_run_loses_nothing_and_the_next_goes_on(review):
@@ -46,6 +46,8 @@ def test_only_its_own_page_is_served(review):
     assert served.state()["judged"] == 0
     assert not Path("orders.csv.verdicts.csv").exists()
     assert b"SECRET" not in served.request("GET", "/state")[1]
+    served.act("fine")
+    assert "SECRET" not in Path("orders.csv.verdicts.csv").read_text()
     assert "Cannot use port" in refusal("review", "orders.csv", "--port", served.parts.port)
 
 

@@ -1,6 +1,6 @@
 """The rows that a review can offer. They are so few that all can be scored again after each verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from odga.detectors.auto.verdicts import Scored
 from odga.detectors.model import Model
 from odga.explain.cells import cell_table
 from odga.kernels.matrix import Array, stored_per_row
-from odga.pipeline.batches import InputSurvey
+from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Judged
 from odga.pipeline.passes import ScoredInput, rows_at, score_all
 from odga.pipeline.ranking import ranks_of
@@ -27,7 +27,7 @@ class Candidates:
     table: Table
     rows: Array  # their numbers in the input
     chunks: list[Scored]
-    results: pl.DataFrame  # their rows of an output, from before this review
+    results: pl.DataFrame  # their rows of an output, from before this review, without the ignored columns
     patterns: Array  # of the rows that were flagged then, and None for the others
     flagged_elsewhere: int
 
@@ -47,7 +47,14 @@ class Candidates:
 
         flagged = np.flatnonzero(scored.scores[rows] > model.threshold)
         diagnoses = scored.model.diagnoses(table.data[flagged]) if len(flagged) else []
-        results = _results(table, rows, scored.scores[rows], ranks[rows], flagged, [each.reason for each in diagnoses])
+        results = _results(
+            _without_ignored(table, model),
+            rows,
+            scored.scores[rows],
+            ranks[rows],
+            flagged,
+            [each.reason for each in diagnoses],
+        )
         patterns = np.full(len(rows), None)
         patterns[flagged] = [diagnosis.pattern if diagnosis.main_clues else None for diagnosis in diagnoses]
         elsewhere = int(np.count_nonzero(np.delete(scores, rows) > model.threshold))
@@ -63,10 +70,10 @@ class Candidates:
         return np.concatenate([np.logical_or(*model.verdicts.judged.own_verdicts(chunk)) for chunk in self.chunks])
 
 
-def no_results(survey: InputSurvey) -> pl.DataFrame:
+def no_results(scored: ScoredInput) -> pl.DataFrame:
     """The columns of `Candidates.results`."""
     none = np.empty(0, np.int64)
-    return _results(survey.template, none, np.empty(0), none, none, [])
+    return _results(_without_ignored(scored.survey.template, scored.model), none, np.empty(0), none, none, [])
 
 
 def _results(
@@ -74,3 +81,10 @@ def _results(
 ) -> pl.DataFrame:
     results, _ = result_rows(Judged(table, 0, scores, ranks, flagged, reasons, [], cell_table([], table.data[:0]), []))
     return results if isinstance(table.data, pl.DataFrame) else results.with_columns(row=rows)
+
+
+def _without_ignored(table: Table, model: Model) -> Table:
+    if not isinstance(table.data, pl.DataFrame):
+        return table
+    ignored = {name for name, role in roles_in(model, table).items() if role == "ignore"}
+    return replace(table, data=table.data[[name for name in table.data.columns if name not in ignored]])

@@ -35,13 +35,16 @@ class VerdictFiles:
 
     def resume(self, scored: ScoredInput) -> tuple[Queue, tuple[str, ...]]:
         """Also gives the notes on the run."""
-        columns, sheets = no_results(scored.survey), [self.sheet]
+        columns, sheets = no_results(scored), [self.sheet]
         # A sheet with rows that have no verdict is the user's own, and is only read.
         is_journal = self.sheet is None or len(self.sheet.rows) == self.sheet.table.n_rows
         if not (self.given and is_journal and (journal := Journal(self.given, columns)).can_grow):
             journal = Journal(_beside(self.inputs), columns)
             if not journal.can_grow:
-                raise InputError(f"{journal.path} has other columns than a review of this input writes. Rename it.")
+                raise InputError(
+                    f"{journal.path} has other columns than this review writes. "
+                    "Rename it, and give the new name to --verdicts."
+                )
             sheets.append(_sheet(str(journal.path)))
         check_writable(journal.path, self.inputs)
         model, survey = scored.model, scored.survey

@@ -49,7 +49,7 @@ def _row(queue: Queue, survey: InputSurvey, place: int) -> dict[str, object]:
         facts.append(str(table.row_names[place]))
     group = queue.group_of(place)
     return {
-        "title": f"Row {number}",
+        "title": f"Row {number:,}",
         "facts": [*facts, f"score {show_score(float(scores[place]))}"],
         "isFlagged": bool(scores[place] > model.threshold),
         "detail": row_detail(diagnosis),

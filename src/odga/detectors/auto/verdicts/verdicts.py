@@ -67,7 +67,10 @@ class Judged:
 class Verdicts:
     judged: Judged
     learner: Learner
-    flagging_chance: float = 0.5  # that a row needs to become flagged through its likeness to others
+    # The chance that a row needs to become flagged. Only dismissals show where a likeness ends, so it starts higher.
+    flagging_chance: float = 0.5
+    early_margin: float = 0.3
+    dismissals_to_halve_it: float = 4.0
 
     def __len__(self) -> int:
         return len(self.judged.is_outlier)
@@ -77,7 +80,7 @@ class Verdicts:
         traits, threshold = Traits.of(rows, model), model.threshold
         scores = self.learner.scores(traits)
         was_flagged = rows.scores > threshold
-        is_likely = (self.learner.chances(scores) > self.flagging_chance) & self.judged.is_outlier.any()
+        is_likely = (self.learner.chances(scores) > self._needed_chance) & self.judged.is_outlier.any()
         is_flagged = was_flagged | (is_likely & (scores > threshold))
 
         doubtful = np.flatnonzero(was_flagged & ~(is_likely & (scores > rows.scores)))
@@ -108,6 +111,10 @@ class Verdicts:
             "Lowered by your verdicts on other rows": moved,
         }
         return list(np.select(list(remarks.values()), list(remarks), "").tolist())
+
+    @property
+    def _needed_chance(self) -> float:
+        return self.flagging_chance + self.early_margin / (1 + len(self._excuses) / self.dismissals_to_halve_it)
 
     @cached_property
     def _excuses(self) -> list[Excuse]:
