@@ -90,7 +90,7 @@ def test_rows_like_the_confirmed_ones_rise_and_say_so():
 
 
 def test_a_confirmed_typo_or_wrong_date_flags_no_ordinary_look_alikes():
-    table, _ = orders_with_errors()
+    table = pl.read_csv(orders_with_errors()[0].encode())
     model = AutoODGA().fit(table)
     flagged = np.flatnonzero(model.predict(table) == -1)
     ordinary = table.filter(model.outlier_score(table) < 2)
