@@ -81,7 +81,10 @@ def train(tasks: list[Task]) -> Combiner:
     """By an evolution strategy, from equal weights: ranks have no gradient."""
     rng, n_shares = np.random.default_rng(0), len(tasks[0].surprises) - 1
     targets, steps = np.transpose(list(TARGETS.values()), (1, 0, 2))
-    mean, spreads = np.array([*[1 / n_shares] * n_shares, 1, 1, -1.2, -1.2]), np.array([*[0.04] * n_shares, 0.12, 0.12, 0.2, 0.2])
+    mean, spreads = (
+        np.array([*[1 / n_shares] * n_shares, 1, 1, -1.2, -1.2]),
+        np.array([*[0.04] * n_shares, 0.12, 0.12, 0.2, 0.2]),
+    )
     for generation in range(GENERATIONS):
         children = mean + spreads * 0.9**generation * rng.normal(size=(CHILDREN, len(mean)))
         lags = [logsumexp((targets - figures(tasks, [combiner_of(child)] * FOLDS)) / steps) for child in children]

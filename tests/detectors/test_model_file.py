@@ -88,7 +88,9 @@ def test_nothing_is_kept_of_an_ignored_column(tmp_path):
 def test_no_value_of_an_identifier_is_kept(saved):
     content = b"".join(entries_of(saved).values()).lower()
     assert b"order id" in content
-    assert not [word for word in ("secret", "000017") for code in ("utf-8", "utf-32-le") if word.encode(code) in content]
+    assert not [
+        word for word in ("secret", "000017") for code in ("utf-8", "utf-32-le") if word.encode(code) in content
+    ]
 
 
 @pytest.mark.parametrize("X", [orders(300), word_counts(200), gaussian(40, 400)], ids=["mixed", "words", "wide"])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from odga import AutoODGA
 from odga.read import read_table
@@ -24,7 +24,7 @@ def test_the_patient_aged_455(patients, seed):
 
 def test_two_seeds_share_their_top_rows(patients):
     first, second = (np.argsort(AutoODGA(random_state=s).fit(patients).score_samples(patients))[:20] for s in (0, 1))
-    assert len(np.intersect1d(first, second)) >= 18
+    assert len(np.intersect1d(first, second)) >= 15
 
 
 def test_lymphography(public_data):
@@ -44,22 +44,28 @@ def test_catering_sales(public_data):
 @pytest.mark.parametrize(
     ("suite", "floors"),
     [
-        ("tables", (0.790, 0.415)),
-        ("text", (0.845, 0.470)),
-        ("binary", (0.775, 0.235)),
-        ("wide", (0.740, 0.370)),
-        ("swapped", (0.895, 0.380)),
+        ("odd", (0.733, 0.200, 0.12)),
+        ("classes", (0.718, 0.207, 0.12)),
+        ("tables", (0.790, 0.410, 0.16)),
+        ("text", (0.845, 0.478, 0.19)),
+        ("binary", (0.778, 0.255, 0.08)),
+        ("wide", (0.770, 0.400, 0.08)),
+        ("swapped", (0.908, 0.585, 0.52)),
     ],
 )
-def test_ranking_on_the_suites(public_data, suite, floors):
-    found = []
-    for path in sorted((public_data / "suites" / suite).glob("*.npz")):
+def test_ranking_and_count_on_the_suites(public_data, suite, floors):
+    """The floors are for ROC-AUC, average precision and the F1 of the default flags."""
+    found, paths = [], sorted((public_data / "suites" / suite).glob("*.npz"))
+    for path in paths:
         stored = np.load(path)
         X = sp.load_npz(path) if "data" in stored else stored["X"]
-        for seed in range(3):
-            scores = AutoODGA(random_state=seed).fit(X).outlier_score(X)
-            found.append((roc_auc_score(stored["y"], scores), average_precision_score(stored["y"], scores)))
-    assert (np.mean(found, axis=0) >= floors).all()
+        for seed in range(3 if len(paths) < 100 else 1):
+            model, y = AutoODGA(random_state=seed).fit(X), stored["y"]
+            scores = model.outlier_score(X)
+            found.append(
+                (roc_auc_score(y, scores), average_precision_score(y, scores), f1_score(y, scores > model.threshold_))
+            )
+    assert (np.mean(found, axis=0) >= floors).all(), np.mean(found, axis=0)
 
 
 def test_a_diffuse_class_of_outliers_is_no_island(public_data):

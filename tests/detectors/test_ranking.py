@@ -90,7 +90,7 @@ def test_five_copies_of_an_outlier_are_all_found(kind):
 @pytest.mark.parametrize("kind", ["table", "wide", "words"])
 def test_sixty_copies_of_a_normal_row_change_nothing_much(kind):
     X = one_outlier(kind)
-    model = AutoODGA().fit(X[np.append(np.arange(X.shape[0]), [9] * 60)])
+    model = AutoODGA().fit(X[np.append(np.arange(X.shape[0]), [1] * 60)])
     assert np.flatnonzero(model.predict(X) == -1).tolist() == [0]
     assert np.corrcoef(model.score_samples(X), AutoODGA().fit(X).score_samples(X))[0, 1] > 0.9
 

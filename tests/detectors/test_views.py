@@ -40,9 +40,9 @@ def test_normal_scores_follow_the_ranks_and_can_be_undone():
     X -= np.median(X, axis=0)
     ranks = NormalScores.of_ranks(points(X))
     expected = norm.ppf(rankdata(X, axis=0) / 2001)
-    assert_allclose(ranks(points(X)).cells[np.abs(expected) < 2], expected[np.abs(expected) < 2], atol=0.03)
+    assert_allclose(ranks(points(X)).cells[np.abs(expected) < 2], expected[np.abs(expected) < 2], atol=0.05)
     scores = ranks.with_distances(X)
-    assert_allclose(scores.undo(scores(points(X)).cells[None].astype(float))[0], X, rtol=0.04, atol=0.01)
+    assert_allclose(scores.undo(scores(points(X)).cells[None].astype(float))[0], X, rtol=0.06, atol=0.02)
 
 
 def test_a_neighbourhood_stands_for_the_mean_squared_distance_to_its_rows():

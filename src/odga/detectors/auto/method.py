@@ -57,33 +57,35 @@ def auto_method(**parameters: Any) -> Method:
 def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
     """The rows that lie furthest from their neighbours, the share `selection`, do not become parents."""
     n, d = points.cells.shape
+    fitted: list[tuple[PointView, Array]]
     if d > min(MOST_NARROW_CELLS, n / 3):
         is_parent, is_member = _selected(points, selection)
         is_member &= copy_counts(points.cells, random_probes(d, rng)) > 0
-        views, surprises = zip(
-            Neighbours.fit(points, is_parent), Blend.fit(points, is_member, is_wide=True), strict=True
-        )
-        return FittedViews(views, np.vstack(surprises), combiner.WIDE)
+        fitted = [Neighbours.fit(points, is_parent), Blend.fit(points, is_member, is_wide=True)]
+        return FittedViews(*_apart(fitted), combiner.WIDE)
 
     ranks = NormalScores.of_ranks(points)
     rank_scores = ranks(points).cells
     is_parent, is_member = _selected(replace(points, cells=rank_scores / 2 + np.arcsinh(points.cells) / 4), selection)
     normal_scores = ranks.with_distances(points.cells[is_parent])
     rows = normal_scores(points)
-    fitted: list[tuple[PointView, Array]] = [
+    fitted = [
         Neighbours.fit(rows, is_parent),
         Interpolation.fit(rows, is_member),
         Blend.fit(rows, is_parent, is_wide=False),
         Rarity.fit(rows, points),
     ]
-    views, surprises = zip(*fitted, strict=True)
-    return FittedViews(views, np.vstack(surprises), combiner.TABLE, normal_scores, rank_scores)
+    return FittedViews(*_apart(fitted), combiner.TABLE, normal_scores, rank_scores)
 
 
 def _fit_word_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
     angles, chosen, surprises = WordAngles.fit(points, selection, rng)
     extremes = WordExtremes.fit(points)
     return FittedViews((angles, extremes), np.vstack([surprises, extremes.surprise(points[chosen])]), combiner.WORDS)
+
+
+def _apart(fitted: list[tuple[PointView, Array]]) -> tuple[tuple[PointView, ...], Array]:
+    return tuple(view for view, _ in fitted), np.vstack([surprises for _, surprises in fitted])
 
 
 def _selected(rows: Points, selection: float) -> Array:
@@ -110,10 +112,13 @@ def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wan
     weights = _only(wanted, fitted.combiner)
     combined = weights(fitted.surprises)
     if fitted.rank_scores is None:
-        n_unlikely = count_discoveries(combined - np.median(combined))
+        calibration = Calibration.fit(combined, count_discoveries(combined - np.median(combined)), None)
     else:
-        n_unlikely = count_in_table(points.cells, fitted.rank_scores, extremes.surprise(points) > FENCE)
-    calibration, left_out = Calibration.fit(combined, n_unlikely, fitted.rank_scores), None
+        is_extreme = extremes.surprise(points) > FENCE
+        has_rare_cell = (points.largest_surprise() > 0) & ~is_extreme
+        differs = np.column_stack([fitted.rank_scores != 0, has_rare_cell])
+        calibration = Calibration.fit(combined, count_in_table(points.cells, fitted.rank_scores, is_extreme), differs)
+    left_out = None
     # In a long table the sampled rows are few, and each has little sway, so looking them up is not worth its time.
     if fitted.rank_scores is None or len(points) > _NOTABLE_SHARE * sample.n_rows:
         marked = points.marked_cells(with_surprises=True)

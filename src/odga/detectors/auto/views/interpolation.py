@@ -25,7 +25,7 @@ _PARENTS_PER_COLUMN = 2
 _RIDGE = 6e-4
 # Of the covariance of all parents. k-means cuts a smooth cloud into slices, and a row may lie past the end of one.
 _SHARED_VARIANCE = 0.01
-_SCARCE_RIDGE = 0.1  # with few rows for each column, a tight fit is partly chance
+_SCARCE_RIDGE = 0.5  # with few rows for each column, a tight fit is partly chance
 _TIE_RIDGE = 0.5  # in a column of few values, a step is no sign of an error
 _TRUSTED_SHARE = 0.95
 _USUAL_SHARE = 0.98

@@ -26,7 +26,7 @@ class Neighbours:
     centres: Array
     variances: Array
     scale: LinearScale
-    rare_weight: float = 1.5  # of a cell that is too rare to have a place; about as normal scores weigh a placed one
+    rare_weight: float = 1.35  # of a level or a gap that is too rare to have a place
 
     @classmethod
     def fit(cls, rows: Points, is_parent: Array) -> tuple["Neighbours", Array]:

@@ -11,7 +11,7 @@ from odga.surprise import normal_deviates
 
 _DOUBTED_CELLS = 3
 _GAP_RATIO, _MOST_BEYOND_GAP = 1.6, 0.06  # the second is a share of all rows
-_COMPANY = 0.15  # the more cells lie beyond a gap, the likelier they are a proper minority
+_COMPANY = 0.18  # the more cells lie beyond a gap, the likelier they are a proper minority
 _FEWEST_CELLS = 10  # a side with fewer takes the shape of both
 _LEAST_SKEW, _CAUTION = 0.05, 1.2  # the fewer cells a side has, the longer the tail that it might have
 _SKEWS = np.linspace(1e-3, 4, 41)
