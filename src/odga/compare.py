@@ -25,13 +25,13 @@ from odga.kernels.matrix import Array, Matrix, dense, side_by_side, stack, tidy,
 from odga.parsing import Spelling
 from odga.parsing.levels import level_key
 from odga.parsing.text import fold
-from odga.read.table import Table, counted, excerpt
+from odga.read.table import Table
+from odga.wording import counted, excerpt, listed
 from odga.write.comparison import Comparison
 
 # These two compare every row with every row that they learnt from.
 _LOF_ROWS, _SVM_ROWS = 4096, 1024
 _CURVE_POINTS = 200
-_MOST_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Task:
         levels = {text: level_key(text) for text in texts.unique(maintain_order=True)}
         for value in outlier_values:
             if level_key(value) not in levels.values():
-                held = f"{excerpt(labels.name)}. It holds {_listed(list(levels))}"
+                held = f"{excerpt(labels.name)}. It holds {listed(levels)}"
                 raise InputError(f"No row of {table.name} has {excerpt(value)} in {held}.")
         wanted = set(map(level_key, outlier_values))
         is_outlier = texts.is_in([text for text, level in levels.items() if level in wanted]).to_numpy()
@@ -139,7 +139,7 @@ def _split_label(table: Table, label: str) -> tuple[pl.Series, Rows]:
     name = label if label in known else next((name for name in known if fold(name) == fold(label)), None)
     if name is None:
         # A label is usually the last column.
-        hint = f"It has {_listed([*side.columns, *names[::-1]])}." if known else "It is a matrix without named fields."
+        hint = f"It has {listed([*side.columns, *names[::-1]])}." if known else "It is a matrix without named fields."
         raise InputError(f"{table.name} has no column {excerpt(label)}. {hint}")
     if name in side.columns:
         return side[name], rows
@@ -150,11 +150,6 @@ def _split_label(table: Table, label: str) -> tuple[pl.Series, Rows]:
     is_label = np.array(names) == name
     labels = dense(Selection(np.flatnonzero(is_label)).inside(rows))[:, 0]
     return pl.Series(name, labels), Selection(np.flatnonzero(~is_label)).inside(rows)
-
-
-def _listed(texts: Sequence[str]) -> str:
-    rest = len(texts) - _MOST_LISTED
-    return ", ".join(map(excerpt, texts[:_MOST_LISTED])) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _ours(method: type[Detector], data: Unlabelled, seed: int) -> Array:

@@ -49,10 +49,10 @@ def review(
 
     from odga.parsing import Spelling
     from odga.pipeline.job import Job
-    from odga.read.table import counted
     from odga.review.access import Access
     from odga.review.resuming import VerdictFiles
     from odga.review.server import Server, listen
+    from odga.wording import counted
 
     if model:
         _refuse_fitting_options()

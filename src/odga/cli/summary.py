@@ -10,9 +10,9 @@ from odga.cli.terminal import inert
 from odga.explain.clues import describe_group
 from odga.explain.describer import shortened
 from odga.pipeline.outputs import Outputs
-from odga.read.table import counted
+from odga.wording import counted
 from odga.write.findings import CellCount, Duplicates, Findings, StrangeRow, headline
-from odga.write.outputs import STANDARD_OUTPUT
+from odga.write.streams import STANDARD_OUTPUT
 
 _MOST_NAMES = 5
 _MOST_GROUPS = 8

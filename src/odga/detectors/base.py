@@ -157,10 +157,6 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         """A sentence for each column that has changed as a whole since fitting, such as to another unit."""
         return [str(shift) for shift in fork_safe(self._model.shifts, X)]
 
-    def map_rows(self, X: Any) -> Array:
-        """x and y for each of up to a few thousand rows: similar rows lie together, and strange ones further out."""
-        return fork_safe(self._model.places, X, self.n_jobs)
-
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file that `odga.load` opens. It holds no code."""
         write_model(path, self._model)

@@ -22,7 +22,8 @@ from odga.parsing import Spelling
 from odga.parsing.text import fold
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, Result, no_progress
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS, conformed, padded
-from odga.read.table import Table, excerpt
+from odga.read.table import Table
+from odga.wording import excerpt
 
 
 def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Progress = no_progress) -> Model:

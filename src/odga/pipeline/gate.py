@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from odga.read.table import counted
+from odga.wording import counted
 from odga.write.findings import Findings, percentage
 
 _NAMED_COLUMNS = 5

@@ -19,7 +19,7 @@ from odga.pipeline.passes import ScoredInput, score_all, scored_input
 from odga.pipeline.spill import Spill
 from odga.pipeline.survey import survey_of
 from odga.read import ReadOptions, Table, check_readable
-from odga.read.notes import listed
+from odga.wording import listed
 from odga.write.findings import Findings
 
 BATCH_BYTES = 16 * 2**20

@@ -23,7 +23,8 @@ from odga.pipeline.tables import RESULT_COLUMNS
 from odga.read import Table, shown_name
 from odga.store.archive import write_model
 from odga.write.findings import Findings
-from odga.write.outputs import STANDARD_OUTPUT, byte_output, check_outputs
+from odga.write.outputs import check_outputs
+from odga.write.streams import STANDARD_OUTPUT, byte_output
 from odga.write.tables import check_format, check_size, table_writer
 
 

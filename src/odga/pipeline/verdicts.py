@@ -21,7 +21,7 @@ from odga.pipeline.matching import find_rows
 from odga.pipeline.passes import rows_at
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
 from odga.read import Table, read_table
-from odga.read.table import counted, excerpt
+from odga.wording import counted, excerpt
 from odga.write.plain_cells import without_defusing
 
 VERDICT = "verdict"

@@ -11,9 +11,10 @@ from scipy import sparse
 
 from odga.errors import InputError
 from odga.read.columns import check_width, column_names, named_table
-from odga.read.notes import Note, NoteKind, listed
+from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
-from odga.read.table import ReadOptions, Table, excerpt
+from odga.read.table import ReadOptions, Table
+from odga.wording import excerpt, listed
 
 _SPARSE_PARTS = ("format", "shape", "data", "indices", "indptr", "row", "col", "coords", "offsets", "_is_array")
 _USUAL_NAMES = ("X", "x", "data", "features", "fea")

@@ -11,7 +11,8 @@ from odga import limits
 from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.parsing.text import text_of
-from odga.read.table import Table, excerpt
+from odga.read.table import Table
+from odga.wording import excerpt
 
 _LARGEST_EXACT_FLOAT = 2**53
 _JUDGED_ROWS = 100

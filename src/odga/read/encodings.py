@@ -8,7 +8,7 @@ from itertools import islice
 from odga import limits
 from odga.errors import InputError
 from odga.read.source import Source
-from odga.read.table import excerpt
+from odga.wording import excerpt
 
 # With cp1250 among them, chardet takes some Spanish and British files for it.
 _ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030", "cp932", "big5", "cp949")

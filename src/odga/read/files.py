@@ -11,8 +11,9 @@ from odga.errors import InputError
 from odga.read.addresses import Address, parse_address, shown_name
 from odga.read.formats import FORMATS, POSTGRESQL, Format, find_format
 from odga.read.source import Source, locate
-from odga.read.table import Piece, ReadOptions, Table, excerpt, held_piece
+from odga.read.table import Piece, ReadOptions, Table, held_piece
 from odga.read.transpose import transposed
+from odga.wording import excerpt
 
 BATCH_BYTES = 32 * 2**20
 _NO_OPTIONS = ReadOptions()

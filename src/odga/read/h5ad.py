@@ -15,9 +15,10 @@ from scipy.sparse import csr_array
 
 from odga.errors import InputError
 from odga.read.columns import column_names, typed_column
-from odga.read.notes import Note, NoteKind, listed
+from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
-from odga.read.table import Piece, ReadOptions, Table, excerpt
+from odga.read.table import Piece, ReadOptions, Table
+from odga.wording import excerpt, listed
 
 _BYTES_PER_ENTRY = 12
 

@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 
 from odga.errors import InputError
 from odga.read.source import Source
-from odga.read.table import Piece, ReadOptions, Table, excerpt
+from odga.read.table import Piece, ReadOptions, Table
 from odga.read.text import Block, Text, open_text
+from odga.wording import excerpt
 
 _BYTES_AT_ONCE = 2**22
 

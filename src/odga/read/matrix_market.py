@@ -13,9 +13,10 @@ from odga.errors import InputError
 from odga.read.arrays import as_rows
 from odga.read.columns import column_names
 from odga.read.source import Source, locate
-from odga.read.table import ReadOptions, Table, excerpt
+from odga.read.table import ReadOptions, Table
 from odga.read.tenx import label_files
 from odga.read.text import open_text
+from odga.wording import excerpt
 
 _PREAMBLE = re.compile(rb"(?:\s*+%[^\n]*+)*")
 _NO_NUMBER = re.compile(rb"(?<!\S)(?![-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|nan|inf(?:inity)?)(?!\S))\S+", re.I)

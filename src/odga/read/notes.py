@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import groupby
 
-from odga.read.table import counted, excerpt
+from odga.wording import counted, excerpt, joined, listed
 
 _KEPT_LINES = 1000
-_LISTED = 12
+_LISTED_RUNS = 12
 _KEEP_ROWS = "--header LINE keeps every row."
 
 
@@ -81,13 +81,12 @@ class Note:
         """Such as "lines 2, 5 to 9 and 30 more"."""
         runs = [[line for _, line in run] for _, run in groupby(enumerate(self.lines), lambda pair: pair[1] - pair[0])]
         words, n_named = list[str](), 0
-        for run in runs[:_LISTED]:
+        for run in runs[:_LISTED_RUNS]:
             words += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run)
             n_named += len(run)
         if n_named < self.count:
             words.append(f"{self.count - n_named:,} more")
-        joined = " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-        return f"line{'' if self.count == 1 else 's'} {joined}"
+        return f"line{'' if self.count == 1 else 's'} {joined(words)}"
 
 
 def note_on(kind: NoteKind, lines: Iterable[int]) -> tuple[Note, ...]:
@@ -113,9 +112,3 @@ def merged_notes(batches: Iterable[Sequence[Note]]) -> list[Note]:
                 lines = (known.lines + note.lines)[:_KEPT_LINES]
                 merged[key] = replace(known, count=known.count + note.count, lines=lines)
     return list(merged.values())
-
-
-def listed(names: Iterable[str]) -> str:
-    """The first few names, quoted."""
-    quoted = [excerpt(name) for name in names]
-    return ", ".join(quoted[:_LISTED]) + (", …" if len(quoted) > _LISTED else "")

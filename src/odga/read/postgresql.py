@@ -12,7 +12,8 @@ from adbc_driver_postgresql import StatementOptions
 from odga.errors import InputError
 from odga.read.addresses import Address
 from odga.read.columns import named_table
-from odga.read.table import Piece, ReadOptions, Table, excerpt, held_piece
+from odga.read.table import Piece, ReadOptions, Table, held_piece
+from odga.wording import excerpt
 
 _LAST_SEMICOLON = re.compile(r";(?:\s|;|--[^\n']*)*\Z")
 _MOST_DIGITS = 38

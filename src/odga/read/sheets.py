@@ -24,12 +24,13 @@ from odga.parsing.text import text_of
 from odga.read.columns import check_width, column_names, margin_roles, typed_column
 from odga.read.footer import without_totals
 from odga.read.header import SAMPLE_ROWS, Row, find_header, span
-from odga.read.notes import Note, NoteKind, listed, note_of_count, note_on
+from odga.read.notes import Note, NoteKind, note_of_count, note_on
 from odga.read.rows import Rows
 from odga.read.sheet_xml import check_extent, merged_ranges_in_ods
 from odga.read.source import Source
 from odga.read.sums import find_sums
-from odga.read.table import ReadOptions, SheetPlace, Table, excerpt
+from odga.read.table import ReadOptions, SheetPlace, Table
+from odga.wording import excerpt, listed
 
 # The day numbers of 9999-12-31, which stands for "no end". Calamine leaves its last moments as numbers.
 _LAST_DAY = (2_958_465, 2_958_466)

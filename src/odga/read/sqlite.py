@@ -12,9 +12,9 @@ import polars as pl
 
 from odga.errors import InputError
 from odga.read.columns import named_table, typed_column
-from odga.read.notes import listed
 from odga.read.source import Source
-from odga.read.table import Piece, ReadOptions, Table, excerpt, held_piece
+from odga.read.table import Piece, ReadOptions, Table, held_piece
+from odga.wording import excerpt, listed
 
 _FIRST_ROWS = 256
 _BYTES_PER_VALUE = 48  # As a Python object.

@@ -107,13 +107,3 @@ def held_piece(table: Table) -> Piece:
     """Rows that have been read already."""
     rows = table.data
     return Piece(partial(replace, table), int(rows.estimated_size()) if isinstance(rows, pl.DataFrame) else 0)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def excerpt(text: str, length: int = 40) -> str:
-    """Quote a user's text for a one-line message."""
-    shown = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * length]).split())
-    return f'"{shown}"' if len(shown) <= length else f'"{shown[:length]}…"'

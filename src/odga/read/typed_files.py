@@ -11,7 +11,8 @@ import polars as pl
 
 from odga.errors import InputError
 from odga.read.columns import check_width, named_table
-from odga.read.table import Table, excerpt
+from odga.read.table import Table
+from odga.wording import excerpt
 
 _STDERR = 2
 _ACCEPT_OFFSETS = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"

@@ -13,8 +13,9 @@ from odga.read.arff_syntax import Attribute, parse_attribute, parse_instance
 from odga.read.columns import check_width, column_names, named_table, whole_as_integers
 from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
-from odga.read.table import ReadOptions, Table, excerpt
+from odga.read.table import ReadOptions, Table
 from odga.read.text import LINE_END, open_text
+from odga.wording import excerpt
 
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
 _TIME_FIELDS = {"HH": "%H", "mm": "%M", "ss": "%S", "SSS": "%3f"}

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from odga.kernels.matrix import Array
+from odga.wording import joined
 from odga.write.charts import Frame
 from odga.write.html import render
 
@@ -71,12 +72,10 @@ class Comparison:
     @property
     def winner(self) -> str:
         """Who won, in one sentence."""
-        *others, last = self.winners
-        if len(others) > 2:
-            return f"{len(others) + 1} methods rank the outliers equally well."
-        return (
-            f"{', '.join(others)} and {last} rank the outliers best." if others else f"{last} ranks the outliers best."
-        )
+        winners = self.winners
+        if len(winners) > 3:
+            return f"{len(winners)} methods rank the outliers equally well."
+        return f"{joined(winners)} {'rank' if len(winners) > 1 else 'ranks'} the outliers best."
 
     @property
     def margin(self) -> str:

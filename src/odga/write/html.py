@@ -9,8 +9,9 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
-from odga.atomic import replacing
+from odga.wording import counted
 from odga.write.plain_cells import encodable
+from odga.write.streams import byte_output
 
 
 def render(template_name: str, package: str = "odga.write", **context: object) -> str:
@@ -19,8 +20,8 @@ def render(template_name: str, package: str = "odga.write", **context: object) -
 
 
 def write_page(path: str, page: str) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(page.encode())
+    with byte_output(path) as file:
+        file.write(page.encode())
 
 
 def embedded_json(value: object) -> Markup:
@@ -49,12 +50,8 @@ def _environment(package: str) -> Environment:
         return Markup("\n".join(loader.get_source(environment, name)[0] for name in names))
 
     environment.globals.update(assets=assets, digest=_digest, shorten=shorten)
-    environment.filters.update(thousands="{:,}".format, counted=_counted, tojson=embedded_json)
+    environment.filters.update(thousands="{:,}".format, counted=counted, tojson=embedded_json)
     return environment
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _digest(script: str) -> str:

@@ -1,21 +1,16 @@
-"""Where a command's outputs go, and the checks on that before the long work."""
+"""The checks on where a command's outputs go, before the long work."""
 
 import os
-import sys
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import IO
 
-from odga.atomic import check_writable, replacing
+from odga.atomic import check_writable
 from odga.errors import InputError
+from odga.write.streams import STANDARD_OUTPUT
 from odga.write.tables import check_format
 
-STANDARD_OUTPUT = ("-", "/dev/stdout")
 _NEED_A_FILE = ("--report", "--save")
-_HELD_BYTES = 2**24
 
 
 def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> None:
@@ -33,22 +28,6 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> N
             raise InputError(f"{option} and {other} both name standard output. Give one of them a file.")
         if os.path.realpath(path) == os.path.realpath(other_path) and not Path(path).is_char_device():
             raise InputError(f"{option} and {other} both name {path}. Give each its own file.")
-
-
-@contextmanager
-def byte_output(path: str) -> Iterator[IO[bytes]]:
-    """A file that appears whole or not at all; for "-", standard output gets its content at the end."""
-    if path != "-":
-        with replacing(path) as draft, draft.open("wb") as file:
-            yield file
-        return
-    with tempfile.SpooledTemporaryFile(_HELD_BYTES) as held:
-        yield held
-        held.seek(0)
-        sys.stdout.flush()
-        while block := memoryview(held.read(_HELD_BYTES)):
-            while block:  # Unbuffered, it may take only a part.
-                block = block[sys.stdout.buffer.write(block) :]
 
 
 def _files_behind(source: str) -> list[Path]:

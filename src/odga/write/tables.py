@@ -1,13 +1,12 @@
 """Result tables, written batch after batch in the format that the extension names."""
 
-import gzip
 import io
 import os
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Protocol, cast
+from typing import IO, Protocol
 
 import polars as pl
 
@@ -15,10 +14,11 @@ from odga.atomic import replacing
 from odga.errors import InputError
 from odga.write import excel_limits
 from odga.write.plain_cells import defuse_formulas, flatten
+from odga.write.streams import STANDARD_OUTPUT, byte_output, write_all
 
 _TEXT_FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson")
 _FORMATS = (*_TEXT_FORMATS, *(f"{extension}.gz" for extension in _TEXT_FORMATS), ".parquet", ".xlsx")
-_STREAMS = ("-", "/dev/stdout", os.devnull)
+_STREAMS = (*STANDARD_OUTPUT, os.devnull)
 _CELLS_AT_ONCE = 1_000_000
 _HELD_PARQUET_BYTES = 64 * 2**20
 
@@ -57,23 +57,17 @@ def table_writer(path: str | Path, numeric: Collection[str] = ()) -> Iterator[Wr
         sys.stdout.flush()
         yield _text_writer(sys.stdout.buffer, extension)
         sys.stdout.buffer.flush()
-        return
-    with replacing(path) as draft:
-        if extension == ".parquet":
-            with _parquet_writer(draft) as write:
-                yield write
-        elif extension == ".xlsx":
-            from odga.write.workbook import workbook_writer
+    elif extension == ".parquet":
+        with replacing(path) as draft, _parquet_writer(draft) as write:
+            yield write
+    elif extension == ".xlsx":
+        from odga.write.workbook import workbook_writer
 
-            with workbook_writer(draft, str(path), numeric) as write:
-                yield write
-        elif extension.endswith(".gz"):
-            # With no name or time in it, the same rows give the same bytes.
-            with draft.open("wb") as file, gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-                yield _text_writer(cast(IO[bytes], packed), extension.removesuffix(".gz"))
-        else:
-            with draft.open("wb") as file:
-                yield _text_writer(file, extension)
+        with replacing(path) as draft, workbook_writer(draft, str(path), numeric) as write:
+            yield write
+    else:
+        with byte_output(path) as file:
+            yield _text_writer(file, extension.removesuffix(".gz"))
 
 
 def _extension(path: str | Path) -> str:
@@ -93,10 +87,10 @@ def _text_writer(stream: IO[bytes], extension: str) -> Write:
         nonlocal needs_header
         if separator and needs_header:
             names = pl.DataFrame([batch.columns], orient="row")
-            _write_all(stream, _as_lines(names, separator))
+            write_all(stream, _as_lines(names, separator))
             needs_header = False
         for rows in batch.iter_slices(_CELLS_AT_ONCE // max(batch.width, 1) + 1):
-            _write_all(stream, _as_lines(rows, separator))
+            write_all(stream, _as_lines(rows, separator))
 
     return write
 
@@ -112,13 +106,6 @@ def _as_lines(rows: pl.DataFrame, separator: str | None) -> bytes:
     else:
         flatten(rows, keep_nested=True).write_ndjson(lines)
     return lines.getvalue()
-
-
-def _write_all(stream: IO[bytes], content: bytes) -> None:
-    """Unbuffered standard output, as with PYTHONUNBUFFERED, may take only a part and raise nothing."""
-    rest = memoryview(content)
-    while rest:
-        rest = rest[stream.write(rest) :]
 
 
 @contextmanager

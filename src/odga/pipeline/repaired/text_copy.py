@@ -1,7 +1,6 @@
 """Delimited text, copied line by line. Its encoding, quotes, line ends, titles and totals all stay as they are."""
 
 import codecs
-import gzip
 import io
 import re
 import shutil
@@ -9,14 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, cast
 
 from odga.errors import InputError
 from odga.pipeline.repaired.repairs import Repair, cannot_copy
 from odga.read.records import SPACES, cell_pattern, split_records
 from odga.read.source import Source
 from odga.read.table import Dialect
-from odga.write.outputs import STANDARD_OUTPUT, byte_output
+from odga.write.streams import STANDARD_OUTPUT, byte_output
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _SEPARATORS = {"csv": ",;", "tsv": "\t"}
@@ -36,8 +34,6 @@ def text_copy(path: str, source: Source, dialect: Dialect) -> Iterator[Callable[
         encoding = "utf-16-be" if source.head(2) == codecs.BOM_UTF16_BE else "utf-16-le"
     with ExitStack() as stack:
         target = stack.enter_context(byte_output(path))
-        if path.lower().endswith(".gz"):
-            target = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 3, target, mtime=0)))
         old = stack.enter_context(io.TextIOWrapper(source.open(), encoding, "surrogateescape", newline=""))
         new = io.TextIOWrapper(target, encoding, "surrogateescape", newline="")
         stack.callback(new.detach)
