@@ -215,7 +215,17 @@ def test_the_demos_orders_have_their_errors_found():
     assert "made-up" in said
     assert said.count(", found") == 7
     assert set(pl.read_csv("cells.csv")["row"]) == set(orders_with_errors()[1])
-    assert "  product: 1 typo" in run("demo", "orders").stdout.splitlines()
+    assert "  product: typo (1)" in run("demo", "orders").stdout.splitlines()
+
+
+def test_a_threshold_at_the_highest_score_is_not_shown():
+    assert "marks a score" in run("detect", "orders.csv").stdout
+    assert "marks a score" not in run("detect", "orders.csv", "--contamination", 0).stdout
+
+
+@pytest.mark.parametrize("arguments", [[""], ["orders.csv", "--verdicts", ""]])
+def test_an_empty_file_name(arguments):
+    assert refusal("detect", *arguments) == "odga: A file's name is empty."
 
 
 def test_columns_of_every_type_reach_every_output():

@@ -119,11 +119,11 @@ def test_a_workbook_keeps_its_sheets_styles_and_formulas():
 
 def test_every_kind_of_value_in_a_workbook():
     write_workbook("in.xlsx", [[None, None, None] if row == 300 else cells for row, cells in enumerate(parcels(False))])
-    values = ["=1+1 <&>", "007", True, 2.5, dt.datetime(2025, 3, 1, 12)]
+    values = ["=1+1 <&>", "007", "12E345", "12345678901234567891", True, 2.5e-9, dt.datetime(2025, 3, 1, 12)]
     with workbook_copy("out.xlsx", locate("in.xlsx"), read_table("in.xlsx").sheet) as copy:
         copy([Repair(4 + row, (), {1: value}) for row, value in enumerate(values)] + [Repair(4 + UNKNOWN, (), {2: 7})])
     sheet = openpyxl.load_workbook("out.xlsx")["R&D"]
-    assert [cell.value for (cell,) in sheet["C4:C8"]] == [*values[:4], 45717.5]
+    assert [cell.value for (cell,) in sheet["C4:C10"]] == [*values[:-1], 45717.5]
     assert (sheet["C4"].data_type, sheet.cell(4 + UNKNOWN, 4).value) == ("s", 7)
 
 

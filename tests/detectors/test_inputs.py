@@ -68,3 +68,9 @@ for X in (numpy.eye(3), scipy.sparse.coo_array(numpy.eye(3)), polars.DataFrame(n
 assert not {"sklearn", "anndata"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_files_name_is_not_taken_for_rows(tmp_path):
+    for name in ("orders.csv", tmp_path):
+        with pytest.raises(InputError, match="read_table"):
+            AutoODGA().fit(name)

@@ -46,6 +46,7 @@ def test_saving(sales_report, tmp_path):
         (9999, 10_000, "auto", "9,999 of 10,000 rows (99.9%) are outliers."),
         (14, 200, 0.07, "14 of 200 rows are flagged, with the threshold set to flag the strangest 7%."),
         (0, 20, 0.01, "None of 20 rows is flagged, with the threshold set to flag the strangest 1%."),
+        (2, 9, 0, "2 of 9 rows are flagged, with the threshold set to pass all the fitted rows."),
     ],
 )
 def test_headline(findings, n_flagged, n_rows, contamination, sentence):

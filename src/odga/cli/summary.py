@@ -44,7 +44,8 @@ def results(findings: Findings, top: int) -> Iterator[RenderableType]:
     if shown := [row for row in findings.strangest if row.rank <= top]:
         yield ""
         yield _table(shown)
-        yield f"* marks a score above the threshold, {_number(findings.threshold)}. Row 0 is the first row of data."
+        legend = f"* marks a score above the threshold, {_number(findings.threshold)}. "
+        yield f"{legend if findings.has_threshold else ''}Row 0 is the first row of data."
     # Groups of one say nothing that the table has not.
     if findings.groups and (findings.groups[0][1] > 1 or findings.n_flagged > top):
         yield ""
@@ -61,7 +62,7 @@ def results(findings: Findings, top: int) -> Iterator[RenderableType]:
 
 
 def what_was_written(findings: Findings, outputs: Outputs) -> Iterator[str]:
-    n_sure = sum(count.n_sure for count in findings.cell_counts)
+    n_sure = findings.n_sure_cells
     remarks = {"--repaired": f" ({counted(n_sure, 'cell')} changed)"}
     files = [path + remarks.get(option, "") for option, path in outputs.paths.items() if path not in STANDARD_OUTPUT]
     if files:
@@ -71,13 +72,13 @@ def what_was_written(findings: Findings, outputs: Outputs) -> Iterator[str]:
 
 
 def _cells_by_column(findings: Findings) -> list[str]:
-    """Such as "city: 12 typo, 1 rare". The column with the most comes first."""
+    """Such as "city: typo (12), rare (1)". The column with the most comes first."""
     columns: dict[str, list[CellCount]] = {}
     for count in findings.cell_counts:
         columns.setdefault(count.column, []).append(count)
     ordered = sorted(columns.items(), key=lambda pair: -sum(count.n_cells for count in pair[1]))
     return [
-        f"{shortened(name)}: {', '.join(f'{count.n_cells:,} {count.kind}' for count in counts)}"
+        f"{shortened(name)}: {', '.join(f'{count.kind} ({count.n_cells:,})' for count in counts)}"
         for name, counts in ordered
     ]
 

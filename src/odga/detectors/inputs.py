@@ -1,5 +1,6 @@
 """Checks on what the caller passes."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -59,6 +60,8 @@ def rows_to_score(X: Any, encoder: Encoder, detector: str) -> Rows:
 
 
 def _matrix(X: Any, fewest_rows: int = 1) -> Rows:
+    if isinstance(X, str | os.PathLike):
+        raise InputError("X must hold rows, not a file's name. To read a file, use odga.read.read_table(path).data.")
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     if type(X) in (np.ndarray, np.memmap) or sp.issparse(X):

@@ -75,7 +75,7 @@ class Job:
                 model, survey = teach(model, batches, survey)
             if sets_aside and (broken := [column_name(shift.column) for shift in shifts if shift.is_broken]):
                 model = model.despite(shifts)
-                survey = survey.noting(f"What is broken in {listed(broken)} has no part in the scores.")
+                survey = survey.noting(f"Rows are scored without the broken cells of {listed(broken)}.")
             with scored_input(model, batches, survey, self.progress) as scored:
                 yield scored._replace(shifts=shifts)
 

@@ -81,6 +81,8 @@ class Source:
 def locate(path: str | Path) -> Source:
     """Find the file, or the matrix in the 10x folder, or take in the pipe, that the user named."""
     name, file = shown_name(path), Path(path)
+    if not name:  # As when a script's variable is not set.
+        raise InputError("A file's name is empty.")
     is_piped = name == "-" or file.is_fifo()
     if name == "-":
         name, file = "standard input", _spool(sys.stdin.buffer)

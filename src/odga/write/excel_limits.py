@@ -1,10 +1,20 @@
 """What a sheet can hold. Known without importing the library that writes one."""
 
+import re
+
 from odga.errors import InputError
 
 ROWS = 1_048_576
 COLUMNS = 16_384
 CELL_CHARACTERS = 32_767
+DIGITS = 15
+_PLAIN_NUMBER = re.compile(r"(?!-[0.]+$)-?(0|[1-9][0-9]*)(?:\.([0-9]+))?")
+
+
+def decimal_places(text: str) -> int | None:
+    """None unless a sheet can show the same characters as a number, which it cannot for 007, 1E5 or a 20-digit ID."""
+    match = _PLAIN_NUMBER.fullmatch(text)
+    return places if match and len(match[1]) + (places := len(match[2] or "")) <= DIGITS else None
 
 
 def check_sheet(name: str, n_rows: int, n_columns: int) -> None:

@@ -1,5 +1,6 @@
 """What a run found, in a size that does not grow with the rows. The terminal and the report both show it."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from odga.explain.blame import CellKind
 from odga.explain.clues import Diagnosis
 from odga.explain.shifts import Shift
 from odga.kernels.matrix import Array
+from odga.wording import counted
 
 _BINS = 56
 _LARGEST_SCORE = 1e300
@@ -104,14 +106,28 @@ class Findings:
     def n_suspect_cells(self) -> int:
         return sum(count.n_cells for count in self.cell_counts)
 
+    @property
+    def n_sure_cells(self) -> int:
+        return sum(count.n_sure for count in self.cell_counts)
+
+    @property
+    def has_threshold(self) -> bool:
+        """When told to flag nothing, a model puts its threshold at the highest score, where it says nothing."""
+        is_highest = bool(self.strangest) and math.isclose(self.strangest[0].score, self.threshold, rel_tol=0.01)
+        return bool(self.n_flagged) or not is_highest
+
 
 def headline(findings: Findings) -> str:
     """The answer in one sentence."""
     n, flagged = findings.n_rows, findings.n_flagged
-    rows = f"{n:,} {'row' if n == 1 else 'rows'}"
+    rows = counted(n, "row")
     if not isinstance(findings.contamination, str):
         count = f"{flagged:,} of {rows} {'is' if flagged == 1 else 'are'}" if flagged else f"None of {rows} is"
-        return f"{count} flagged, with the threshold set to flag the strangest {100 * findings.contamination:g}%."
+        share = findings.contamination
+        setting = (
+            f"to flag the strangest {100 * share:g}%" if share else "to pass all the fitted rows"
+        )
+        return f"{count} flagged, with the threshold set {setting}."
     if not flagged:
         return f"No outliers in {rows}."
     return f"{flagged:,} of {rows} ({percentage(flagged, n)}) {'is an outlier' if flagged == 1 else 'are outliers'}."

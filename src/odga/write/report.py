@@ -27,7 +27,6 @@ def report_html(findings: Findings) -> str:
         rows=rows,
         ranks=ranks,
         by_rank={row.rank: row for row in rows},
-        has_threshold=_has_threshold(findings),
         group_of={pattern: index for index, (pattern, _) in enumerate(findings.groups)},
         cells_by_kind=_cells_by_kind(findings),
         columns_by_role=_columns_by_role(findings.roles),
@@ -43,12 +42,6 @@ def report_html(findings: Findings) -> str:
     download = download_of(findings, int(_DOWNLOAD_SHARE * room)) if rows else Download([], 0)
     details = {row.rank: detail_within(row.diagnosis, (1 - _DOWNLOAD_SHARE) * room / len(rows)) for row in rows}
     return page(details=details, download=download)
-
-
-def _has_threshold(findings: Findings) -> bool:
-    """When told to flag nothing, a model puts its threshold at the highest score, where it says nothing."""
-    rows = findings.strangest
-    return bool(findings.n_flagged) or not rows or show_score(rows[0].score) != show_score(findings.threshold)
 
 
 def _cells_by_kind(findings: Findings) -> dict[CellCount, list[SuspectCell]]:

@@ -26,7 +26,7 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
             "rows": findings.n_rows,
             "flagged": findings.n_flagged,
             "suspect_cells": findings.n_suspect_cells,
-            "repairable_cells": sum(count.n_sure for count in findings.cell_counts),
+            "repairable_cells": findings.n_sure_cells,
             "duplicate_rows": sum(found.n_rows for found in findings.duplicates if found.column is None),
             "shifts": len(findings.shifts),
         },

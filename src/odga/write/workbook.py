@@ -2,7 +2,6 @@
 
 import datetime as dt
 import math
-import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
@@ -17,7 +16,6 @@ from xlsxwriter.exceptions import FileCreateError
 from odga.write import excel_limits
 from odga.write.plain_cells import flatten
 
-_EXCEL_DIGITS = 15
 _FIRST_TRUE_DATE = (1900, 3)  # Excel has no earlier years, and believes in 29 February 1900.
 _DATE_PATTERNS = {
     dt.date: "yyyy-mm-dd",
@@ -25,8 +23,7 @@ _DATE_PATTERNS = {
     dt.time: "hh:mm:ss",
     dt.timedelta: "[h]:mm:ss",
 }
-_PLAIN_NUMBER = re.compile(r"(?!-[0.]+$)-?(0|[1-9][0-9]*)(?:\.([0-9]+))?")
-_FIXED_POINT = [f"{0:.{places}f}" for places in range(_EXCEL_DIGITS)]
+_FIXED_POINT = [f"{0:.{places}f}" for places in range(excel_limits.DIGITS)]
 _SUSPECT_LOOK = {"bg_color": "#FFD9C2", "font_color": "#8A2A08"}
 
 
@@ -100,10 +97,8 @@ class _Sheet:
             self._write_text(column, str(value), style)
 
     def _write_spelled(self, column: int, value: object, is_suspect: bool) -> None:
-        """As a number if the sheet then shows the same characters, which 007 or a 20-digit ID would not."""
-        match = _PLAIN_NUMBER.fullmatch(value) if isinstance(value, str) else None
-        if match and len(match[1]) + (places := len(match[2] or "")) <= _EXCEL_DIGITS:
-            self.grid.write_number(self.height, column, float(match[0]), self.style(_FIXED_POINT[places], is_suspect))
+        if isinstance(value, str) and (places := excel_limits.decimal_places(value)) is not None:
+            self.grid.write_number(self.height, column, float(value), self.style(_FIXED_POINT[places], is_suspect))
         else:
             self._write(column, value, is_suspect)
 
@@ -126,8 +121,8 @@ def _is_excel_number(value: object) -> bool:
     if isinstance(value, float):
         return math.isfinite(value)
     if isinstance(value, int):
-        return len(str(abs(value))) <= _EXCEL_DIGITS
-    return isinstance(value, Decimal) and len(value.as_tuple().digits) <= _EXCEL_DIGITS
+        return len(str(abs(value))) <= excel_limits.DIGITS
+    return isinstance(value, Decimal) and len(value.as_tuple().digits) <= excel_limits.DIGITS
 
 
 def _is_excel_date(value: object) -> bool:

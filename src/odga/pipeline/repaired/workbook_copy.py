@@ -20,11 +20,11 @@ from odga.parsing.text import text_of
 from odga.pipeline.repaired.repairs import Repair, cannot_copy
 from odga.read.source import Source
 from odga.read.table import SheetPlace
+from odga.write.excel_limits import decimal_places
 
 _BOOK, _RELATIONS, _CHAIN = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/calcChain.xml"
 _ROW = re.compile(r'(<((?:\w+:)?)row\b[^>]*?\br="(\d+)"[^>]*?(?<!/)>)(.*?)(?=</\2row>)', re.DOTALL)
 _CELL = re.compile(r'<((?:\w+:)?)c\b([^>]*?\br="([A-Z]+\d+)"[^>]*?)(?:/>|>(.*?)</\1c>)', re.DOTALL)
-_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -104,7 +104,8 @@ def _content(value: object, prefix: str, first_day: dt.datetime) -> tuple[str, s
         return "n", ""
     if isinstance(value, bool):
         return "b", f"<{prefix}v>{value:d}</{prefix}v>"
-    if _NUMBER.fullmatch(text := text_of(value)):
+    text = text_of(value)
+    if isinstance(value, int | float) or decimal_places(text) is not None:
         return "n", f"<{prefix}v>{text}</{prefix}v>"
     text = _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", escape(text, quote=False))
     return "inlineStr", f'<{prefix}is><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}is>'
