@@ -12,6 +12,7 @@ import odga
 from odga import AutoODGA
 from odga.cli.demo_orders import orders_with_errors
 from odga.detectors.auto.verdicts import MOST_VERDICTS
+from odga.detectors.auto.views.context.evidence import Usual
 from odga.errors import InputError
 
 
@@ -149,19 +150,32 @@ def test_a_dismissed_new_level_excuses_no_other():
     assert flags(model.review(rows[:1], [False]), rows) == [False, False, True]
 
 
-def test_a_vendors_dismissed_payment_quiets_that_vendor_alone():
-    def payments(*pairs):
-        return pl.DataFrame(pairs, ["vendor", "amount"], orient="row")
+def payments(*pairs):
+    return pl.DataFrame(pairs, ["vendor", "amount"], orient="row")
 
+
+def model_of_vendors():
+    """V000 usually gets about 20, and V149 about 5,000."""
     rng = np.random.default_rng(0)
     vendors = rng.integers(150, size=4000)
     amounts = np.round(np.geomspace(20, 5000, 150)[vendors] * rng.lognormal(0, 0.1, 4000), 2)
-    model = AutoODGA().fit(
+    return AutoODGA().fit(
         payments(*((f"V{vendor:03}", amount) for vendor, amount in zip(vendors, amounts, strict=True)))
     )
-    february = payments(("V003", 2100.0), ("V003", 60_000.0), ("V004", 2100.0))
+
+
+def test_a_vendors_dismissed_payment_quiets_that_vendor_alone():
+    model, february = model_of_vendors(), payments(("V003", 2100.0), ("V003", 60_000.0), ("V004", 2100.0))
     assert all(flags(model, february))
     assert flags(model.review(payments(("V003", 2000.0)), [False]), february) == [False, True, True]
+
+
+def test_a_dismissed_high_payment_excuses_no_low_one_however_reasons_are_worded(tmp_path, monkeypatch):
+    model, february = model_of_vendors(), payments(("V075", 950.0), ("V075", 110.0))
+    assert all(flags(model, february))
+    model.review(payments(("V075", 1000.0)), [False]).save(tmp_path / "model.odga")
+    monkeypatch.setattr(Usual, "pattern", lambda _: "in other words")
+    assert flags(odga.load(tmp_path / "model.odga"), february) == [False, True]
 
 
 def test_words():

@@ -9,6 +9,7 @@ import numpy as np
 
 from odga.detectors.auto.verdicts.scored import Fitted, Scored
 from odga.detectors.auto.verdicts.traits import Traits, keys_or_none
+from odga.detectors.auto.views.context.evidence import OddMoment, Usual, WrongOrder
 from odga.encode.points import Points
 from odga.explain.blame import Blame, CellKind, Suspect
 from odga.kernels.matrix import Array, entry_rows, row_entries, sparse, squared_norms, with_values
@@ -18,6 +19,9 @@ _MOST_CELLS = 32
 _LEAST_RELATIVE_SHARE = 0.15
 # A cell is like a dismissed one if it departs from what was expected by between these multiples of that one's.
 _LEAST_DEPARTURE, _MOST_DEPARTURE = 0.1, 2.0
+
+# A column, the name of a `CellKind`, and a direction. Model files hold these, so they are never words that users see.
+Fault = tuple[str, str, str]
 
 
 @stored("excuse")
@@ -30,7 +34,7 @@ class Excuse:
     rare_cells: tuple[int, ...]
     keys: dict[str, int]  # hashes of the blamed levels, and of the keys within which its cells are judged
     numbers: dict[str, tuple[float, float]]  # the ranges of the numbers that a view of tables doubted
-    doubts: tuple[tuple[str, str, float], ...]  # each such doubt's column, pattern and surprise
+    doubts: tuple[tuple[Fault, float], ...]  # each such doubt's fault and surprise
     rest: float = 0.0  # the score of its point without the blamed cells
     least_share: float = 0.6
     least_cosine: float = 0.4
@@ -48,7 +52,7 @@ def excuses_of(rows: Scored, model: Fitted) -> list[Excuse]:
         rare_cells = tuple(row_entries(rows.points.surprises, row)[0].tolist())
         features = [place for place, *_ in cells], rare_cells if bag_share else ()
         keys, numbers = _table_terms(rows, row, _columns_of(*features, model), suspects[row], model)
-        doubts = tuple((doubt.column, doubt.evidence.pattern(), float(doubt.surprise)) for doubt in suspects[row])
+        doubts = tuple((_fault(doubt), float(doubt.surprise)) for doubt in suspects[row])
         excuses.append(Excuse(cells, bag_share, rare_cells, keys, numbers, doubts))
     rests = model.scorer.score(_blanked(rows.points, excuses))
     return [replace(excuse, rest=float(rest)) for excuse, rest in zip(excuses, rests, strict=True)]
@@ -67,14 +71,11 @@ def excused(rows: Scored, traits: Traits, excuses: Sequence[Excuse], dismissed: 
     strays = np.where(sizes > 2 * _MOST_DEPARTURE * own_sizes, sizes, 0).max(axis=1, initial=0)
     suspects = _suspects(rows, model)
     for row, excuse in enumerate(chosen):
-        allowed = {(column, pattern): excuse.leeway * surprise for column, pattern, surprise in excuse.doubts}
+        allowed = {fault: excuse.leeway * surprise for fault, surprise in excuse.doubts}
         if (
             rests[row] <= max(model.threshold, excuse.leeway * excuse.rest)
             and (rests[row] <= model.threshold or strays[row] < excuse.far_out)
-            and all(
-                doubt.surprise <= max(model.threshold, allowed.get((doubt.column, doubt.evidence.pattern()), 0))
-                for doubt in suspects[row]
-            )
+            and all(doubt.surprise <= max(model.threshold, allowed.get(_fault(doubt), 0)) for doubt in suspects[row])
         ):
             scores[matched[row]] = rests[row]
     return scores
@@ -151,6 +152,19 @@ def _table_terms(
         elif name in doubted and np.isfinite(value := float(table.numbers(name)[row])):
             numbers[name] = _range(value, 0.0)
     return {name: int(keys_or_none(table, name)[row]) for name in keyed}, numbers
+
+
+def _fault(doubt: Suspect) -> Fault:
+    match doubt.evidence:
+        case Usual(is_above=is_above):
+            direction = "above" if is_above else "below"
+        case WrongOrder(is_before=is_before):
+            direction = "before" if is_before else "after"
+        case OddMoment(own=weekday):
+            direction = "weekday" if weekday else "hour"
+        case _:
+            direction = ""
+    return doubt.column, doubt.kind.name, direction
 
 
 def _suspects(rows: Scored, model: Fitted) -> dict[int, list[Suspect]]:
