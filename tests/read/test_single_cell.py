@@ -106,6 +106,13 @@ def test_transposing_a_table(save, text, expected):
     assert (table.lines, table.dialect) == (None, None)
 
 
+@pytest.mark.parametrize("title", ["", "Trial 7\n\n"])
+def test_every_line_of_a_table_on_its_side_becomes_a_column(save, title):
+    lines = ["arm,a,a,b", "who,Ann,Bob,Cy", "unit,kg,kg,kg", "x,1,5,3", "y,2,2,8", "z,1,1,1", "Total,4,8,12"]
+    table = read_table(save(title + "\n".join(lines)), TRANSPOSE)
+    assert [",".join([column.name, *column]) for column in table.data] == lines
+
+
 def test_transposing_keeps_numbers_typed(tmp_path):
     pl.DataFrame({"gene": ["a", "b"], "s1": [1, 2], "s2": [0.5, None]}).write_parquet(tmp_path / "t.parquet")
     assert read_table(tmp_path / "t.parquet", TRANSPOSE).data.rows() == [("s1", 1.0, 2.0), ("s2", 0.5, None)]

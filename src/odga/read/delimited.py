@@ -37,7 +37,7 @@ def _read_block(layout: Layout, block: Block) -> Table:
     found, notes = _rows_of(layout, block)
     is_whole = block.is_last and not block.start
     sums = cache(lambda: find_sums([found])) if is_whole else partial(_sums_in_file, layout)
-    (frame, lines), more_notes = without_totals(found, sums, layout.may_skip_rows, block.is_last)
+    (frame, lines), more_notes = without_totals(found, sums, layout.may_skip_totals, block.is_last)
     return Table(
         layout.name,
         frame,

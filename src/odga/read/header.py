@@ -14,6 +14,7 @@ from odga.parsing import is_missing, looks_like_value
 from odga.parsing.numbers import is_number
 from odga.read.legends import is_legend, is_survey_code
 from odga.read.notes import Note, NoteKind, note_on
+from odga.read.table import ReadOptions
 
 SAMPLE_ROWS = 120
 _MOST_TITLES = 60
@@ -46,9 +47,9 @@ class _Kind(Enum):
     WORD = auto()
 
 
-def find_header(rows: Sequence[Row], line: int | None, name: str) -> Header:
-    """Find the header among the first rows of the file `name`, or take it from the `line` that the user gave."""
-    if line == 0:
+def find_header(rows: Sequence[Row], options: ReadOptions, name: str) -> Header:
+    """Find the header among the first rows of the file `name`, or take it from the line that the user gave."""
+    if (line := options.header) == 0:
         return Header(None, 0)
     if line is not None:
         index = next((index for index, row in enumerate(rows) if row.line == line), None)
@@ -60,6 +61,9 @@ def find_header(rows: Sequence[Row], line: int | None, name: str) -> Header:
     if index is None:
         start = body.count_titles()
         return Header(None, start, (*_title_notes(rows, start), Note(NoteKind.NO_HEADER)))
+    if options.transpose:  # Lines of words are columns here, and neither names of groups nor units.
+        index = next((place for place, row in enumerate(rows[:index]) if _filled(row) >= body.filled), index)
+        return Header(rows[index].cells, index + 1, _title_notes(rows, index))
     notes = _title_notes(rows, index)
     if any(looks_like_value(cell) for cell in rows[index].cells[:_JUDGED_COLUMNS]):
         notes += note_on(NoteKind.DOUBTFUL_HEADER, [rows[index].line])

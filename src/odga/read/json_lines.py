@@ -29,7 +29,7 @@ def read(source: Source, options: ReadOptions) -> Table:
     has_keys = all(isinstance(record, dict) for record in records)
     if not has_keys and not all(isinstance(record, list) for record in records):
         raise InputError(f"{source.name} is JSON but not a table. Give one object for each row.")
-    header = Header(None, 0) if has_keys else _header_of_lists(records, options.header, source.name)
+    header = Header(None, 0) if has_keys else _header_of_lists(records, options, source.name)
     rows = [dict(_flatten(record) if has_keys else enumerate(record)) for record in records[header.first_data :]]
     keys = list(dict.fromkeys(key for row in rows for key in row))
     check_width(len(keys), source.name)
@@ -43,10 +43,10 @@ def read(source: Source, options: ReadOptions) -> Table:
     return Table(source.name, frame, notes=notes, decimal=".", has_header=has_keys or bool(header.names), lines=starts)
 
 
-def _header_of_lists(records: list[list[Any]], line: int | None, name: str) -> Header:
-    first = records[: SAMPLE_ROWS + (line or 0)]
+def _header_of_lists(records: list[list[Any]], options: ReadOptions, name: str) -> Header:
+    first = records[: SAMPLE_ROWS + (options.header or 0)]
     rows = [Row(number, list(map(text_of, cells)) or [""]) for number, cells in enumerate(first, 1)]
-    return find_header(rows, line, name)
+    return find_header(rows, options, name)
 
 
 def _parse_values(text: str, name: str) -> tuple[list[int], list[Any]]:

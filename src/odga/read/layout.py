@@ -31,6 +31,7 @@ class Layout:
     data_line: int
     names: tuple[str, ...]
     may_skip_rows: bool
+    may_skip_totals: bool
     ignored: tuple[int, ...]
     notes: tuple[Note, ...]
 
@@ -56,7 +57,7 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     if not rows:
         raise InputError(f"{name} has no rows.")
     check_width(max(len(row.cells) for row in rows), name)
-    header = find_header(rows, options.header, name)
+    header = find_header(rows, options, name)
     body = rows[header.first_data :]
     if not body:
         raise InputError(f"{name} has a header but no rows. If that line is data, use --header 0.")
@@ -87,6 +88,7 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
         data_line=body[0].line,
         names=tuple(names[:named_span]),
         may_skip_rows=options.header is None,
+        may_skip_totals=options.may_skip_totals,
         ignored=tuple(place for place, column in enumerate(columns) if ignored and fold(column) in ignored),
         notes=notes + header.notes,
     )

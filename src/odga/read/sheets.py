@@ -52,7 +52,7 @@ def read(source: Source, options: ReadOptions) -> Table:
     ]
     if not rows:
         raise InputError(f"Sheet {excerpt(sheet.name)} of {source.name} is empty.")
-    header = find_header(_first_rows(rows, SAMPLE_ROWS + (options.header or 0)), options.header, source.name)
+    header = find_header(_first_rows(rows, SAMPLE_ROWS + (options.header or 0)), options, source.name)
     body = rows[header.first_data :]
     if not body:
         raise InputError(f"{source.name} has a header but no rows. If that line is data, use --header 0.")
@@ -65,7 +65,7 @@ def read(source: Source, options: ReadOptions) -> Table:
         notes += note_on(NoteKind.REPEATED_HEADER, (line for line, cells in body if cells == repeat))
         records = {line: cells for line, cells in body if cells != repeat}
     found = Rows(_frame(names, list(records.values())), np.array(list(records), np.int64))
-    (frame, lines), more_notes = without_totals(found, cache(lambda: find_sums([found])), options.header is None)
+    (frame, lines), more_notes = without_totals(found, cache(lambda: find_sums([found])), options.may_skip_totals)
     kept = [records[line] for line in lines.tolist()]
     if len(kept) < len(records):  # Their words have turned columns of numbers or dates into text.
         frame = _frame(names, kept)

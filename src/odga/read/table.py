@@ -33,6 +33,11 @@ class ReadOptions:
     transpose: bool = False
     ignored: tuple[str, ...] = ()
 
+    @property
+    def may_skip_totals(self) -> bool:
+        """In a table on its side, a line of totals is a column."""
+        return self.header is None and not self.transpose
+
 
 class Dialect(NamedTuple):
     """How delimited text is written. A space stands for any run of spaces and tabs."""
