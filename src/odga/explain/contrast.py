@@ -54,7 +54,7 @@ class Usual:
             agreeing[mixed] = (states == cells.states[mixed, None]).sum(axis=1)
         basis = np.where(commonest >= _NEARLY_ALL * similar.shape[1], _SIMILAR, _COMMONEST)
         is_various = (usual >= 0) & (commonest < _USUAL_SHARE * similar.shape[1])
-        usual[is_various], basis[is_various] = OTHER, _SIMILAR
+        usual[is_various] = OTHER
         ends = _ends(numbers, counts)
 
         # Of a column with two numbers, such as 0 and 1, a range says nothing.
@@ -176,9 +176,9 @@ def _ends(ordered: Array, counts: Array) -> Array:
 def _rounded(ends: Array) -> Array:
     """To no more digits than the range deserves, though the small end of a wide range keeps two."""
     with np.errstate(all="ignore"):
-        digits = 2 - np.floor(np.log10(ends[2] - ends[0]))
+        digits = np.ceil(np.log10(20 / (ends[2] - ends[0])))
         own = 1 - np.floor(np.log10(np.abs(ends)))
-        scale = 10 ** np.where((digits < own) & (own <= digits + 2), own, digits)
+        scale = 10 ** np.where((digits < own) & (own <= digits + 3), own, digits)
         rounded = np.rint(ends * scale) / scale
     return np.where(np.isfinite(rounded), rounded, ends)
 

@@ -60,7 +60,8 @@ class UsualValue(NamedTuple):
         return "various values" if self.usual is None else self.usual or MISSING_LEVEL
 
     def clause(self) -> str:
-        return f"{self.basis} {'none' if self.usual == '' else self.expected()}"
+        basis = Basis.SIMILAR if self.usual is None else self.basis
+        return f"{basis} {'none' if self.usual == '' else self.expected()}"
 
     def pattern(self) -> str:
         return _pattern(self.oddity, self.value)

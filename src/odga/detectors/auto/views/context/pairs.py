@@ -13,6 +13,7 @@ from odga.detectors.auto.views.context.ranks import runs
 from odga.kernels.matrix import Array
 
 _MOST_PAIRS = 3000
+_FEWEST_APART, _APART = 8, 1.3  # rows, and tamed units
 _AS_OF_TWO_ROWS = 3**-0.5
 
 
@@ -122,6 +123,17 @@ class Targets:
             is_clear = (n_telling >= 5) & (-np.log(share) * np.sqrt(n_telling) > 3)
             shares = np.where(is_clear, np.minimum(shares, share), shares)
         return shares
+
+    def sets_apart(self, grouping: Grouping) -> Array:
+        """For each target, whether some group lies over two spreads from the table's median, beyond chance."""
+        values, starts = self.values[grouping.rows], np.cumsum(grouping.sizes) - grouping.sizes
+        is_large = grouping.sizes >= _FEWEST_APART
+        if not is_large.any():
+            return np.zeros(len(self.wraps), bool)
+        sums, sizes = (
+            np.add.reduceat(each, starts)[is_large] for each in (np.nan_to_num(values), 1 * ~np.isnan(values))
+        )
+        return np.asarray(((sizes >= _FEWEST_APART) & (np.abs(sums) > _APART * sizes + 2 * np.sqrt(sizes))).any(axis=0))
 
     def _gaps(self, pairs: Pairs) -> Array:
         gaps = pairs.gaps(self.values)

@@ -20,11 +20,13 @@ from odga.kernels.matrix import Array
 
 _MOST_REMAINING = 0.75
 _MOST_IF_UNORDERED, _MOST_IF_ORDERED = 0.6, 0.35  # for a key of numbers, against its neighbouring values
+_MOST_IF_NUMBERED = 0.15  # against strangers
 _MANY_LABELS = 10
 _LEAST_COVERAGE = 0.25
 _MOST_REFINED = 3  # keys that are tried with a second key, and with cycles
 # A context must be so many times better than a simpler one.
 _FOR_TIME, _FOR_PANEL, _FOR_SECOND_KEY = 1.3, 1.1, 1.5
+_LAST_RESORT = 2.0  # a cost above that of any context that predicts
 _OVERRULED = 1e-3  # what is left of the cost of a context that the user has named
 
 Target = Quantity | Phase
@@ -75,23 +77,31 @@ class Search:
     def _by_key(self, key: str) -> Context | None:
         grouping = replace(self.whole, keys=(key,), hashes=self.candidates.hashes(key))
         context = self._context(grouping, None, grouping.pairs(), 1.0)
-        if context is None or key not in self.candidates.numbers:
-            return context
-        return context._replace(counts=self._is_label(self.candidates.sample.numbers(key), context.pairs))
+        if context is None:
+            return None
+        if key in self.candidates.numbers:
+            return context._replace(counts=self._is_label(key, context.pairs))
+        # A few lorries among cars barely change how well the key predicts, but only the key can account for them.
+        has_minority = self._are_values & self.tamed.sets_apart(grouping)
+        return context._replace(costs=np.where(has_minority, np.minimum(context.costs, _LAST_RESORT), context.costs))
 
-    def _is_label(self, numbers: Array, pairs: Pairs) -> Array:
+    def _is_label(self, key: str, pairs: Pairs) -> Array:
         """For each target, whether a column of numbers acts as a key, and not as a measurement that correlates with it.
 
         Then equal numbers agree far better than neighbouring ones, or else neighbours agree no better than strangers.
         Exact repeats are no sign: they may come from duplicate rows, and they are the dependency view's anyway.
         """
+        numbers = self.candidates.sample.numbers(key)
         nearby = self.whole.successive(numbers)[0]._replace(before=None)
         is_inner = np.isin(numbers[pairs.first], numbers[nearby.first])
         equal = Pairs(pairs.first[is_inner], pairs.second[is_inner])
         varies = np.mean(pairs.gaps(self.tamed.values) == 0, axis=0) <= 0.5
         is_unordered = (self.tamed.remaining(nearby) > 0.9) & (len(np.unique(numbers[nearby.first])) >= _MANY_LABELS)
         limits = np.where(is_unordered, _MOST_IF_UNORDERED, _MOST_IF_ORDERED)
-        return np.asarray(varies & (self.tamed.remaining(equal, nearby) <= limits))
+        is_label = self.tamed.remaining(equal, nearby) <= limits
+        if key in self.candidates.counters:  # Items may be numbered in the order of their size.
+            is_label |= self.tamed.remaining(pairs) <= _MOST_IF_NUMBERED
+        return np.asarray(varies & is_label)
 
     def _by_two_keys(self, first: Context, others: list[Context]) -> Iterator[Context]:
         for second in others:

@@ -124,7 +124,7 @@ def _fit(sample: TableCells, column: str, rows: Array, names: list[str], numbers
         is_kept = is_right & (to_own <= np.quantile(to_own, 0.99))
     # Classes that overlap have rows near the border. Classes with wrong labels have rows beyond it, and none near.
     margins = to_own - np.where(np.arange(len(classes)) == own[:, None], np.inf, distances).min(axis=1)
-    if is_right.mean() < 0.85 or np.mean(abs(margins) < 4) > 0.05:
+    if _means(is_right[:, None] * 1.0, own, len(classes)).mean() < 0.85 or np.mean(abs(margins) < 4) > 0.05:
         return None
     reaches = np.array(
         [

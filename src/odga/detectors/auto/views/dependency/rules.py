@@ -9,12 +9,15 @@ import polars as pl
 
 from odga.detectors.auto.views.cell_checks import places_in
 from odga.detectors.auto.views.dependency.corrections import BLANK, BROKEN
-from odga.detectors.auto.views.dependency.search import LOOSE, Pair, tolerance
+from odga.detectors.auto.views.dependency.search import LOOSE, Pair
 from odga.kernels.matrix import Array
 from odga.stored import stored
 
 _CLUMPING = 4.0  # the shape of the negative binomial that the errors of a key follow
 _MOST_FREE_KEYS = 0.1
+_ERRORS_PER_TYPO = 10  # in a column: the share of wrong cells that the table's dirt accounts for
+_CAUTION_PER_BREACH = 60  # Where a tenth of the rows break a rule, it takes seven others to doubt one.
+_FEW_BLANKS = 0.005
 _LOOSE_FOR_NUMBERS = 0.02  # Measurements often nearly follow from one another, and are never changed to an estimate.
 
 
@@ -59,15 +62,18 @@ class Rule:
         trust, error_rate = _trust(strays, voters), float(1 - support.sum() / voters.sum())
         if error_rate > LOOSE:  # Then a few rows may agree by chance.
             trust *= (support >= 3) & (shares >= 0.25)
-        blank_trust = trust
+        blank_trust, sloppiness = trust, _ERRORS_PER_TYPO * dirt
         if not pair.blank_is_value:
             # Many blanks are the mark of an optional field, and no errors.
-            blank_trust = trust * _trust(blanks, total) * (blanks.sum() <= tolerance(1, dirt) * total.sum() + 1)
+            blank_trust = trust * _trust(blanks, total) * (blanks.sum() <= (_FEW_BLANKS + sloppiness) * total.sum() + 1)
         keys = keys.with_columns(trust=trust, blank_trust=blank_trust).filter(pl.col("trust") > 0.1)
         keys = keys.top_k(most_keys, by=["total", "key"]).sort("key")
         if keys.is_empty():
             return None
         rivals, rival_counts = _rivals(counts, keys, most_keys)
+        # In a tidy table, breaches that are many, or that repeat within their keys, are likely to be proper.
+        unexplained = max(error_rate - sloppiness, 0)
+        repeated = rival_counts.sum() > (0.5 * error_rate + sloppiness) * voters.sum()
         return cls(
             pair.key,
             pair.column,
@@ -78,9 +84,10 @@ class Rule:
             trust=keys["trust"].to_numpy().astype(np.float32),
             blank_trust=keys["blank_trust"].to_numpy().astype(np.float32),
             error_rate=error_rate,
-            repairs=dirt <= LOOSE and error_rate <= (_LOOSE_FOR_NUMBERS if is_number else LOOSE),
+            repairs=dirt <= LOOSE and not repeated and error_rate <= (_LOOSE_FOR_NUMBERS if is_number else LOOSE),
             rivals=rivals,
             rival_counts=rival_counts,
+            caution=cls.caution + _CAUTION_PER_BREACH * unexplained,
         )
 
     def disagrees(self, keys: Array, values: Array) -> Array:
@@ -95,6 +102,7 @@ class Rule:
         others, alike = support - (usual == values), np.zeros(len(keys))
         alike[is_rival] = np.maximum(self.rival_counts[rival[is_rival]] - 1, 0)
         trust = is_known * np.where(values == BLANK, self.blank_trust[places], self.trust[places])
+        trust *= (usual == values) | (alike + 1 < support)  # A tie says nothing.
         return Votes(usual, support, is_known * self.total[places], trust * others / (others + alike + self.caution))
 
 

@@ -36,7 +36,7 @@ def fit(table: WholeTable, rng: np.random.Generator) -> CellChecks:
         *map(ClockFormat, named("clock")),
         Notations.fit(sample, named("number"), named("category")),
         Unknowns.fit(sample, named("number", "date"), named("category", "boolean")),
-        Slips.fit(sample, named("number")),
+        Slips.fit(sample, named("number"), named("category", "boolean")),
         Garbled(tuple(named("category", "identifier", "text"))),
     )
     if dirt_of(view.doubts(sample), len(sample)) < _DIRTY:

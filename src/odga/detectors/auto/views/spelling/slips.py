@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from odga.detectors.auto.views.cell_checks import Doubt, Doubted, doubted_texts, rows_outside
+from odga.detectors.auto.views.spelling.causes import have_a_cause
 from odga.encode.columns import Column
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import CellKind
@@ -49,8 +50,14 @@ class Slips:
     sure_confidence: float = 0.92
 
     @classmethod
-    def fit(cls, sample: TableCells, names: Sequence[str]) -> "Slips":
-        found = {name: narrow for name in names if (narrow := _narrow_range(sample.numbers(name)))}
+    def fit(cls, sample: TableCells, names: Sequence[str], labels: Sequence[str]) -> "Slips":
+        """`labels` are columns that may explain far numbers: a lorry is no car with a slipped mark."""
+        found = {}
+        for name in names:
+            if narrow := _narrow_range(numbers := sample.numbers(name)):
+                is_far = (numbers > 0) & ((numbers < narrow[0] / cls.margin) | (numbers > narrow[1] * cls.margin))
+                if not have_a_cause(is_far, sample, labels):
+                    found[name] = narrow
         figures = np.array(list(found.values())).reshape(-1, 3)
         return cls(tuple(found), figures[:, :2], figures[:, 2].astype(np.int8))
 

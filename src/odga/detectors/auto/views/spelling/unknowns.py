@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from odga.detectors.auto.views.cell_checks import Doubt, Doubted, places_in, rows_outside
+from odga.detectors.auto.views.spelling.causes import have_a_cause
 from odga.encode.table_cells import TableCells
 from odga.explain.blame import CellKind
 from odga.kernels.matrix import Array
@@ -19,7 +20,6 @@ _DAYS = np.array(f"{_EARLY} {_LATE}".split(), "datetime64[D]").astype(float)
 _CODES = np.union1d(_NUMBERS, _DAYS)
 _ZERO = int(np.searchsorted(_NUMBERS, 0))
 _FEWEST_VALUES = 10
-_MOST_CAUSES = 50  # columns
 _SURE, _LIKELY = 97, 75  # percent
 
 
@@ -61,7 +61,7 @@ class Unknowns:
             if len(real) < _FEWEST_VALUES:
                 continue
             own = _of_dates(real) if codes is _DAYS else _of_numbers(real, counts)
-            if codes is _NUMBERS and own[_ZERO] and counts[_ZERO] >= 5 and _have_a_cause(numbers == 0, sample, labels):
+            if codes is _NUMBERS and own[_ZERO] and have_a_cause(numbers == 0, sample, labels):
                 own[_ZERO] = 0
             # A column that holds little else may mean it.
             percents[len(columns), np.searchsorted(_CODES, codes)] = np.where(
@@ -92,12 +92,17 @@ def _of_numbers(real: Array, counts: Array) -> Array:
     """The confidence in each of the codes, from the sorted other values and the rows that hold each code."""
     n, sizes = len(real), abs(_NUMBERS)
     low, first, middle, third, high = real[[n // 200, n // 4, n // 2, 3 * n // 4, -1 - n // 200]].clip(-1e300, 1e300)
-    n_distinct = 1 + np.count_nonzero(real[1:] != real[:-1])
+    distinct = real[np.append(True, real[1:] != real[:-1])]
     gaps = np.maximum(real[0] - _NUMBERS, _NUMBERS - real[-1])
-    is_far = (sizes >= 99) & (gaps > np.maximum(high - low, 0.3 * sizes)) & (n_distinct > 1)
+    is_far = (sizes >= 99) & (gaps > np.maximum(high - low, 0.3 * sizes)) & (len(distinct) > 1)
     # One price of 999 may be meant. A sign, a repeat or a wide gap says that it is not.
     percents = is_far * np.where((_NUMBERS < 0) | (counts >= 3) | (gaps > 0.8 * sizes), _SURE, _LIKELY)
-    if real[0] < 0 or n_distinct < _FEWEST_VALUES:
+    if len(distinct) < _FEWEST_VALUES:
+        return np.asarray(percents)
+    # A heap of 99 beyond ages that end at 65: the gap is not wide, but the values before it lie close together.
+    is_apart = _NUMBERS - real[-1] > max(0.25 * (high - low), real[-1] - distinct[-_FEWEST_VALUES])
+    percents[is_apart & (sizes >= 99) & (counts >= 5) & (percents == 0)] = _LIKELY
+    if real[0] < 0:
         return np.asarray(percents)
     # Amounts and counts end at zero. Temperatures merely have not gone below it yet.
     is_abrupt = real[n // 10] - low < 0.14 * (high - low)
@@ -109,17 +114,6 @@ def _of_numbers(real: Array, counts: Array) -> Array:
     is_bell = middle > 3.5 * (third - first) / 1.35 and low > max(0.25 * middle, middle - 2 * (high - middle))
     is_count = middle < 20 and low % 1 == first % 1 == middle % 1 == third % 1 == 0
     if is_bell and not is_count and counts[_ZERO] < 0.5 * n:
-        percents[_ZERO] = _SURE
+        # Where the bell ends near zero, or zero is very common, it may mean "none".
+        percents[_ZERO] = _SURE if low > middle / 3 and counts[_ZERO] < n / 3 else _LIKELY
     return np.asarray(percents)
-
-
-def _have_a_cause(is_zero: Array, sample: TableCells, labels: Sequence[str]) -> bool:
-    """Whether the zeros are the rows of some levels, or of some weekdays, as when a shop is closed."""
-    dates = [name for name, column in sample.columns.items() if column.role == "date"]
-    weekdays = [np.nan_to_num(sample.numbers(name), posinf=0) // 1 % 7 for name in dates[:_MOST_CAUSES]]
-    for levels in [*map(sample.keys, labels[:_MOST_CAUSES]), *weekdays]:
-        _, codes, counts = np.unique(levels, return_inverse=True, return_counts=True)
-        zeros = np.bincount(codes, is_zero)
-        if zeros[(zeros >= 0.9 * counts) & (zeros >= 3)].sum() >= 0.8 * zeros.sum():
-            return True
-    return False
