@@ -15,6 +15,7 @@ from odga.surprise import FENCE
 # `CellKind` lists first those that say most about a cell.
 _RANKS = {kind: rank for rank, kind in enumerate(CellKind)}
 _QUOTED = {CellKind.TYPO, CellKind.PATTERN, CellKind.FORMAT, CellKind.UNIT, CellKind.UNREADABLE}
+_OF_CONTEXT = {CellKind.GROUP, CellKind.TIME}
 _ROUNDING = 1e-6
 _DISPUTED = 0.8  # the highest confidence in a cell for which views suggest different values
 
@@ -68,6 +69,8 @@ def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: floa
         surprise, twin = max(clue.share, _ROUNDING), twins.get(clue.column)
         telling = (may_list and clue.is_suspect) or clue.share >= min(score - _ROUNDING, FENCE)
         if twin is not None and not telling:
+            if twin.telling and clue.kind in _OF_CONTEXT:  # What its vendor usually has says more than similar rows do.
+                twins[clue.column] = twin._replace(evidence=clue.evidence)
             continue
         clue = clue._replace(share=surprise, telling=telling, confidence=clue.confidence if may_list else 0.0)
         if twin is not None:
@@ -78,7 +81,7 @@ def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: floa
         total += surprise
         ranked.append((math.inf if views_lead else twin.share if twin else 0.0, clue))
     taken = {clue.column for _, clue in ranked}
-    for clue in of_points:
+    for clue in (twins[each.column] for each in of_points):
         if clue.column not in taken:
             # Beside the cell that a view has pinned down, the points would only blame its partners.
             telling = clue.telling and (clue.is_suspect or not is_settled)

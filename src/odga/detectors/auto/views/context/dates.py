@@ -34,7 +34,8 @@ class Order:
             return None
         near = max(np.quantile(gaps[gaps >= 0], 0.1), gaps[gaps > 0].min())
         just_after, just_before = np.sum((gaps >= 0) & (gaps <= near)), np.sum((gaps < 0) & (gaps >= -near))
-        overlap = np.nanquantile(starts, 0.9) > np.nanquantile(ends, 0.1)
+        # Dates of two periods that never meet are in order by accident.
+        overlap = np.nanquantile(starts, 0.9) > np.nanquantile(ends, 0.1) or gaps.min() < 0
         # Where start and end were swapped, the reversed gaps mirror the proper ones, and few of them are short.
         is_thinning = just_before > max(0.05 * just_after, 0.6 * np.sum(gaps < 0), 3)
         if is_thinning or not overlap:
@@ -46,7 +47,7 @@ class Order:
         return self.start, self.end
 
     def lesson(self, key: str) -> tuple[str, str] | None:
-        return f"the order of {self.start} and {self.end}", "checked"
+        return self.end, f"expected after {self.start}"
 
     def surprise(self, rows: GroupedRows) -> Array:
         starts, ends = rows.numbers(self.start), rows.numbers(self.end)
@@ -65,7 +66,7 @@ class Order:
         for row in odd.tolist():
             blames_end = bool(late[row] <= max(-early[row], 2))
             column, partner = (self.end, self.start) if blames_end else self.columns
-            evidence = WrongOrder(partner, rows.cells.columns[partner].show(rows.numbers(partner)[row]), blames_end)
+            evidence = WrongOrder(partner, rows.text(partner, row), blames_end)
             found.append(Suspect(row, column, float(surprises[row]), CellKind.TIME, 0.5, None, evidence))
         return found
 

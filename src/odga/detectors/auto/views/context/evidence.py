@@ -41,9 +41,9 @@ class Usual:
 
     def pattern(self) -> str:
         side = "far above" if self.is_above else "far below"
-        usual = f"its {self.key}'s" if self.key else "the usual"
+        usual = f"the usual for its {self.key}" if self.key else "the usual"
         if self.time:
-            usual = f"{usual if self.key else 'its'} curve over {self.time[0]}"
+            usual = f"{usual} at that {self.time[0]}"
         return f"puts {self.derived[0]} {side} {usual}" if self.derived else f"{side} {usual}"
 
     def expected(self) -> str:
@@ -105,7 +105,7 @@ class BrokenFormula:
         return f"other rows have {self.formula}, which would make it {self.implied}"
 
     def pattern(self) -> str:
-        return f"breaks {self.formula}"
+        return f"breaks the formula {self.formula}"
 
     def expected(self) -> str:
         return self.implied

@@ -72,7 +72,7 @@ class FormulaRule:
         return self.formula.columns
 
     def lesson(self, key: str) -> tuple[str, str] | None:
-        return str(self.formula), "checked"
+        return f"the formula {self.formula}", "checked"
 
     def surprise(self, rows: GroupedRows) -> Array:
         misses, written = self.formula.misses(rows.numbers), np.abs(rows.numbers(self.formula.result))

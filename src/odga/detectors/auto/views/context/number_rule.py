@@ -40,7 +40,7 @@ class NumberRule:
     def lesson(self, key: str) -> tuple[str, str] | None:
         within = f" within {key}" if key else ""
         if isinstance(self.baseline, Levels):
-            return self.quantity.name, f"judged{within}" if key else "checked"
+            return self.quantity.name, f"judged{within}" if key else "judged against the usual one"
         cycles = " and ".join(dict.fromkeys(season.period for season in self.baseline.seasons))
         return self.quantity.name, f"judged over {self.baseline.time.name}{within}{cycles and f', by {cycles}'}"
 

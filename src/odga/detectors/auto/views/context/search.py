@@ -60,7 +60,9 @@ class Search:
     def best(self) -> dict[Target, Context]:
         """The best predicted targets come first."""
         singles = [context for key in self.candidates.keys if (context := self._by_key(key))]
-        doubles = [both for first in _winners(singles) for both in self._by_two_keys(first, singles)]
+        # The time of a trip may depend on both its ends, and on neither alone.
+        firsts = _winners(singles) or singles[:_MOST_REFINED]
+        doubles = [both for first in firsts for both in self._by_two_keys(first, singles)]
         table = Context(self.whole, None, self.whole.pairs(), np.full(len(self.targets), np.inf))
         plain = {context.grouping.keys: context for context in (table, *singles, *doubles)}
         found = list(plain.values())

@@ -72,11 +72,16 @@ def find_pairs(coded: Coded, dirt: float, rng: np.random.Generator) -> list[Pair
     found = {}
     for pair in _best(probed, 3 * MOST_KEYS_OF_A_COLUMN)[:_MOST_TRIED]:
         keys, values = coded[pair.key], coded[pair.column]
-        if (values == BLANK).any() and (misses := _misses(keys, values, values != BROKEN, 0)) is not None:
+        if _blanks_go_by_key(keys, values) and (misses := _misses(keys, values, values != BROKEN, 0)) is not None:
             found[pair._replace(blank_is_value=True)] = misses
         elif (misses := _misses(keys, values, values > BROKEN, dirt)) is not None:
             found[pair] = misses
     return _best(_without_noisy_keys(found, coded), MOST_KEYS_OF_A_COLUMN)[:MOST_PAIRS]
+
+
+def _blanks_go_by_key(keys: Array, values: Array) -> bool:
+    blanks = np.bincount(keys, values == BLANK)
+    return bool(blanks[blanks > np.bincount(keys) / 2].sum() > blanks.sum() / 2)
 
 
 def _probe(keys: Array, codes: Array, dirt: float) -> Iterator[tuple[int, float]]:

@@ -56,7 +56,7 @@ class Slips:
         for name in names:
             if narrow := _narrow_range(numbers := sample.numbers(name)):
                 is_far = (numbers > 0) & ((numbers < narrow[0] / cls.margin) | (numbers > narrow[1] * cls.margin))
-                if not have_a_cause(is_far, sample, labels):
+                if not have_a_cause(is_far, sample, [*labels, *(other for other in names if other != name)]):
                     found[name] = narrow
         figures = np.array(list(found.values())).reshape(-1, 3)
         return cls(tuple(found), figures[:, :2], figures[:, 2].astype(np.int8))

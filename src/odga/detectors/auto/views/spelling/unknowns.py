@@ -20,6 +20,7 @@ _DAYS = np.array(f"{_EARLY} {_LATE}".split(), "datetime64[D]").astype(float)
 _CODES = np.union1d(_NUMBERS, _DAYS)
 _ZERO = int(np.searchsorted(_NUMBERS, 0))
 _FEWEST_VALUES = 10
+_LARGEST_MEANT = 999.99
 _SURE, _LIKELY = 97, 75  # percent
 
 
@@ -50,7 +51,7 @@ class Unknowns:
 
     @classmethod
     def fit(cls, sample: TableCells, names: Sequence[str], labels: Sequence[str]) -> "Unknowns":
-        """`labels` are columns that may explain zeros."""
+        """`labels` are columns that may explain zeros, or a price of 999."""
         columns: list[str] = []
         ranges, percents = [], np.zeros((len(names), len(_CODES)), np.uint8)
         for name in names:
@@ -61,8 +62,10 @@ class Unknowns:
             if len(real) < _FEWEST_VALUES:
                 continue
             own = _of_dates(real) if codes is _DAYS else _of_numbers(real, counts)
-            if codes is _NUMBERS and own[_ZERO] and have_a_cause(numbers == 0, sample, labels):
-                own[_ZERO] = 0
+            for place in np.flatnonzero(
+                (own > 0) & (counts > 0) & (codes >= 0) & (codes <= _LARGEST_MEANT) & (codes is _NUMBERS)
+            ):
+                own[place] *= not have_a_cause(numbers == codes[place], sample, labels)
             # A column that holds little else may mean it.
             percents[len(columns), np.searchsorted(_CODES, codes)] = np.where(
                 counts > 3 * len(real), np.minimum(own, _LIKELY), own
