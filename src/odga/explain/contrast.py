@@ -82,7 +82,7 @@ class Usual:
         basis[banded] = np.where(is_held, np.where(basis[banded] == _COMMONEST, _COMMONEST, _SIMILAR), _ESTIMATE)
 
         ends[:, usual != NUMBER] = np.nan
-        shown = np.where(self._is_plain[places], _rounded(ends), ends)
+        shown = np.where(self._is_plain[places], _rounded(ends).clip(lowest, highest), ends)
         margin = _last_digit(number) / 2
         with np.errstate(over="ignore", invalid="ignore"):
             is_outside = (np.minimum(ends[0], shown[0]) - number > margin) | (

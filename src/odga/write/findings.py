@@ -124,9 +124,7 @@ def headline(findings: Findings) -> str:
     if not isinstance(findings.contamination, str):
         count = f"{flagged:,} of {rows} {'is' if flagged == 1 else 'are'}" if flagged else f"None of {rows} is"
         share = findings.contamination
-        setting = (
-            f"to flag the strangest {100 * share:g}%" if share else "to pass all the fitted rows"
-        )
+        setting = f"to flag the strangest {100 * share:g}%" if share else "to pass all the fitted rows"
         return f"{count} flagged, with the threshold set {setting}."
     if not flagged:
         return f"No outliers in {rows}."

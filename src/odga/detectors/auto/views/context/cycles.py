@@ -19,6 +19,7 @@ from odga.surprise import FENCE
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _HALF_HOURS = 48
+_WEEKS = 104  # Days further apart may count as one, which bounds the tally.
 _MOST_GROUPS = 20_000
 _FEWEST_ROWS = 8
 _COMPANY_ROWS, _COMPANY_SHARE = 3, 0.015
@@ -104,18 +105,30 @@ class CyclePlan:
     phase: Phase
 
     def entries(self, cells: TableCells) -> tuple[Array, dict[str, Array]]:
-        return self.phase.read(partial(finite_numbers, cells)), {}
+        bins = self.phase.read(partial(finite_numbers, cells))
+        if self._counts_days:
+            bins = bins + self.phase.n_bins * (finite_numbers(cells, self.phase.column) // 7 % _WEEKS)
+        return bins, {}
+
+    @property
+    def _counts_days(self) -> bool:
+        """A key's rows come in batches, and a hundred invoices of one Monday are no habit of Mondays."""
+        return bool(self.keys) and self.phase.cycle == "weekday"
 
     def rules(self, tally: Tally, n_groups: int, sample: GroupedRows, n_plans: int) -> list[Rule]:
         if n_groups > _MOST_GROUPS:
             return []
-        counts = np.zeros((n_groups, self.phase.n_bins), np.int64)
-        counts[tally.keys, tally.bins] = tally.figures["rows"]
+        counts, days = np.zeros((2, n_groups, self.phase.n_bins), np.int64)
+        places = tally.keys, tally.bins % self.phase.n_bins
+        np.add.at(counts, places, tally.figures["rows"])
+        np.add.at(days, places, 1)
         known = counts.sum(axis=1) >= _FEWEST_ROWS
         if not known.any():
             return []
         surprises = np.full(counts.shape, np.nan, np.float32)
-        oddities = (_of_hours if self.phase.cycle == "hour" else _of_weekdays)(counts[known])
+        oddities = (_of_hours if self.phase.cycle == "hour" else _of_weekdays)(
+            (days if self._counts_days else counts)[known]
+        )
         surprises[known] = np.where(oddities > 0.1, FENCE * oddities, -FENCE)  # A usual moment lifts no row's score.
         is_odd = surprises > FENCE
         if self.phase.cycle == "weekday" and counts[is_odd].sum() > max(_MOST_ODD_SHARE * counts.sum(), 4):

@@ -20,7 +20,7 @@ from odga.kernels.matrix import Array
 
 _MOST_REMAINING = 0.75
 _MOST_IF_UNORDERED, _MOST_IF_ORDERED = 0.6, 0.35  # for a key of numbers, against its neighbouring values
-_MOST_IF_NUMBERED = 0.15  # against strangers
+_MOST_IF_NUMBERED, _LOWEST_NUMBERED = 0.15, 100
 _MANY_LABELS = 10
 _LEAST_COVERAGE = 0.25
 _MOST_REFINED = 3  # keys that are tried with a second key, and with cycles
@@ -101,7 +101,8 @@ class Search:
         is_unordered = (self.tamed.remaining(nearby) > 0.9) & (len(np.unique(numbers[nearby.first])) >= _MANY_LABELS)
         limits = np.where(is_unordered, _MOST_IF_UNORDERED, _MOST_IF_ORDERED)
         is_label = self.tamed.remaining(equal, nearby) <= limits
-        if key in self.candidates.counters:  # Items may be numbered in the order of their size.
+        # Items may be numbered in the order of their size. Unlike counts, such numbers start far from zero.
+        if key in self.candidates.counters and np.nanmin(numbers) >= _LOWEST_NUMBERED:
             is_label |= self.tamed.remaining(pairs) <= _MOST_IF_NUMBERED
         return np.asarray(varies & is_label)
 

@@ -1,0 +1,117 @@
+"""Values that look wrong and are proper, each beside the error that it resembles."""
+
+import numpy as np
+import polars as pl
+import pytest
+from context_cases import dates, labels
+
+from odga import AutoODGA
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def flagged(table, fitted=None):
+    return np.flatnonzero(AutoODGA().fit(table if fitted is None else fitted).predict(table) == -1).tolist()
+
+
+def repairs(table):
+    return AutoODGA().fit(table).suspect_cells(table).filter(pl.col("confidence") >= 0.9)["row"].to_list()
+
+
+def vehicles(rng, kinds):
+    is_lorry = np.arange(3000) % 50 == 0
+    weight = np.where(is_lorry, rng.normal(9000, 900, 3000), rng.normal(1400, 200, 3000)).round()
+    length = np.where(is_lorry, rng.normal(11, 1, 3000), rng.normal(4.3, 0.3, 3000)).round(2)
+    return pl.DataFrame({"kind": np.where(is_lorry, kinds[0], rng.choice(kinds[1:], 3000)), "kg": weight, "m": length})
+
+
+def test_a_few_lorries_are_ordinary_and_a_car_of_their_weight_is_not(rng):
+    table = vehicles(rng, ["lorry", "saloon", "estate"])
+    table[7, "kg"] = 8900
+    found = flagged(table)
+    assert 7 in found
+    assert len(found) <= 3
+
+
+@pytest.mark.parametrize("kinds", [["lorry", "saloon", "estate"], [3, 1, 2]])
+def test_a_lorry_is_no_car_with_a_slipped_decimal_mark(rng, kinds):
+    assert repairs(vehicles(rng, kinds)) == []
+
+
+def test_an_item_may_cost_999(rng):
+    item = rng.integers(0, 12, 600)
+    prices = np.array([5, 9, 12, 15, 19, 22, 25, 29, 35, 39, 45, 999])
+    assert flagged(pl.DataFrame({"item": labels("", item), "price": prices[item]})) == []
+
+
+def test_a_heap_of_99_beyond_the_ages_is_listed_but_not_blanked(rng):
+    age = np.where(np.arange(800) < 40, 99, rng.integers(18, 66, 800))
+    table = pl.DataFrame({"age": age, "height": rng.normal(170, 9, 800).round()})
+    assert set(flagged(table)) >= set(range(40))
+    assert repairs(table) == []
+
+
+def test_zero_near_the_end_of_a_bell_is_not_blanked(rng):
+    discount = np.where(np.arange(1000) < 100, 0, rng.normal(0.24, 0.066, 1000).clip(0.07).round(2))
+    assert repairs(pl.DataFrame({"discount": discount})) == []
+
+
+def test_scattered_blanks_break_no_rule(rng):
+    team = rng.integers(0, 50, 2000)
+    department = [None if row % 33 == 0 else name for row, name in enumerate(labels("", team % 7))]
+    department[5] = labels("", np.arange(7))[(team[5] + 1) % 7]
+    assert flagged(pl.DataFrame({"team": labels("T", team), "department": department})) == [5]
+
+
+def test_a_rule_that_a_tidy_table_often_breaks_needs_many_rows(rng):
+    family = np.arange(800) // 4
+    boat = np.where(np.arange(800) % 16 == 0, rng.integers(0, 30, 800), rng.integers(0, 30, 200)[family])
+    table = pl.DataFrame({"family": labels("F", family), "boat": labels("", boat)})
+    assert AutoODGA().fit(table).suspect_cells(table).is_empty()
+
+
+def test_people_who_move_are_not_moved_back(rng):
+    person, year = np.divmod(np.arange(6000), 12)
+    has_moved = (person % 50 == 0) & (year >= np.where(person % 250 == 0, 11, 9))
+    region = (rng.integers(0, 8, 500)[person] + has_moved) % 8
+    assert repairs(pl.DataFrame({"person": labels("P", person), "region": labels("", region)})) == []
+
+
+def test_a_batch_of_invoices_is_no_habit_of_its_weekday(rng):
+    def month(start):
+        vendor = np.repeat(np.arange(100), 30)
+        return pl.DataFrame({"vendor": labels("", vendor), "day": dates(start + rng.integers(0, 28, 100)[vendor])})
+
+    january = month(0)
+    january[3, "day"] = january[40, "day"]
+    assert not any("fall on" in reason for reason in AutoODGA().fit(january).reasons(month(28)))
+
+
+def test_a_day_off_its_keys_weekly_round_is_found():
+    street, week = np.divmod(np.arange(1200), 40)
+    day = 7 * week + street % 5 + 2 * (np.arange(1200) == 10)
+    assert flagged(pl.DataFrame({"street": labels("", street), "day": dates(day)})) == [10]
+
+
+def test_two_keys_predict_what_neither_does_alone(rng):
+    start, end = rng.integers(0, 6, (2, 2000))
+    minutes = (20 * 1.5 ** ((start + end) % 6) * rng.normal(1, 0.03, 2000)).round(1)
+    start[9], end[9], minutes[9] = 0, 0, 45
+    assert flagged(pl.DataFrame({"from": labels("", start), "to": labels("", end), "minutes": minutes})) == [9]
+
+
+def test_keys_may_be_numbered_in_the_order_of_their_size(rng):
+    key = rng.integers(0, 80, 4000)
+    amount = (np.geomspace(10, 3000, 80)[key] * rng.lognormal(0, 0.1, 4000)).round(2)
+    key[9], amount[9] = 3, 110
+    table = pl.DataFrame({"kreditor": 7000 + key, "betrag": amount})
+    assert "kreditor 7003 usually has" in AutoODGA().fit(table).reasons(table[9])[0]
+
+
+def test_a_birth_after_the_visit_is_found(rng):
+    born, seen = rng.integers(-25000, -7000, 500), rng.integers(0, 700, 500)
+    born[9] = seen[9] + 300
+    assert flagged(pl.DataFrame({"born": dates(born), "seen": dates(seen)})) == [9]
