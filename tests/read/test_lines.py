@@ -68,7 +68,7 @@ def test_rows_of_a_sheet(tmp_path):
         for address, row in {"B3": ["a", None, "b"], "B4": [1, None, 2], "B6": [3, None, 5]}.items():
             sheet.write_row(address, row)
     table = read_table(tmp_path / "t.xlsx")
-    assert (table.lines.tolist(), table.line_noun, table.sheet) == ([4, 6], "row", ("May", (1, 3)))
+    assert (table.lines.tolist(), table.line_noun, table.sheet) == ([4, 6], "sheet row", ("May", (1, 3)))
 
 
 @pytest.mark.parametrize(

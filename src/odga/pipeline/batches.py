@@ -1,6 +1,7 @@
 """The input as batches of rows, wherever they are, and what a first pass learns of it."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -81,6 +82,9 @@ class InputSurvey:
     def template(self) -> Table:
         """The sample's columns, without its rows."""
         return take(self.sample, np.empty(0, np.int64))
+
+    def file_of(self, row: int) -> InputFile:
+        return self.files[bisect_right(self.files, row, key=lambda file: file.start) - 1]
 
     def noting(self, note: str) -> "InputSurvey":
         return replace(self, notes=(*self.notes, note))

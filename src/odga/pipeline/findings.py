@@ -1,6 +1,5 @@
 """From scores to `Findings`, for files and for tables in memory alike."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -78,7 +77,7 @@ def gather_findings(
         notes=survey.all_notes(quotable),
         shifts=shifts,
         row_map=_row_map(scored, listed) if for_report else None,
-        line_noun="sheet row" if survey.sample.sheet else "line",
+        line_noun=survey.sample.line_noun,
         lessons=tuple(model.lessons),
         cell_counts=tally.cell_counts,
         cells=tally.cells_by_count,
@@ -133,7 +132,7 @@ def _identities(listed: Listed, roles: dict[str, str], survey: InputSurvey) -> l
             said += [f"{column.name} {shortened(cell)}"] if cell else []
     if len(survey.files) > 1:
         for said, row in zip(clauses, listed.rows.tolist(), strict=True):
-            file = survey.files[bisect_right(survey.files, row, key=lambda file: file.start) - 1]
+            file = survey.file_of(row)
             said.append(f"row {row - file.start} of {file.name}")
     return [", ".join(said) for said in clauses]
 

@@ -93,7 +93,7 @@ class Table:
     @property
     def line_noun(self) -> str:
         """What users call the places that `lines` counts."""
-        return "row" if self.sheet else "line"
+        return "sheet row" if self.sheet else "line"
 
     @property
     def n_rows(self) -> int:

@@ -1,7 +1,5 @@
 """What the page shows of a review, as the data that `templates/review.js` takes."""
 
-from bisect import bisect_right
-
 import numpy as np
 import polars as pl
 
@@ -42,9 +40,9 @@ def view(queue: Queue, survey: InputSurvey) -> dict[str, object]:
 def _row(queue: Queue, survey: InputSurvey, place: int) -> dict[str, object]:
     (model, scores, *_), table, number = queue.state, queue.candidates.table, int(queue.candidates.rows[place])
     [diagnosis] = model.diagnoses(table.data[[place]], 3, compare=True)
-    facts = [] if table.lines is None else [f"{'sheet row' if table.sheet else 'line'} {table.lines[place]:,}"]
+    facts = [] if table.lines is None else [f"{table.line_noun} {table.lines[place]:,}"]
     if len(survey.files) > 1:
-        facts.append(survey.files[bisect_right(survey.files, number, key=lambda file: file.start) - 1].name)
+        facts.append(survey.file_of(number).name)
     if table.row_names is not None:
         facts.append(str(table.row_names[place]))
     group = queue.group_of(place)
