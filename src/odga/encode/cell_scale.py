@@ -60,6 +60,7 @@ class CellScale:
         values = dense(selection.inside(sample))
         missing = np.count_nonzero(np.isnan(values), axis=0)
         ordered, present = sorted_columns(values)
+        ordered = ordered.astype(np.float64, copy=False)
         lowest, centres, highest = (quantiles(ordered, present, share) for share in (0, 0.5, 1))
         with np.errstate(over="ignore"):
             spreads = standard_deviations(ordered, centres)
@@ -116,11 +117,12 @@ class CellScale:
         cells = self._scaled(values)
         surprises = self._unplaced(rows)
         gaps, missing = None, np.zeros((len(cells), len(self.gapped)), bool)
+        days = values[:, self.dates]
+        implausible = (days < self.lowest[self.dates]) | (days > self.highest[self.dates])
         # One test serves for NaN, infinities and absurd cells, and most chunks have none.
-        if len(self.dates) or not -self.furthest < cells.min() <= cells.max() < self.furthest:
+        if implausible.any() or not -self.furthest < cells.min() <= cells.max() < self.furthest:
             gaps = ~np.isfinite(values)
-            days = values[:, self.dates]
-            gaps[:, self.dates] |= (days < self.lowest[self.dates]) | (days > self.highest[self.dates])
+            gaps[:, self.dates] |= implausible
             cells = np.nan_to_num(cells, copy=False).clip(-self.furthest, self.furthest)
             cells[gaps] = 0
             row, place = np.nonzero(gaps)

@@ -23,7 +23,7 @@ from odga.stored import stored
 
 Rows = pl.DataFrame | Matrix
 
-_SAMPLE_VALUES = 2**23
+_SAMPLE_VALUES = 2**22
 _BATCH_VALUES = 2**21
 _BATCH_ROWS = 65_536
 

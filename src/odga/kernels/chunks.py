@@ -12,10 +12,18 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
+_BLOCK_VALUES = 2**17
+
 
 def n_cores() -> int:
     """Those that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def cache_blocks(n_rows: int, width: int) -> list[slice]:
+    """One or more blocks of rows, so small that several passes over one stay in the core's own cache."""
+    size = max(_BLOCK_VALUES // max(width, 1), 1)
+    return [slice(start, start + size) for start in range(0, max(n_rows, 1), size)]
 
 
 def map_chunks(work: Callable[[slice], Result], n_rows: int, chunk_rows: int, n_jobs: int | None) -> list[Result]:

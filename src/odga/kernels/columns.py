@@ -23,7 +23,7 @@ def column_counts(matrix: Matrix) -> tuple[Array, Array]:
 
 def sorted_columns(values: Array) -> tuple[Array, Array]:
     """Each column's finite values as a sorted row that ends in NaN for the others, and how many they are."""
-    ordered = np.array(values.T, np.float64, order="C")
+    ordered = np.array(values.T, order="C")
     is_finite = np.isfinite(ordered)
     if not is_finite.all():
         ordered[~is_finite] = np.nan

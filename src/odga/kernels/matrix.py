@@ -63,9 +63,10 @@ def row_entries(matrix: Sparse, row: int) -> tuple[Array, Array]:
 
 def reduce_rows(operation: np.ufunc, matrix: Sparse, values: Array) -> Array:
     """Fold `values`, one per stored entry, along each row. An empty row gives 0."""
-    filled = np.flatnonzero(np.diff(matrix.indptr))
     folded = np.zeros(matrix.shape[0], values.dtype)
-    folded[filled] = operation.reduceat(values, matrix.indptr[filled])
+    if len(values):
+        filled = np.flatnonzero(np.diff(matrix.indptr))
+        folded[filled] = operation.reduceat(values, matrix.indptr[filled])
     return folded
 
 
@@ -81,7 +82,7 @@ def stored_per_row(matrix: Matrix) -> float:
 def squared_norms(matrix: Matrix) -> Array:
     if sp.issparse(matrix):
         return reduce_rows(np.add, matrix, np.square(matrix.data))
-    return np.asarray(np.einsum("ij,ij->i", matrix, matrix))
+    return np.asarray(np.vecdot(matrix, matrix) if matrix.shape[1] > _SHORT_ROW else np.einsum("ij,ij->i", matrix, matrix))
 
 
 def product(rows: Matrix, columns: Array) -> Array:

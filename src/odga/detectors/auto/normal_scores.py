@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
+from odga.kernels.chunks import cache_blocks
 import numpy as np
 
 from odga.encode.points import Points
@@ -55,14 +56,16 @@ class NormalScores:
         )
 
     def __call__(self, points: Points) -> Points:
-        half = np.float32(self.curves.shape[1] // 2)
-        places = np.abs(points.cells)
-        places += self.spreads
-        np.divide(points.cells, places, out=places)
-        places *= half
-        np.rint(places, out=places)
-        places += self._middles
-        return replace(points, cells=self.curves.take(places.astype(np.int32).astype(np.intp), mode="wrap", out=places))
+        scores, half = np.empty_like(points.cells), np.float32(self.curves.shape[1] // 2)
+        for block in cache_blocks(*scores.shape):
+            places = np.abs(points.cells[block], out=scores[block])
+            places += self.spreads
+            np.divide(points.cells[block], places, out=places)
+            places *= half
+            np.rint(places, out=places)
+            places += self._middles
+            self.curves.take(places.astype(np.int32).astype(np.intp), mode="wrap", out=places)
+        return replace(points, cells=scores)
 
     def undo(self, band: Array) -> Array:
         """Back to plain cells. The columns are the last axis, and NaN stays."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from odga.kernels.chunks import cache_blocks
 import numpy as np
 
 from odga.encode.points import Points
@@ -50,16 +51,18 @@ class Neighbours:
 
     def surprise(self, rows: Points) -> Array:
         """Of the root mean square distance to the rows of the closest neighbourhood."""
-        squared = self._relative_distances(rows).min(axis=0) + squared_norms(rows.cells)
+        blocks = cache_blocks(len(rows), len(self.centres))
+        squared = np.concatenate([self._relative_distances(rows.cells[block]).min(axis=0) for block in blocks])
+        squared += squared_norms(rows.cells)
         return self.scale(np.sqrt(np.maximum(squared, 0) + self.rare_weight**2 * squared_norms(rows.surprises)))[None]
 
     def blame(self, rows: Points) -> Blame:
-        offsets = rows.cells - self.centres[self._relative_distances(rows).argmin(axis=0)]
+        offsets = rows.cells - self.centres[self._relative_distances(rows.cells).argmin(axis=0)]
         return blame_on_cells(np.square(offsets / self.rare_weight, dtype=np.float64), rows)
 
-    def _relative_distances(self, rows: Points) -> Array:
+    def _relative_distances(self, cells: Array) -> Array:
         """Neighbourhoods by rows: the mean squared distances, less each row's own squared length."""
-        distances = self._directions @ rows.cells.T
+        distances = self._directions @ cells.T
         distances += self._offsets
         return distances
 
