@@ -39,7 +39,7 @@ def column_options(command: Command) -> Command:
             metavar="COLUMN=ROLE",
             multiple=True,
             callback=_parse_roles,
-            help="Overrule a guessed role: number, category, boolean, date, text or identifier. Repeatable.",
+            help="Set a role: number, category, boolean, date, text, identifier, group or time. Repeatable.",
         ),
         spelling_options,
     )

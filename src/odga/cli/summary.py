@@ -17,7 +17,7 @@ from odga.write.streams import STANDARD_OUTPUT
 _MOST_NAMES = 5
 _MOST_GROUPS = 8
 _MOST_NOTES = 10
-_MOST_LESSONS = 5
+_MOST_LESSONS = 8
 _LEFT_OUT = {"identifier": "identifier", "empty": "empty", "ignore": "ignored"}
 
 
