@@ -45,7 +45,9 @@ def write_ledger(folder: Path, n_rows: int) -> None:
     rng = np.random.default_rng(0)
     vendors, usual = rng.integers(n_rows // 10, size=n_rows), rng.lognormal(6, 1.5, n_rows // 10)
     amounts = (usual[vendors] * rng.lognormal(0, 0.15, n_rows)).round(2)
-    pl.DataFrame({"vendor": "V" + pl.Series(vendors).cast(pl.String), "amount": amounts}).write_csv(folder / "ledger.csv")
+    pl.DataFrame({"vendor": "V" + pl.Series(vendors).cast(pl.String), "amount": amounts}).write_csv(
+        folder / "ledger.csv"
+    )
 
 
 def write_notes(folder: Path, n_rows: int) -> None:

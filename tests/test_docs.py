@@ -28,6 +28,9 @@ def write_example_files():
 def test_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     write_example_files()
+    if "odga demo orders" in page.read_text(encoding="utf-8"):
+        Path("orders.csv").unlink()
+        assert CliRunner().invoke(main, ["demo", "orders"]).exit_code == 0
     names = {}
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":

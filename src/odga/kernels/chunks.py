@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-_BLOCK_VALUES = 2**17
+_BLOCK_VALUES = 2**16
 
 
 def n_cores() -> int:

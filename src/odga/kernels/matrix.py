@@ -82,7 +82,9 @@ def stored_per_row(matrix: Matrix) -> float:
 def squared_norms(matrix: Matrix) -> Array:
     if sp.issparse(matrix):
         return reduce_rows(np.add, matrix, np.square(matrix.data))
-    return np.asarray(np.vecdot(matrix, matrix) if matrix.shape[1] > _SHORT_ROW else np.einsum("ij,ij->i", matrix, matrix))
+    return np.asarray(
+        np.vecdot(matrix, matrix) if matrix.shape[1] > _SHORT_ROW else np.einsum("ij,ij->i", matrix, matrix)
+    )
 
 
 def product(rows: Matrix, columns: Array) -> Array:

@@ -102,7 +102,9 @@ def _learn(sample: Sample, rng: np.random.Generator, selection: float, wanted: s
     fitted = _fit_word_views(sample.points, selection, rng)
     weights = _only(wanted, fitted.combiner)
     combined = weights(fitted.surprises)
-    calibration = Calibration.fit(combined, count_discoveries(combined - np.median(combined)), None)
+    # Beside other columns, a text is mostly names and remarks, and rare words are no sign of other topics.
+    n_unlikely = 0 if views else count_discoveries(combined - np.median(combined))
+    calibration = Calibration.fit(combined, n_unlikely, None)
     return AutoScorer((*views, CombinedViews(fitted.views, weights, calibration)))
 
 
