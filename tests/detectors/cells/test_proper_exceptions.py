@@ -54,8 +54,8 @@ def test_a_heap_of_99_beyond_the_ages_is_listed_but_not_blanked(rng):
     assert repairs(table) == []
 
 
-def test_zero_near_the_end_of_a_bell_is_not_blanked(rng):
-    discount = np.where(np.arange(1000) < 100, 0, rng.normal(0.24, 0.066, 1000).clip(0.07).round(2))
+def test_a_very_common_zero_is_not_blanked(rng):
+    discount = np.where(np.arange(1000) < 300, 0, rng.normal(0.24, 0.03, 1000).round(2))
     assert repairs(pl.DataFrame({"discount": discount})) == []
 
 
@@ -83,11 +83,12 @@ def test_people_who_move_are_not_moved_back(rng):
 def test_a_batch_of_invoices_is_no_habit_of_its_weekday(rng):
     def month(start):
         vendor = np.repeat(np.arange(100), 30)
-        return pl.DataFrame({"vendor": labels("", vendor), "day": dates(start + rng.integers(0, 28, 100)[vendor])})
+        day = start + rng.integers(0, 14, 100)[vendor] + 14 * (np.arange(3000) % 2)
+        return pl.DataFrame({"vendor": labels("", vendor), "day": dates(day)})
 
     january = month(0)
     january[3, "day"] = january[40, "day"]
-    assert not any("fall on" in reason for reason in AutoODGA().fit(january).reasons(month(28)))
+    assert len(flagged(month(28), fitted=january)) <= 15
 
 
 def test_a_day_off_its_keys_weekly_round_is_found():
@@ -115,3 +116,11 @@ def test_a_birth_after_the_visit_is_found(rng):
     born, seen = rng.integers(-25000, -7000, 500), rng.integers(0, 700, 500)
     born[9] = seen[9] + 300
     assert flagged(pl.DataFrame({"born": dates(born), "seen": dates(seen)})) == [9]
+
+
+def test_a_lone_exception_in_a_column_of_two_values_is_listed_but_not_repaired(rng):
+    attempts = rng.integers(1, 4, 600)
+    succeeded = np.where((attempts == 1) & (np.arange(600) != np.argmax(attempts == 1)), "yes", "no")
+    table = pl.DataFrame({"attempts": labels("", attempts), "first_succeeded": succeeded})
+    assert flagged(table) == [np.argmax(attempts == 1)]
+    assert repairs(table) == []

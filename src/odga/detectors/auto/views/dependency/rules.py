@@ -16,7 +16,8 @@ from odga.stored import stored
 _CLUMPING = 4.0  # the shape of the negative binomial that the errors of a key follow
 _MOST_FREE_KEYS = 0.1
 _ERRORS_PER_TYPO = 10  # in a column: the share of wrong cells that the table's dirt accounts for
-_CAUTION_PER_BREACH = 60  # Where a tenth of the rows break a rule, it takes seven others to doubt one.
+_MOST_UNEXPLAINED = 0.055  # If more rows than that break a rule, it is a mere tendency.
+_CAUTION_PER_BREACH = 60  # Where one row in twenty breaks a rule, it takes four others to doubt one.
 _FEW_BLANKS = 0.005
 _LOOSE_FOR_NUMBERS = 0.02  # Measurements often nearly follow from one another, and are never changed to an estimate.
 
@@ -60,9 +61,12 @@ class Rule:
         shares = (keys["usual_weight"] / keys["weight"]).to_numpy()
         strays = np.rint(voters * (1 - shares)).astype(np.int64)
         trust, error_rate = _trust(strays, voters), float(1 - support.sum() / voters.sum())
+        sloppiness = _ERRORS_PER_TYPO * dirt
+        if (unexplained := max(error_rate - sloppiness, 0)) > _MOST_UNEXPLAINED:
+            return None
         if error_rate > LOOSE:  # Then a few rows may agree by chance.
             trust *= (support >= 3) & (shares >= 0.25)
-        blank_trust, sloppiness = trust, _ERRORS_PER_TYPO * dirt
+        blank_trust = trust
         if not pair.blank_is_value:
             # Many blanks are the mark of an optional field, and no errors.
             blank_trust = trust * _trust(blanks, total) * (blanks.sum() <= (_FEW_BLANKS + sloppiness) * total.sum() + 1)
@@ -71,9 +75,9 @@ class Rule:
         if keys.is_empty():
             return None
         rivals, rival_counts = _rivals(counts, keys, most_keys)
-        # In a tidy table, breaches that are many, or that repeat within their keys, are likely to be proper.
-        unexplained = max(error_rate - sloppiness, 0)
-        repeated = rival_counts.sum() > (0.5 * error_rate + sloppiness) * voters.sum()
+        # In a tidy table, breaches are likely to be proper if they repeat within their keys, or are of a yes or no.
+        is_repeated = rival_counts.sum() > (0.5 * error_rate + sloppiness) * voters.sum()
+        may_be_proper = is_repeated or (unexplained > 0 and keys["usual"].n_unique() <= 2)
         return cls(
             pair.key,
             pair.column,
@@ -84,7 +88,7 @@ class Rule:
             trust=keys["trust"].to_numpy().astype(np.float32),
             blank_trust=keys["blank_trust"].to_numpy().astype(np.float32),
             error_rate=error_rate,
-            repairs=dirt <= LOOSE and not repeated and error_rate <= (_LOOSE_FOR_NUMBERS if is_number else LOOSE),
+            repairs=dirt <= LOOSE and not may_be_proper and error_rate <= (_LOOSE_FOR_NUMBERS if is_number else LOOSE),
             rivals=rivals,
             rival_counts=rival_counts,
             caution=cls.caution + _CAUTION_PER_BREACH * unexplained,
