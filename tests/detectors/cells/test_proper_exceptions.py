@@ -124,3 +124,11 @@ def test_a_lone_exception_in_a_column_of_two_values_is_listed_but_not_repaired(r
     table = pl.DataFrame({"attempts": labels("", attempts), "first_succeeded": succeeded})
     assert flagged(table) == [np.argmax(attempts == 1)]
     assert repairs(table) == []
+
+
+def test_two_products_may_have_one_price(rng):
+    product = rng.integers(0, 8, 1500)
+    price = (2 * 1.5**product * rng.normal(1, 0.03, 1500)).round(2)
+    product[:4], price[:4] = [0, 0, 0, 1], 2.45
+    table = pl.DataFrame({"product": labels("", product), "price": price})
+    assert "product" not in AutoODGA().fit(table).suspect_cells(table)["column"].to_list()

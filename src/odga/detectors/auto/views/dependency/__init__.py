@@ -14,9 +14,10 @@ from odga.detectors.auto.views.dependency.sources import Sources
 from odga.detectors.auto.views.dependency.tallies import tally
 from odga.detectors.auto.views.dependency.voting import Rules, Spellings
 from odga.detectors.auto.views.spelling import dirt_of
-from odga.encode.table_cells import WholeTable
+from odga.encode.table_cells import TableCells, WholeTable
 
 MOST_KEYS = 500_000  # in all rules together; the most frequent stay
+_ALIKE_BY_CHANCE = 5  # rows
 _MOST_NAMED = 4  # columns in a lesson
 
 
@@ -47,9 +48,16 @@ def _fit_rules(table: WholeTable, rng: np.random.Generator, spelt: CellChecks) -
         for pair, counts in zip(pairs, tallies.pairs, strict=True)
         if (rule := Rule.of(pair, counts, pair.column in measurements, dirt, MOST_KEYS // len(pairs)))
     )
+    rules = tuple(_wary_of_chance(rule, sample) if rule.key in measurements else rule for rule in rules)
     spellings = {
         name: Spellings.of(counts, np.concatenate(usual))
         for name, counts in sorted(tallies.spellings.items())
         if (usual := [rule.usual for rule in rules if rule.column == name])
     }
     return Rules(rules, spellings, corrections) if rules else None
+
+
+def _wary_of_chance(rule: Rule, sample: TableCells) -> Rule:
+    """A number with decimals names nothing: two products may cost 2.09."""
+    keys = sample.numbers(rule.key)
+    return replace(rule, caution=rule.caution + _ALIKE_BY_CHANCE) if (np.floor(keys) < keys).any() else rule

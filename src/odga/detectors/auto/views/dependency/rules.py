@@ -16,7 +16,6 @@ from odga.stored import stored
 _CLUMPING = 4.0  # the shape of the negative binomial that the errors of a key follow
 _MOST_FREE_KEYS = 0.1
 _ERRORS_PER_TYPO = 10  # in a column: the share of wrong cells that the table's dirt accounts for
-_MOST_UNEXPLAINED = 0.055  # If more rows than that break a rule, it is a mere tendency.
 _CAUTION_PER_BREACH = 60  # Where one row in twenty breaks a rule, it takes four others to doubt one.
 _FEW_BLANKS = 0.005
 _LOOSE_FOR_NUMBERS = 0.02  # Measurements often nearly follow from one another, and are never changed to an estimate.
@@ -62,8 +61,7 @@ class Rule:
         strays = np.rint(voters * (1 - shares)).astype(np.int64)
         trust, error_rate = _trust(strays, voters), float(1 - support.sum() / voters.sum())
         sloppiness = _ERRORS_PER_TYPO * dirt
-        if (unexplained := max(error_rate - sloppiness, 0)) > _MOST_UNEXPLAINED:
-            return None
+        unexplained = max(error_rate - sloppiness, 0)
         if error_rate > LOOSE:  # Then a few rows may agree by chance.
             trust *= (support >= 3) & (shares >= 0.25)
         blank_trust = trust

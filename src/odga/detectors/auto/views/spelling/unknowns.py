@@ -116,7 +116,8 @@ def _of_numbers(real: Array, counts: Array) -> Array:
     # Zero is impossible where the values make a bell that ends well above it. Small counts make no such bell.
     is_bell = middle > 3.5 * (third - first) / 1.35 and low > max(0.25 * middle, middle - 2 * (high - middle))
     is_count = middle < 20 and low % 1 == first % 1 == middle % 1 == third % 1 == 0
-    if is_bell and not is_count and counts[_ZERO] < 0.5 * n:
+    is_next_step = real[0] <= np.median(np.diff(distinct))  # as an age of 0 is beside one of 1
+    if is_bell and not is_count and not is_next_step and counts[_ZERO] < 0.5 * n:
         # Where the bell ends near zero, or zero is very common, it may mean "none".
         percents[_ZERO] = _SURE if low > middle / 3 and counts[_ZERO] < n / 3 else _LIKELY
     return np.asarray(percents)
