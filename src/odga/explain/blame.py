@@ -118,7 +118,7 @@ class Evidence(Protocol):
         """What follows "Amount is 8,000; ", such as "VendorNum 2417 usually has 62 to 104 (31 rows)"."""
 
     def pattern(self) -> str:
-        """What follows the column's name in the title of a group of rows, such as "far above the usual for its VendorNum"."""
+        """What follows the column in the title of a group, such as "far above the usual for its VendorNum"."""
 
     def expected(self) -> str:
         """The value or range that was expected, or else nothing."""

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from odga.kernels.chunks import cache_blocks
 import numpy as np
 
 from odga.encode.points import Points
+from odga.kernels.chunks import cache_blocks
 from odga.kernels.columns import sorted_columns
 from odga.kernels.matrix import Array
 from odga.stored import stored

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from odga.kernels.chunks import cache_blocks
 import numpy as np
 
 from odga.encode.points import Points
 from odga.explain.blame import Blame, blame_on_cells
+from odga.kernels.chunks import cache_blocks
 from odga.kernels.matrix import Array, nearest, squared_distances, squared_norms
 from odga.stored import stored
 from odga.surprise import LinearScale
