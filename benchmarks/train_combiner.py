@@ -16,7 +16,7 @@ from scipy.special import logsumexp
 from tables import print_table
 
 from odga import AutoODGA
-from odga.detectors.auto.combiner import Combiner
+from odga.detectors.auto.combiner import Combiner, for_table
 from odga.detectors.auto.method import fit_cell_views
 from odga.detectors.fitting import SAMPLE_ROWS
 from odga.encode.space import Space
@@ -71,7 +71,7 @@ def figures(tasks: list[Task], by_fold: list[Combiner]) -> Any:
     """Suites by ROC-AUC and average precision. Ties stay in the rows' random order."""
     found: dict[str, list[tuple[float, float]]] = {suite: [] for suite in TARGETS}
     for suite, fold, surprises, y in tasks:
-        ranks = np.flatnonzero(y[np.argsort(-by_fold[fold](surprises).astype(np.float32))])
+        ranks = np.flatnonzero(y[np.argsort(-for_table(len(y), by_fold[fold])(surprises).astype(np.float32))])
         before = np.arange(len(ranks))
         found[suite].append((1 - np.mean(ranks - before) / np.sum(~y), np.mean((before + 1) / (ranks + 1))))
     return np.array([np.mean(sets, axis=0) for sets in found.values()])

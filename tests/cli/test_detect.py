@@ -202,7 +202,7 @@ def test_demo():
     result = run("demo", "-o", "demo.csv", "--report", "demo.html")
     rows = pl.read_csv("demo.csv")
     found = rows.filter(pl.col("outlier_rank") <= 10, diagnosis="malignant").height
-    assert found >= 3
+    assert found >= 4
     assert f"Malignant among the 10 strangest: {found}." in result.stderr
     assert Path("demo.html").exists()
 

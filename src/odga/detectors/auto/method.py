@@ -75,7 +75,7 @@ def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -
         Blend.fit(rows, is_parent, is_wide=False),
         Rarity.fit(rows, points),
     ]
-    return FittedViews(*_apart(fitted), combiner.TABLE, normal_scores, rank_scores)
+    return FittedViews(*_apart(fitted), combiner.for_table(n), normal_scores, rank_scores)
 
 
 def _fit_word_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
