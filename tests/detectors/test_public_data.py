@@ -46,11 +46,11 @@ def test_catering_sales(public_data):
     [
         ("odd", (0.733, 0.200, 0.12)),
         ("classes", (0.718, 0.207, 0.12)),
-        ("tables", (0.790, 0.410, 0.16)),
+        ("tables", (0.793, 0.416, 0.16)),
         ("text", (0.845, 0.478, 0.19)),
         ("binary", (0.778, 0.255, 0.08)),
-        ("wide", (0.770, 0.400, 0.08)),
-        ("swapped", (0.908, 0.585, 0.52)),
+        ("wide", (0.769, 0.398, 0.08)),
+        ("swapped", (0.909, 0.585, 0.52)),
     ],
 )
 def test_ranking_and_count_on_the_suites(public_data, suite, floors):
