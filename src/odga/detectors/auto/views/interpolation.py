@@ -24,11 +24,11 @@ _SMALLEST_CLUSTER = 0.6  # of the mean size
 _PARENTS_PER_COLUMN = 2
 _RIDGE = 6e-4
 # Of the covariance of all parents. k-means cuts a smooth cloud into slices, and a row may lie past the end of one.
-_SHARED_VARIANCE = 0.003
+_SHARED_VARIANCE = 0.01
 _SCARCE_RIDGE = 0.5  # with few rows for each column, a tight fit is partly chance
 _TIE_RIDGE = 0.5  # in a column of few values, a step is no sign of an error
 _TRUSTED_SHARE = 0.95
-_USUAL_SHARE = 0.97
+_USUAL_SHARE = 0.98
 _LEAST_STEP = 0.8
 _KMEANS_ROUNDS = 6
 _BLAMED_CELLS = 5
