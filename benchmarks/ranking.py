@@ -31,6 +31,7 @@ Method = Callable[[Any, Any, int], tuple[Any, Any]]
 Results = dict[str, dict[str, Any]]  # suite, method: an array of sets × (ROC-AUC, average precision, F1)
 PYOD_SHARE = 0.1
 DRAW = 0.005
+LARGE_SUITE = 100  # sets; their mean needs only one seed
 
 
 def ours(X: Any, prepared: Any, seed: int, **parameters: Any) -> tuple[Any, Any]:
@@ -98,7 +99,7 @@ def load(path: Path) -> tuple[Any, Any]:
     return (sp.load_npz(path) if "data" in stored else stored["X"]).astype(float), stored["y"]
 
 
-def measure(path: Path, seeds: int) -> dict[str, Any]:
+def measure(path: Path, seeds: int, methods: list[str]) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     X, y = load(path)
     # What an expert would do first. Only the peers get this help.
@@ -107,8 +108,9 @@ def measure(path: Path, seeds: int) -> dict[str, Any]:
     else:
         prepared = X if sp.issparse(X) else StandardScaler().fit_transform(X)
     found = {}
-    for name, method in METHODS.items():
-        runs = [method(X, prepared, seed) for seed in range(1 if name in UNSEEDED else seeds)]
+    seeds = 1 if len(list(path.parent.glob("*.npz"))) > LARGE_SUITE else seeds
+    for name in methods:
+        runs = [METHODS[name](X, prepared, seed) for seed in range(1 if name in UNSEEDED else seeds)]
         measures = [(roc_auc_score(y, s), average_precision_score(y, s), f1_score(y, flags)) for s, flags in runs]
         found[name] = np.mean(measures, axis=0)
     return found
@@ -119,20 +121,20 @@ def print_means(title: str, results: Results, methods: list[str], show: Callable
     print_table([title, *(f"{name} ({len(suite['AutoODGA'])})" for name, suite in results.items())], rows)
 
 
-def print_duels(results: Results) -> None:
+def print_duels(results: Results, peers: list[str]) -> None:
     def duel(suite: dict[str, Any], peer: str) -> str:
         lead = suite["AutoODGA"][:, 0] - suite[peer][:, 0]
         return f"{(lead > DRAW).sum()}–{(abs(lead) <= DRAW).sum()}–{(lead < -DRAW).sum()}"
 
-    rows = [[peer, *(duel(suite, peer) for suite in results.values())] for peer in PEERS]
+    rows = [[peer, *(duel(suite, peer) for suite in results.values())] for peer in peers]
     print_table(["Wins–draws–losses against", *results], rows)
 
 
-def print_losses(results: Results, names: dict[str, list[str]], least: float) -> None:
+def print_losses(results: Results, names: dict[str, list[str]], peers: list[str], least: float) -> None:
     rows = []
     for suite, found in results.items():
         for index, name in enumerate(names[suite]):
-            best = max(PEERS, key=lambda peer: found[peer][index, 0])
+            best = max(peers, key=lambda peer: found[peer][index, 0])
             own, theirs = found["AutoODGA"][index, 0], found[best][index, 0]
             if theirs - own >= least:
                 rows.append((theirs - own, f"{suite}/{name}", f"{own:.2f}", f"{best}, {theirs:.2f}"))
@@ -145,25 +147,28 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--each", action="store_true", help="list every set, not just the clear losses")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     arguments = parser.parse_args()
+    peers = arguments.peers
+    methods = ["AutoODGA", *peers, *PARTS]
     paths = sorted(arguments.folder.glob("*/*.npz"))
     if not paths:
         parser.error(f"no suites in {arguments.folder}")
-    found = Parallel(arguments.jobs)(delayed(measure)(path, arguments.seeds) for path in paths)
+    found = Parallel(arguments.jobs)(delayed(measure)(path, arguments.seeds, methods) for path in paths)
     results: Results = {}
     names: dict[str, list[str]] = {}
     for suite in dict.fromkeys(path.parent.name for path in paths):
         members = [index for index, path in enumerate(paths) if path.parent.name == suite]
         names[suite] = [paths[index].stem for index in members]
-        results[suite] = {method: np.array([found[index][method] for index in members]) for method in METHODS}
+        results[suite] = {method: np.array([found[index][method] for index in members]) for method in methods}
 
     def ranking(sets: Any) -> str:
         return " / ".join(f"{mean:.3f}".lstrip("0") for mean in sets.mean(axis=0)[:2])
 
-    print_means("ROC-AUC / average precision", results, ["AutoODGA", *PEERS], ranking)
-    print_duels(results)
-    print_losses(results, names, -np.inf if arguments.each else 0.1)
-    print_means("F1", results, ["AutoODGA", *PEERS], lambda sets: f"{sets[:, 2].mean():.2f}")
+    print_means("ROC-AUC / average precision", results, ["AutoODGA", *peers], ranking)
+    print_duels(results, peers)
+    print_losses(results, names, peers, -np.inf if arguments.each else 0.1)
+    print_means("F1", results, ["AutoODGA", *peers], lambda sets: f"{sets[:, 2].mean():.2f}")
     print_means("ROC-AUC / average precision", results, ["AutoODGA", *PARTS], ranking)
 
 

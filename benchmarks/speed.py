@@ -5,9 +5,6 @@ python benchmarks/speed.py DATA/large
 
 import argparse
 import os
-import subprocess
-import sys
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -75,9 +72,9 @@ def threaded_forest(X: Any) -> object:
 
 
 def bare_product(X: Any) -> float:
-    """Seconds for only the products that the model needs: 128 crowds and one family, or 1,024 sparse parents."""
+    """Seconds for only the products that the model needs: 108 centres and directions and one cluster, or 1,024 parents."""
     X = X.astype(np.float32, copy=False)
-    others = np.ones((X.shape[1], 128 + X.shape[1]), np.float32) if not sp.issparse(X) else None
+    others = np.ones((X.shape[1], 108 + X.shape[1]), np.float32) if not sp.issparse(X) else None
     multiply = WordIndex(sp.csr_array(X[:1024])).products if others is None else lambda rows: rows @ others
     return seconds(lambda X: map_chunks(lambda rows: multiply(X[rows]).shape, X.shape[0], 1024, -1), X)
 
@@ -132,28 +129,6 @@ def print_growth(dense: Any, counts: Any, runs: int) -> None:
     print_table(["Ten times the", "Time"], rows)
 
 
-def print_commands(runs: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        table = Path(folder, "table.csv")
-        np.savetxt(table, blobs(1000)[:, :10], delimiter=",", header=",".join("abcdefghij"), comments="")
-
-        def command(arguments: list[str], environment: dict[str, str]) -> float:
-            call = [sys.executable, "-m", "odga", *arguments]
-            return seconds(lambda _: subprocess.run(call, check=True, capture_output=True, env=environment), None)
-
-        warm = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-        cold = command(["detect", str(table)], warm | {"PYTHONPYCACHEPREFIX": folder})
-        rows = [
-            ["`odga --help`", f"{np.median([command(['--help'], warm) for _ in range(runs)]):.2f} s"],
-            [
-                "`odga detect`, 1,000 rows",
-                f"{np.median([command(['detect', str(table)], warm) for _ in range(runs)]):.1f} s",
-            ],
-            ["The same with no bytecode cached", f"{cold:.1f} s"],
-        ]
-    print_table(["Whole process", "Time"], rows)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="holds cover.npz and 20newsgroups.npz")
@@ -165,10 +140,10 @@ def main() -> None:
         "CSR, 200,000 × 100,000": counts,
         "cover, 286,048 × 10": np.load(arguments.folder / "cover.npz")["X"],
         "20 Newsgroups, 18,846 × 26,214": sp.csr_array(sp.load_npz(arguments.folder / "20newsgroups.npz")),
+        "Dense, 2,000 × 10,000": np.random.default_rng(0).normal(size=(2000, 10_000)),
     }
     print_races(sets, arguments.runs)
     print_growth(dense, counts, arguments.runs)
-    print_commands(arguments.runs)
     flagged = odga.AutoODGA().fit_predict(dense) == -1
     print(
         f"Of 100 outliers in the dense million, {flagged[:100].sum()} are flagged, with {flagged[100:].sum()} others."

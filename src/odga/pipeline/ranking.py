@@ -4,7 +4,7 @@ import numpy as np
 
 from odga.kernels.matrix import Array
 
-_EDGES = 127
+_EDGES = 31
 _SAMPLED_SCORES = 2**14
 _CHUNK_ROWS = 2**18
 
