@@ -25,6 +25,7 @@ class Placed(NamedTuple):
     traits: Traits
     bins: Array  # columns by rows
     whitened: Array  # rows by axes
+    profiles: Array  # rows by measures: which views are more surprised than the others
 
 
 @stored("verdict kernel")
@@ -36,15 +37,20 @@ class Kernel:
     shares: Array  # columns by bins: of the ordinary rows
     centre: Array
     axes: Array  # they whiten the ordinary rows' positions
-    column_weight: float = 2.0
-    column_width: float = 0.8
-    rarity_power: float = 0.9
-    row_weight: float = 1.0
-    row_width: float = 2.0
-    key_weight: float = 1.5
-    bag_weight: float = 2.0
-    view_weight: float = 0.3
-    score_weight: float = 0.05
+    column_weight: float = 1.45
+    column_growth: float = 0.2  # together, n columns weigh n to this power times as much as one
+    column_width: float = 0.7
+    tie_weight: float = 0.2
+    tie_width: float = 0.03
+    rarity_power: float = 0.85
+    row_weight: float = 0.8
+    row_width: float = 1.35
+    key_weight: float = 2.0
+    bag_weight: float = 2.8
+    view_weight: float = 0.8
+    profile_weight: float = 0.35
+    profile_width: float = 0.15
+    score_weight: float = 0.035
 
     @classmethod
     def fit(cls, ordinary: Array) -> "Kernel":
@@ -60,7 +66,7 @@ class Kernel:
 
     def place(self, rows: Traits) -> Placed:
         positions = _positions(rows.cells, self.ranks)
-        return Placed(rows, _binned(positions), product(positions - self.centre, self.axes))
+        return Placed(rows, _binned(positions), product(positions - self.centre, self.axes), _profiles(rows.surprises))
 
     def between(self, judged: Placed) -> Array:
         """At [i, j]: what the verdict on row j says about row i."""
@@ -87,22 +93,25 @@ class Kernel:
             shares_key = (own[:, None] == other) & (other != 0)
             weight = weight + shares_key * np.float32(self.key_weight / these.keys.shape[1])
         likeness = weight * np.exp(squared_distances(rows.whitened, judged.whitened) / -self.row_width)
-        likeness += product(self._strangeness(these), self._strangeness(those).T)
+        likeness += product(self._strangeness(rows), self._strangeness(judged).T)
+        if rows.profiles.shape[1]:
+            gaps = squared_distances(rows.profiles, judged.profiles)
+            likeness += self.profile_weight * np.exp(gaps / -self.profile_width)
         if those.bag.nnz:  # Beside cells, it counts as about one more column.
             likeness += self.bag_weight / (1 + n_cells) * these.cosines(those).toarray()
         return np.asarray(likeness)
 
-    def _strangeness(self, rows: Traits) -> Array:
-        """Its products teach how far to trust the score, and which view to trust more than the others."""
-        views = np.arcsinh(rows.surprises)
-        if n_views := views.shape[1]:
-            views = (views - views.mean(axis=1, keepdims=True)) * np.sqrt(self.view_weight / n_views)
-        return np.column_stack([views, rows.scores.clip(0, 2) * np.sqrt(self.score_weight)]).astype(np.float32)
+    def _strangeness(self, rows: Placed) -> Array:
+        """Its products teach which view to trust more than the others, and how far to trust the score."""
+        parts = rows.profiles * np.sqrt(self.view_weight), rows.traits.scores.clip(0, 2) * np.sqrt(self.score_weight)
+        return np.column_stack(parts).astype(np.float32)
 
     @cached_property
     def _closeness(self) -> Array:
+        """Bins by bins. The very same value, such as a code, says more than a near one."""
         grid = np.linspace(-_REACH, _REACH, _BINS, dtype=np.float32)
-        return np.asarray(np.exp(np.abs(grid[:, None] - grid) / -self.column_width))
+        gaps = np.abs(grid[:, None] - grid)
+        return np.asarray(np.exp(gaps / -self.column_width) + self.tie_weight * np.exp(gaps / -self.tie_width))
 
     @cached_property
     def _commonness(self) -> Array:
@@ -112,13 +121,19 @@ class Kernel:
     @cached_property
     def _emphasis(self) -> Array:
         """Columns by bins. To share a rare value says more than to share a common one."""
-        weight = self.column_weight / max(len(self.shares), 1)
+        weight = self.column_weight * max(len(self.shares), 1) ** (self.column_growth - 1)
         return np.asarray(weight / (0.25 + 5 * self._commonness) ** self.rarity_power)
 
 
 def _positions(cells: Array, ranks: NormalScores) -> Array:
     """Ranks tell ordinary values apart, and sizes extreme ones."""
     return np.asarray(_RANK_WEIGHT * ranks(_as_points(cells)).cells + _SIZE_WEIGHT * np.arcsinh(cells))
+
+
+def _profiles(surprises: Array) -> Array:
+    # In C order, so that a lone row is summed as it is in a batch.
+    sizes, n_measures = np.arcsinh(surprises, order="C"), max(surprises.shape[1], 1)
+    return np.asarray((sizes - sizes.sum(axis=1, keepdims=True) / n_measures) / np.sqrt(n_measures), np.float32)
 
 
 def _as_points(cells: Array) -> Points:

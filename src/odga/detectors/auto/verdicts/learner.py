@@ -15,7 +15,7 @@ from odga.surprise import FENCE
 MOST_LEARNT = 250
 _CHUNK_ROWS = 43 * TILE_ROWS
 # Outliers hide among look-alikes that are fine, so a dismissal says less about its neighbours.
-_NOISE_OF_OUTLIER, _NOISE_OF_FINE = 0.3, 0.6
+_NOISE_OF_OUTLIER, _NOISE_OF_FINE = 0.4, 1.0
 
 
 @stored("verdict learner")
@@ -27,7 +27,7 @@ class Learner:
     judged: Traits
     weights: Array
     is_by_table: Array
-    base: float = 0.15
+    base: float = 0.11
     slope: float = 0.1
     fully_heeding_score: float = FENCE
 
