@@ -72,7 +72,7 @@ def threaded_forest(X: Any) -> object:
 
 
 def bare_product(X: Any) -> float:
-    """Seconds for only the products that the model needs: 108 centres and directions and one cluster, or 1,024 parents."""
+    """Seconds for only the products of scoring: 108 centres and directions and one cluster, or 1,024 parents."""
     X = X.astype(np.float32, copy=False)
     others = np.ones((X.shape[1], 108 + X.shape[1]), np.float32) if not sp.issparse(X) else None
     multiply = WordIndex(sp.csr_array(X[:1024])).products if others is None else lambda rows: rows @ others

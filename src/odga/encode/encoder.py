@@ -25,7 +25,7 @@ Rows = pl.DataFrame | Matrix
 
 _SAMPLE_VALUES = 2**22
 _BATCH_VALUES = 2**21
-_BATCH_ROWS = 65_536
+_BATCH_ROWS = 2**18
 
 
 class Batch(NamedTuple):

@@ -132,3 +132,12 @@ def test_two_products_may_have_one_price(rng):
     product[:4], price[:4] = [0, 0, 0, 1], 2.45
     table = pl.DataFrame({"product": labels("", product), "price": price})
     assert "product" not in AutoODGA().fit(table).suspect_cells(table)["column"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("common", "proper", "typo"), [("Томск", "Омск", "Тмоск"), ("Christian", "Christina", "Chrsitian")]
+)
+def test_a_name_that_differs_at_one_end_is_not_repaired(rng, common, proper, typo):
+    names = rng.choice([common, "Katharina", "Wolfgang", "Самара"], 600).tolist()
+    assert repairs(pl.DataFrame({"name": [proper, *names], "x": rng.normal(size=601)})) == []
+    assert flagged(pl.DataFrame({"name": [typo, *names], "x": rng.normal(size=601)})) == [0]

@@ -35,10 +35,11 @@ class Calibration:
         scale = LinearScale.fit(combined, 1 if differs is None else _LEAST_STEP)
         steps = scale(combined)
         end = min(automatic_threshold(steps * _SOONER) / _SOONER, _LATEST_END)
+        # Plain errors pass the tests too, and must not take ordinary rows along.
+        do_blend_in = n_unlikely >= max(_FEWEST_UNLIKELY, 2 * int(np.sum(steps > end)))
         if differs is not None:
             end = max(end, _end_of_minorities(steps, differs))
-        # Plain errors pass the tests too, and must not take ordinary rows along.
-        if n_unlikely >= max(_FEWEST_UNLIKELY, 2 * int(np.sum(steps > end))):
+        if do_blend_in:
             end = float(np.clip(np.sort(steps)[-_MISSED * n_unlikely - 1 :][:2].mean(), _EARLIEST_END, end))
         return cls(scale, end)
 

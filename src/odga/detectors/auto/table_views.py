@@ -48,7 +48,7 @@ class TableViews:
         """
         high = np.flatnonzero(scores > self.least_discounted)
         if (self._context or self.minorities) and len(high):
-            cells, none = TableCells(rows.schema, rows.frame[high]), np.zeros(len(high), bool)
+            cells, none = rows.take(high), np.zeros(len(high), bool)
             minorities = {name: np.isin(cells.keys(name), levels) for name, levels in self.minorities.items()}
             is_excused, is_minority = (
                 np.transpose([marks.get(name, none) for name in rows.columns])

@@ -48,6 +48,7 @@ class Neighbours(NamedTuple):
     meant: Array  # the spelling's place
     edits: Array
     lengths: Array  # of the spelling
+    at_ends: Array  # whether the first or the last character differs
 
     @classmethod
     def of(cls, keys: pl.Series, spellings: pl.Series) -> "Neighbours":
@@ -55,7 +56,9 @@ class Neighbours(NamedTuple):
         places = np.flatnonzero(meant >= 0)
         right = spellings.gather(meant[places])
         edits = np.array(list(map(edit_between, keys.gather(places).to_list(), right.to_list())), int)
-        return cls(places, meant[places], edits, right.str.len_chars().to_numpy())
+        typed = keys.gather(places)
+        at_ends = (typed.str.head(1) != right.str.head(1)) | (typed.str.tail(1) != right.str.tail(1))
+        return cls(places, meant[places], edits, right.str.len_chars().to_numpy(), at_ends.to_numpy())
 
 
 class Slip(NamedTuple):
@@ -74,6 +77,9 @@ class Lexicon:
     seen_confidences: Array
     lengths: tuple[int, ...] = _LENGTHS
     most_confident: float = 0.999
+    # Names often differ at an end, as Omsk and Tomsk do. That is a sure slip only in a column with several others.
+    most_confident_at_ends: float = 0.85
+    several: int = 3
 
     @classmethod
     def fit(cls, texts: pl.Series, counts: Array, dirt: float) -> "Lexicon | None":
@@ -115,6 +121,8 @@ class Lexicon:
         asked, known = asked[is_open][near.places], known[is_open][near.places]
         odds = self.odds[near.edits, np.digitize(near.lengths, self.lengths)] * self.counts[near.meant]
         confidences = np.minimum(np.where(np.isnan(known), odds / (1 + odds), known), self.most_confident)
+        if np.count_nonzero(self.seen_confidences >= SUSPECT) < self.several:
+            confidences[near.at_ends] = confidences[near.at_ends].clip(max=self.most_confident_at_ends)
         found = np.flatnonzero(confidences >= SUSPECT)
         meant = near.meant[found]
         slips = map(Slip, self.spellings.gather(meant), self.counts[meant].tolist(), confidences[found].tolist())
