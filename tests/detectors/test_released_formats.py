@@ -1,4 +1,4 @@
-"""Models that the first release saved. They are never regenerated, and must give the same answers for ever."""
+"""Models that earlier releases saved. They are never regenerated, and must give the same answers for ever."""
 
 import json
 from pathlib import Path
@@ -11,23 +11,27 @@ import scipy.sparse as sp
 import odga
 
 FOLDER = Path(__file__).parent / "format_1"
-PATHS = json.loads((FOLDER / "paths" / "expected.json").read_text())
+MODELS = {
+    f"{version}-{name}": (folder, name, expected)
+    for version, folder in {1: FOLDER / "paths", 2: FOLDER.with_name("format_2")}.items()
+    for name, expected in json.loads((folder / "expected.json").read_text()).items()
+}
 
 
-def rows_of(name):
-    if name == "mixed":
-        return pl.read_csv(FOLDER / "paths" / "mixed.csv", infer_schema=False)
-    return sp.load_npz(FOLDER / "paths" / f"{name}.npz")
+def rows_at(stem):
+    if stem.with_suffix(".csv").exists():
+        return pl.read_csv(stem.with_suffix(".csv"), infer_schema=False)
+    return sp.load_npz(stem.with_suffix(".npz"))
 
 
 @pytest.mark.parametrize("saved_again", [False, True])
-@pytest.mark.parametrize("name", PATHS)
-def test_every_path_keeps_its_scores_flags_and_blamed_columns(name, saved_again, tmp_path):
-    model, expected = odga.load(FOLDER / "paths" / f"{name}.odga"), PATHS[name]
+@pytest.mark.parametrize("case", MODELS)
+def test_every_path_keeps_its_scores_flags_and_blamed_columns(case, saved_again, tmp_path):
+    folder, name, expected = MODELS[case]
+    model, rows = odga.load(folder / f"{name}.odga"), rows_at(folder / expected.get("rows", name))
     if saved_again:
         model.save(tmp_path / "again.odga")
         model = odga.load(tmp_path / "again.odga")
-    rows = rows_of(expected["rows"])
     assert model.threshold_ == expected["threshold"]
     assert model.outlier_score(rows) == pytest.approx(expected["scores"], rel=2e-4, abs=2e-4)
     assert np.flatnonzero(model.predict(rows) == -1).tolist() == expected["flagged"]
