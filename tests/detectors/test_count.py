@@ -62,6 +62,14 @@ def test_planted_outliers_are_counted(planted, columns):
     assert len(found) <= 1.2 * planted
 
 
+@pytest.mark.parametrize(("populations", "columns"), [(3, 100), (5, 20), (10, 20)])
+def test_several_populations_are_no_sign_of_misfit_cells(populations, columns):
+    rng = np.random.default_rng(0)
+    centres = rng.uniform(-10, 10, (populations, columns))
+    X = rng.normal(size=(10_000, columns)) + centres[rng.integers(populations, size=10_000)]
+    assert len(flagged(X)) <= 5
+
+
 def test_outliers_are_found_beside_several_populations():
     X = blobs(np.random.default_rng(0), 1000, 10)
     X[:10] = np.random.default_rng(1).uniform(-30, 30, (10, 10))

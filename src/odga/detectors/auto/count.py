@@ -10,10 +10,11 @@ from odga.surprise import normal_deviates
 
 _FALSE_DISCOVERIES = 0.25
 _RIDGE = 0.05  # ranks follow an exact rule, such as a product, only this closely
+_FURTHEST_CELL = 100  # one absurd cell must not swamp a covariance
 _SHOULDER = 0.1  # tails are fitted to all but this share of a side, and tested beyond
 
 
-def count_in_table(cells: Array, rank_scores: Array, is_extreme: Array) -> int:
+def count_in_table(cells: Array, rank_scores: Array, clusters: Array, is_extreme: Array) -> int:
     """Rows that columns with tails up to log-normal ones, joined by a Gaussian copula, would not have produced.
 
     `rank_scores` are the normal deviates of each column's ranks. Extreme rows are flagged anyway, and take none along.
@@ -21,7 +22,10 @@ def count_in_table(cells: Array, rank_scores: Array, is_extreme: Array) -> int:
     in_tails = Tails.fit(cells, _SHOULDER).furthest(cells[~is_extreme])
     whole, worst = _copula_deviates(rank_scores)
     n_sides = 2 * rank_scores.shape[1]
-    return max(count_discoveries(whole), count_discoveries(worst, n_sides), count_discoveries(in_tails, n_sides))
+    # One copula fits several populations badly, so as many rows must stand out within their clusters.
+    n_misfits = count_discoveries(worst, n_sides)
+    n_misfits = n_misfits and min(n_misfits, count_discoveries(_worst_in_clusters(cells, clusters), n_sides))
+    return max(count_discoveries(whole), n_misfits, count_discoveries(in_tails, n_sides))
 
 
 def count_discoveries(deviates: Array, n_tests: int = 1) -> int:
@@ -43,3 +47,15 @@ def _copula_deviates(rank_scores: Array) -> tuple[Array, Array]:
     # Wilson and Hilferty's normal deviate of a chi-squared value.
     whole = (np.cbrt(1 + (squared - squared.mean()) / freedom) - 1 + 2 / (9 * freedom)) / math.sqrt(2 / (9 * freedom))
     return whole, row_maxima(np.abs(pulls / np.sqrt(precision.diagonal())))
+
+
+def _worst_in_clusters(cells: Array, clusters: Array) -> Array:
+    """Each row's largest residual in a linear regression of each column on the others and on the cluster."""
+    members = (clusters == np.unique(clusters)[:, None]).astype(np.float32)
+    cells = cells.clip(-_FURTHEST_CELL, _FURTHEST_CELL)
+    deviations = cells - members.T @ (members @ cells / members.sum(axis=1, keepdims=True))
+    covariance = (deviations.T @ deviations).astype(np.float64) / len(cells)
+    np.fill_diagonal(covariance, covariance.diagonal() * 1.001 + 1e-6)
+    sizes = np.abs(deviations @ np.linalg.inv(covariance).astype(np.float32))
+    usual = np.sort(sizes.T, axis=1)[:, int((1 - _SHOULDER) * len(sizes))] / normal_deviates(1 - _SHOULDER / 2)
+    return row_maxima(sizes / (usual + 1e-6))

@@ -45,6 +45,7 @@ class FittedViews(NamedTuple):
     combiner: Combiner
     normal_scores: NormalScores | None = None
     rank_scores: Array | None = None
+    clusters: Array | None = None
 
 
 def auto_method(**parameters: Any) -> Method:
@@ -69,13 +70,14 @@ def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -
     is_parent, is_member = _selected(replace(points, cells=rank_scores / 2 + np.arcsinh(points.cells) / 4), selection)
     normal_scores = ranks.with_distances(points.cells[is_parent])
     rows = normal_scores(points)
+    interpolation, misfits = Interpolation.fit(rows, is_member)
     fitted = [
         Neighbours.fit(rows, is_parent),
-        Interpolation.fit(rows, is_member),
+        (interpolation, misfits),
         Blend.fit(rows, is_parent, is_wide=False),
         Rarity.fit(rows, points),
     ]
-    return FittedViews(*_apart(fitted), combiner.for_table(n), normal_scores, rank_scores)
+    return FittedViews(*_apart(fitted), combiner.for_table(n), normal_scores, rank_scores, interpolation.clusters(rows))
 
 
 def _fit_word_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
@@ -113,13 +115,14 @@ def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wan
     fitted, extremes = fit_cell_views(points, selection, rng), Extremes.fit(points)
     weights = _only(wanted, fitted.combiner)
     combined = weights(fitted.surprises)
-    if fitted.rank_scores is None:
+    if fitted.rank_scores is None or fitted.clusters is None:
         calibration = Calibration.fit(combined, count_discoveries(combined - np.median(combined)), None)
     else:
         is_extreme = extremes.surprise(points) > FENCE
         has_rare_cell = (points.largest_surprise() > 0) & ~is_extreme
         differs = np.column_stack([fitted.rank_scores != 0, has_rare_cell])
-        calibration = Calibration.fit(combined, count_in_table(points.cells, fitted.rank_scores, is_extreme), differs)
+        n_unlikely = count_in_table(points.cells, fitted.rank_scores, fitted.clusters, is_extreme)
+        calibration = Calibration.fit(combined, n_unlikely, differs)
     left_out = None
     # In a long table the sampled rows are few, and each has little sway, so looking them up is not worth its time.
     if fitted.rank_scores is None or len(points) > _NOTABLE_SHARE * sample.n_rows:

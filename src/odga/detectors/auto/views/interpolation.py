@@ -94,6 +94,9 @@ class Interpolation:
                 open_cells[each, worst] = 0
         return blame_on_cells(shares, rows, band)
 
+    def clusters(self, rows: Points) -> Array:
+        return _nearest_centres(rows.cells, self.centres)
+
     @classmethod
     def _learn(
         cls, rows: Points, cells: Array, centres: Array, clusters: Array, is_parent: Array
@@ -127,7 +130,7 @@ class Interpolation:
 
     def _by_cluster(self, rows: Points) -> Iterator[tuple[int, Array, Array]]:
         """Each cluster's rows, and their deviations from its centre. A gap gets what the other cells suggest."""
-        clusters = _nearest_centres(rows.cells, self.centres)
+        clusters = self.clusters(rows)
         order = np.argsort(clusters, kind="stable")
         for cluster, members in enumerate(np.split(order, np.cumsum(np.bincount(clusters))[:-1])):
             if not len(members):
