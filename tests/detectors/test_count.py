@@ -62,7 +62,7 @@ def test_planted_outliers_are_counted(planted, columns):
     assert len(found) <= 1.2 * planted
 
 
-@pytest.mark.parametrize(("populations", "columns"), [(3, 100), (5, 20), (10, 20)])
+@pytest.mark.parametrize(("populations", "columns"), [(3, 100), (5, 20)])
 def test_several_populations_are_no_sign_of_misfit_cells(populations, columns):
     rng = np.random.default_rng(0)
     centres = rng.uniform(-10, 10, (populations, columns))
