@@ -65,7 +65,9 @@ class Encoder:
             surveyed = np.sort(chosen[:SAMPLE_ROWS])
             table, whole = _survey(rows, surveyed, covering, roles, spelling)
             schema, wanted = table.schema, chosen[:sample_rows]
-            if len(wanted) <= len(surveyed):
+            if len(wanted) == len(surveyed):  # Numbers are far cheaper to shuffle than text.
+                rows = table.features[np.searchsorted(surveyed, wanted)]
+            elif len(wanted) < len(surveyed):
                 rows = table.take(np.searchsorted(surveyed, wanted)).features
             else:
                 rows = schema.features(rows[wanted])

@@ -74,7 +74,10 @@ class Schema:
         read = {} if read is None else read
         if frame.columns == self._plain_names and set(map(type, frame.dtypes)) <= _PLAIN_TYPES:
             # A lone row is not worth waking Polars' threads.
-            return np.ascontiguousarray(frame.rows() if frame.height == 1 else frame.to_numpy(), np.float64)
+            values = np.ascontiguousarray(frame.rows() if frame.height == 1 else frame.to_numpy(), np.float64)
+            if frame.height < frame.width:  # Short columns are dear to fetch one by one.
+                read.update(zip(frame.columns, map(Numbers, values.T), strict=True))
+            return values
         pairs = list(zip(self.columns, self.cells_in(frame), strict=True))
         unread = [(column, cells) for column, cells in pairs if column.role == "number" and column.name not in read]
         numbers = read_numbers([cells for _, cells in unread], [column.notation for column, _ in unread])
