@@ -31,7 +31,7 @@ TARGETS = {
     "binary": ((0.785, 0.235), (0.003, 0.008)),
 }
 SMALL_SUITE, DRAWS = 50, 3  # the sets of a small suite are fitted several times, against chance
-NEIGHBOURS, WORST_CELLS = 0, 2  # the places of two measures
+NEIGHBOURS, WHOLE_ROW, WORST_CELLS = 0, 1, 2  # the places of three measures
 FOLDS = 5
 GENERATIONS, CHILDREN, PARENTS = 16, 24, 6
 
@@ -61,9 +61,9 @@ def tasks_in(folder: Path) -> Iterator[Task]:
 
 def combiner_of(parameters: Any) -> Combiner:
     """The shares of the sum in which views agree; then a slope and an offset for each measure that may count alone."""
-    shares, (slopes, offsets) = parameters[:-4].clip(0), parameters[-4:].reshape(2, 2)
+    shares, (slopes, offsets) = parameters[:-6].clip(0), parameters[-6:].reshape(2, 3)
     agreement = np.insert(shares / shares.sum(), WORST_CELLS, 0)
-    alone = slopes[:, None] * np.eye(len(agreement))[[NEIGHBOURS, WORST_CELLS]]
+    alone = slopes[:, None] * np.eye(len(agreement))[[NEIGHBOURS, WORST_CELLS, WHOLE_ROW]]
     return Combiner(tuple(map(tuple, [agreement, *alone])), (0.0, *offsets))
 
 
@@ -82,8 +82,8 @@ def train(tasks: list[Task]) -> Combiner:
     rng, n_shares = np.random.default_rng(0), len(tasks[0].surprises) - 1
     targets, steps = np.transpose(list(TARGETS.values()), (1, 0, 2))
     mean, spreads = (
-        np.array([*[1 / n_shares] * n_shares, 1, 1, -1.2, -1.2]),
-        np.array([*[0.04] * n_shares, 0.12, 0.12, 0.2, 0.2]),
+        np.array([*[1 / n_shares] * n_shares, 1, 1, 1, -1.2, -1.2, -2]),
+        np.array([*[0.04] * n_shares, *[0.12] * 3, *[0.2] * 3]),
     )
     for generation in range(GENERATIONS):
         children = mean + spreads * 0.9**generation * rng.normal(size=(CHILDREN, len(mean)))

@@ -70,6 +70,14 @@ def test_several_populations_are_no_sign_of_misfit_cells(populations, columns):
     assert len(flagged(X)) <= 5
 
 
+def test_rows_that_are_a_little_off_in_every_cell_are_flagged():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(10_000, 100))
+    noise[:10] *= 2
+    X = noise + rng.uniform(-10, 10, (5, 100))[rng.integers(5, size=10_000)]
+    assert set(range(10)) <= set(flagged(X))
+
+
 def test_outliers_are_found_beside_several_populations():
     X = blobs(np.random.default_rng(0), 1000, 10)
     X[:10] = np.random.default_rng(1).uniform(-30, 30, (10, 10))
