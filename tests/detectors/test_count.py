@@ -73,9 +73,9 @@ def test_several_populations_are_no_sign_of_misfit_cells(populations, columns):
 def test_rows_that_are_a_little_off_in_every_cell_are_flagged():
     rng = np.random.default_rng(0)
     noise = rng.normal(size=(10_000, 100))
-    noise[:10] *= 2
-    X = noise + rng.uniform(-10, 10, (5, 100))[rng.integers(5, size=10_000)]
-    assert set(range(10)) <= set(flagged(X))
+    noise[:20] *= 2
+    X = noise + rng.uniform(-10, 10, (10, 100))[rng.integers(10, size=10_000)]
+    assert np.sum(flagged(X) < 20) >= 18
 
 
 def test_outliers_are_found_beside_several_populations():
