@@ -78,6 +78,12 @@ def test_rows_that_are_a_little_off_in_every_cell_are_flagged():
     assert np.sum(flagged(X) < 20) >= 18
 
 
+def test_outliers_do_not_hide_among_the_rows_that_are_not_zero():
+    X = np.random.default_rng(0).poisson(0.1, (1000, 50)).astype(float)
+    X[:50] += 8 * X.std(axis=0)
+    assert flagged(X).tolist() == list(range(50))
+
+
 def test_outliers_are_found_beside_several_populations():
     X = blobs(np.random.default_rng(0), 1000, 10)
     X[:10] = np.random.default_rng(1).uniform(-30, 30, (10, 10))

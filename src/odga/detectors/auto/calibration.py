@@ -16,6 +16,7 @@ _FEWEST_UNLIKELY = 4
 _MISSED = 4  # the tests are strict, so there are about this many times as many outliers as they find
 _MINORITY_ROWS, _MINORITY_SHARE = (3, 12), 0.03  # fewer rows may be errors
 _ORDINARY_SHARE = 0.8  # of a minority
+_MINORITY_REACH = 3  # times its median. Outliers differ from the median too, and may be a large part of a minority.
 
 
 @stored("calibration")
@@ -54,4 +55,5 @@ def _end_of_minorities(steps: Array, differs: Array) -> float:
     minorities = differs[
         :, (counts >= np.clip(_MINORITY_SHARE * len(steps), *_MINORITY_ROWS)) & (counts < len(steps) / 2)
     ]
-    return GAP_RATIO * max((float(np.quantile(steps[rows], _ORDINARY_SHARE)) for rows in minorities.T), default=0)
+    quantiles = (np.quantile(steps[rows], [0.5, _ORDINARY_SHARE]) for rows in minorities.T)
+    return GAP_RATIO * float(max((min(far, _MINORITY_REACH * max(middle, 1)) for middle, far in quantiles), default=0))
