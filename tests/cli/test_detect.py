@@ -203,6 +203,7 @@ def test_demo():
     rows = pl.read_csv("demo.csv")
     found = rows.filter(pl.col("outlier_rank") <= 10, diagnosis="malignant").height
     assert found >= 4
+    assert "within diagnosis" not in result.stderr
     assert f"Malignant among the 10 strangest: {found}." in result.stderr
     assert Path("demo.html").exists()
 

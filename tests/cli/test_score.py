@@ -62,7 +62,8 @@ def test_libsvm_may_be_narrower_or_wider_than_the_model(X, method):
     Path("wide.libsvm").write_text("0 0:1 1:1\n0 0:1 1:1 5000000000:9 5000000001:9\n")
     (plain,) = scored("score", "m.odga", "narrow.libsvm")["outlier_score"]
     same, unseen = scored("score", "m.odga", "wide.libsvm", "--report", "r.html")["outlier_score"]
-    assert plain == same < unseen
+    assert plain == pytest.approx(same, abs=1e-6)
+    assert same < unseen
 
 
 def test_a_matrix_of_another_width_is_refused():

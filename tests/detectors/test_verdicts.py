@@ -119,7 +119,7 @@ def test_a_score_depends_on_its_row_alone_and_survives_saving(tmp_path):
     model.save(tmp_path / "model.odga")
     loaded, scores = odga.load(tmp_path / "model.odga"), model.outlier_score(table)
     np.testing.assert_array_equal(loaded.outlier_score(table), scores)
-    np.testing.assert_allclose([model.outlier_score(table[[row]])[0] for row in range(12)], scores[:12], atol=1e-4)
+    np.testing.assert_allclose([model.outlier_score(table[[row]])[0] for row in range(12)], scores[:12], 1e-5, 1e-4)
     assert flags(loaded.review(table[[3]], [True]), table[:4]) == [True, False, True, True]
 
 

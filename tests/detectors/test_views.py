@@ -111,7 +111,8 @@ def test_tails_give_back_the_normal_deviates_whatever_errors_lie_beyond(skew, n_
 def test_the_count_finds_long_tails_but_not_skew_or_correlation():
     def count(X):
         X = X - np.median(X, axis=0)
-        return count_in_table(X, NormalScores.of_ranks(points(X))(points(X)).cells, np.zeros(len(X), bool))
+        ranks = NormalScores.of_ranks(points(X))(points(X)).cells
+        return count_in_table(X, ranks, np.zeros(len(X), int), np.zeros(len(X), bool))
 
     assert count_discoveries(gaussian(4000, 1)[:, 0]) <= 1
     assert count(np.exp(correlated(4000) + gaussian(4000, 6, seed=1))) < 4

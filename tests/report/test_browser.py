@@ -90,7 +90,8 @@ def test_markup_is_shown_as_text_everywhere(show, many_findings):
 
 
 def test_words_and_markup_from_a_table_reach_the_detail_view(show):
-    texts = [f"parcel {day} arrived late at the {place}" for day in range(40) for place in ("door", "depot", "shop")]
+    places = ("door", "depot, as before", "shop (No. 2)")  # so that the texts follow no pattern
+    texts = [f"parcel {day} arrived {'very ' * (day % 4)}late at the {place}" for day in range(40) for place in places]
     table = pl.DataFrame({MARKUP: [*texts, "jackpot"]})
     model = odga.AutoODGA(roles={MARKUP: "text"}, random_state=0).fit(table)
     page = show(odga.report(model, table).findings)

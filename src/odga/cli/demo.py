@@ -63,11 +63,11 @@ def _tumours(job_options: dict[str, Any]) -> None:
     rows = rows.filter(~is_malignant | (is_malignant.cum_sum() <= _MALIGNANT_ROWS))
     show(
         f"Cell measurements of {rows.height - _MALIGNANT_ROWS} benign breast tumours and the set's first "
-        f"{_MALIGNANT_ROWS} malignant ones. The diagnosis is shown beside each row, but has no part in its score.",
+        f"{_MALIGNANT_ROWS} malignant ones. The diagnosis has no part in the score.",
         "",
         stderr=True,
     )
-    method = auto_method(roles={"diagnosis": "identifier"})
+    method = auto_method(roles={"diagnosis": "ignore"})  # An identifier could serve as a key.
     findings = run_job(lambda job: job.detect(method), Table("Breast Cancer Wisconsin", rows), **job_options)
     if shown := [row for row in findings.strangest if row.rank <= job_options["outputs"].top]:
         found = int((rows["diagnosis"].gather([row.row for row in shown]) == "malignant").sum())
