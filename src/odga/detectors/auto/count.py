@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from odga.detectors.auto.views.tails import Tails
+from odga.kernels.kmeans import means
 from odga.kernels.matrix import Array, row_maxima
 from odga.surprise import normal_deviates
 
@@ -23,8 +24,8 @@ def count_in_table(cells: Array, rank_scores: Array, clusters: Array, is_extreme
     whole, worst = _copula_deviates(rank_scores)
     n_sides = 2 * rank_scores.shape[1]
     # One copula fits several populations badly, so as many rows must stand out within their clusters.
-    n_misfits = count_discoveries(worst, n_sides)
-    n_misfits = n_misfits and min(n_misfits, count_discoveries(_worst_in_clusters(cells, clusters), n_sides))
+    if n_misfits := count_discoveries(worst, n_sides):
+        n_misfits = min(n_misfits, count_discoveries(_worst_in_clusters(cells, clusters), n_sides))
     return max(count_discoveries(whole), n_misfits, count_discoveries(in_tails, n_sides))
 
 
@@ -51,9 +52,8 @@ def _copula_deviates(rank_scores: Array) -> tuple[Array, Array]:
 
 def _worst_in_clusters(cells: Array, clusters: Array) -> Array:
     """Each row's largest residual in a linear regression of each column on the others and on the cluster."""
-    members = (clusters == np.unique(clusters)[:, None]).astype(np.float32)
     cells = cells.clip(-_FURTHEST_CELL, _FURTHEST_CELL)
-    deviations = cells - members.T @ (members @ cells / members.sum(axis=1, keepdims=True))
+    deviations = cells - means(cells, clusters, np.zeros((int(clusters.max()) + 1, 1), cells.dtype))[clusters]
     covariance = (deviations.T @ deviations).astype(np.float64) / len(cells)
     np.fill_diagonal(covariance, covariance.diagonal() * 1.001 + 1e-6)
     sizes = np.abs(deviations @ np.linalg.inv(covariance).astype(np.float32))
