@@ -13,7 +13,7 @@ import polars as pl
 from tables import print_table
 
 from odga import AutoODGA
-from odga.explain.blame import SURE
+from odga.cells.suspects import SURE
 
 HEADER = ("Precision", "Recall", "F1", "F1 of suggestions", "Repairs", "Right", "Clean cells changed")
 

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from odga.detectors.auto.views import dependency, spelling
+from odga.cells import dependency, spelling
+from odga.cells.suspects import SURE
 from odga.encode.schema import Schema
 from odga.encode.table_cells import FrameScan, TableCells, WholeTable
-from odga.explain.blame import SURE
 
 
 class Views:

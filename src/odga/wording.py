@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 _MOST_LISTED = 12
+_MOST_QUOTED_CHARACTERS = 60
 
 
 def counted(number: int, noun: str) -> str:
@@ -25,3 +26,8 @@ def listed(names: Iterable[str]) -> str:
     names = list(names)
     rest = len(names) - _MOST_LISTED
     return ", ".join(map(excerpt, names[:_MOST_LISTED])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def shortened(text: str) -> str:
+    text = " ".join(text[: 4 * _MOST_QUOTED_CHARACTERS].split())
+    return text if len(text) <= _MOST_QUOTED_CHARACTERS else f"{text[:_MOST_QUOTED_CHARACTERS]}…"

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 import odga
 from odga import AutoODGA
-from odga.detectors.auto.views import context
-from odga.detectors.auto.views.context import tally
+from odga.cells import context
+from odga.cells.context import tally
+from odga.cells.plots import CurvePlot, GroupPlot
+from odga.cells.suspects import SURE, SUSPECT
 from odga.encode.schema import Schema
 from odga.encode.table_cells import TableCells, WholeTable
-from odga.explain.blame import SURE, SUSPECT
-from odga.explain.context_plots import CurvePlot, GroupPlot
 from odga.store.codec import decode, encode
 from odga.surprise import FENCE
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from samples import with_cell
 
 from odga import ODGA, AutoODGA
-from odga.explain.evidence import UsualRange, UsualValue
+from odga.findings.evidence import UsualRange, UsualValue
 
 CLAIM = re.compile(
     r"(?P<name>\w+) is (?P<value>[^;]*?)(?P<rare>, which is rare)?; "

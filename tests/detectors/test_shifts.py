@@ -5,7 +5,7 @@ from samples import gaussian, orders
 
 import odga
 from odga import AutoODGA
-from odga.explain.shifts import ShiftKind
+from odga.findings.shifts import ShiftKind
 
 ROW = pl.int_range(pl.len())
 

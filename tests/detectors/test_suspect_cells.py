@@ -12,12 +12,12 @@ from samples import gaussian, orders, with_cell, word_counts
 
 import odga
 from odga import AutoODGA
-from odga.detectors.auto.table_views import TableViews
+from odga.cells.suspects import CellKind, Suspect
+from odga.cells.table_views import TableViews
 from odga.encode.frames import as_frame
 from odga.encode.series import as_text
-from odga.explain.blame import CellKind, Suspect
-from odga.explain.cells import cell_table
-from odga.explain.evidence import UsualValue
+from odga.findings.cells import cell_table
+from odga.findings.evidence import UsualValue
 
 COLUMNS = ["row", "column", "value", "suggestion", "kind", "confidence"]
 

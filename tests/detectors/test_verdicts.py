@@ -10,10 +10,10 @@ from samples import correlated, gaussian, orders, with_cell, word_counts
 
 import odga
 from odga import AutoODGA
+from odga.cells.context.evidence import Usual
 from odga.cli.demo_orders import orders_with_errors
-from odga.detectors.auto.verdicts import MOST_VERDICTS
-from odga.detectors.auto.views.context.evidence import Usual
 from odga.errors import InputError
+from odga.verdicts import MOST_VERDICTS
 
 
 def strange(count, seed, columns=5, **cells):

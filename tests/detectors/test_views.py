@@ -8,13 +8,13 @@ from samples import correlated, gaussian
 from scipy.spatial.distance import cdist
 from scipy.stats import norm, rankdata
 
+from odga.detectors.auto import blend, interpolation
 from odga.detectors.auto.combiner import TABLE, WIDE, WORDS
 from odga.detectors.auto.count import count_discoveries, count_in_table
-from odga.detectors.auto.normal_scores import NormalScores
-from odga.detectors.auto.views import blend, interpolation
-from odga.detectors.auto.views.neighbours import Neighbours
-from odga.detectors.auto.views.rarity import Rarity
-from odga.detectors.auto.views.tails import Tails
+from odga.detectors.auto.neighbours import Neighbours
+from odga.detectors.auto.rarity import Rarity
+from odga.detectors.auto.tails import Tails
+from odga.encode.normal_scores import NormalScores
 from odga.encode.points import Points
 from odga.surprise import RankScale, normal_deviates, surprise_of
 

@@ -6,9 +6,9 @@ import pytest
 from browser import browser  # noqa: F401
 
 import odga
-from odga.explain.blame import CellKind
-from odga.explain.clues import Clue, Comparison, Diagnosis
-from odga.explain.context_plots import CurvePlot
+from odga.cells.plots import CurvePlot
+from odga.cells.suspects import CellKind
+from odga.findings.clues import Clue, Comparison, Diagnosis
 from odga.write.findings import (
     CellCount,
     Duplicates,

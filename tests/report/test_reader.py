@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from odga.explain.blame import CellKind
-from odga.explain.clues import Clue, Comparison, Diagnosis
-from odga.explain.evidence import UsualValue
+from odga.cells.suspects import CellKind
+from odga.findings.clues import Clue, Comparison, Diagnosis
+from odga.findings.evidence import UsualValue
 from odga.notebook import Report
 from odga.write.findings import CellCount, Duplicates, Repeat, StrangeRow, SuspectCell
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from odga.explain.context_plots import CurvePlot, CyclePlot, GroupPlot
+from odga.cells.plots import CurvePlot, CyclePlot, GroupPlot
 from odga.write.row_plots import drawing
 
 

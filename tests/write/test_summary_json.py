@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import odga
-from odga.explain.blame import CellKind
-from odga.explain.shifts import Shift, ShiftKind
+from odga.cells.suspects import CellKind
+from odga.findings.shifts import Shift, ShiftKind
 from odga.write.findings import CellCount, Duplicates, Repeat
 from odga.write.summary_json import summary_json
 

@@ -7,10 +7,9 @@ from rich.table import Table
 from rich.text import Text
 
 from odga.cli.terminal import inert
-from odga.explain.clues import describe_group
-from odga.explain.describer import shortened
+from odga.findings.clues import describe_group
 from odga.pipeline.outputs import Outputs
-from odga.wording import counted
+from odga.wording import counted, shortened
 from odga.write.findings import CellCount, Duplicates, Findings, StrangeRow, headline
 from odga.write.streams import STANDARD_OUTPUT
 

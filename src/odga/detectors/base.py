@@ -17,7 +17,7 @@ from odga.detectors.dask_collections import is_dask, lazy_scores, sample_and_sca
 from odga.detectors.fitting import Method, fit_model, generator
 from odga.detectors.fork import fork_safe
 from odga.detectors.model import Model
-from odga.explain.clues import Diagnosis, Group
+from odga.findings.clues import Diagnosis, Group
 from odga.kernels.matrix import Array
 from odga.store.archive import write_model
 

@@ -5,14 +5,14 @@ from itertools import repeat
 
 import numpy as np
 
-from odga.detectors.auto.verdicts import Scored
 from odga.detectors.scoring import Scoring
-from odga.explain.clues import Diagnosis
-from odga.explain.comparisons import MOST_COMPARISONS, comparisons
-from odga.explain.describer import cell_texts
-from odga.explain.diagnose import Examined, Examiner
-from odga.explain.suspect_clues import merged, suspect_clues
+from odga.encode.series import cell_texts
+from odga.findings.clues import Diagnosis
+from odga.findings.comparisons import MOST_COMPARISONS, comparisons
+from odga.findings.diagnose import Examined, Examiner
+from odga.findings.suspect_clues import merged, suspect_clues
 from odga.kernels.matrix import TILE_ROWS, Array, tidy
+from odga.verdicts import Scored
 
 _CHUNK_CELLS = 2**20
 _MOST_CHUNK_ROWS = 84 * TILE_ROWS

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from odga.detectors.auto.table_views import TableViews
+from odga.cells.table_views import TableViews
 from odga.detectors.inputs import rows_to_fit
 from odga.detectors.model import Model
 from odga.detectors.scoring import Scoring, score_features
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.points import Attributes, Points
 from odga.encode.table_cells import FrameScan, Scan, WholeTable
-from odga.explain.blame import Scorer
-from odga.explain.profile import Profile
-from odga.explain.references import References, affordable_rows
-from odga.explain.values import Values
+from odga.findings.blame import Scorer
+from odga.findings.profile import Profile
+from odga.findings.references import References, affordable_rows
+from odga.findings.values import Values
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, tidy
 from odga.parsing import Spelling

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from odga.detectors.auto.table_views import TableViews
-from odga.detectors.auto.verdicts import Scored, Verdicts, learn
+from odga.cells.table_views import TableViews
 from odga.detectors.explaining import Explaining
 from odga.detectors.inputs import rows_to_score
 from odga.detectors.scoring import Scoring
@@ -17,22 +16,23 @@ from odga.detectors.set_aside import SetAside
 from odga.detectors.threshold import share_threshold
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.points import Points
-from odga.explain.blame import Scorer
-from odga.explain.cells import cell_table
-from odga.explain.clues import Diagnosis, Group, group_rows
-from odga.explain.describer import Describer
-from odga.explain.diagnose import Examiner
-from odga.explain.drift import shifts_of
-from odga.explain.plane import lay_out
-from odga.explain.references import References
-from odga.explain.repair import repaired_like
-from odga.explain.shifts import Shift
-from odga.explain.similar_rows import nearest_rows
-from odga.explain.table import explanation_table, table_like
+from odga.findings.blame import Scorer
+from odga.findings.cells import cell_table
+from odga.findings.clues import Diagnosis, Group, group_rows
+from odga.findings.describer import Describer
+from odga.findings.diagnose import Examiner
+from odga.findings.drift import shifts_of
+from odga.findings.plane import lay_out
+from odga.findings.references import References
+from odga.findings.repair import repaired_like
+from odga.findings.shifts import Shift
+from odga.findings.similar_rows import nearest_rows
+from odga.findings.table import explanation_table, table_like
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, stack, tidy
 from odga.stored import stored
 from odga.surprise import FENCE
+from odga.verdicts import Scored, Verdicts, learn
 
 
 @stored("model")

@@ -5,18 +5,19 @@ from typing import Protocol
 
 import numpy as np
 
-from odga.detectors.auto.verdicts import Scored, Verdicts
-from odga.detectors.auto.verdicts.scored import Fitted
+from odga.cells.suspects import Suspect
 from odga.detectors.set_aside import SetAside, without_cells, without_words
 from odga.encode.encoder import Rows
 from odga.encode.points import Points
 from odga.encode.space import Space
 from odga.encode.table_cells import TableCells
-from odga.explain.blame import Scorer, Suspect
-from odga.explain.describer import Describer
-from odga.explain.shares import Shares
+from odga.findings.blame import Scorer
+from odga.findings.describer import Describer
+from odga.findings.shares import Shares
 from odga.kernels.chunks import map_chunks
 from odga.kernels.matrix import TILE_ROWS, Array, Matrix, stored_per_row, tidy
+from odga.verdicts import Scored, Verdicts
+from odga.verdicts.scored import Fitted
 
 _CHUNK_VALUES = 2**19  # so that the passes over a chunk stay in the cache
 _WORD_CHUNK_ROWS = 21 * TILE_ROWS

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from odga.cells.suspects import Suspect
 from odga.encode.points import Points, Words
 from odga.encode.table_cells import TableCells
-from odga.explain.blame import Suspect
-from odga.explain.describer import Describer
-from odga.explain.references import References
-from odga.explain.shifts import Shift, ShiftKind
-from odga.explain.values import MISSING, OTHER, Values
+from odga.findings.describer import Describer
+from odga.findings.references import References
+from odga.findings.shifts import Shift, ShiftKind
+from odga.findings.values import MISSING, OTHER, Values
 from odga.kernels.matrix import Array, Matrix, empty_sparse, entry_rows, sparse, stack, with_values
 from odga.stored import stored
 

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from odga.kernels.matrix import Array
 from odga.parsing.numbers import AMBIGUOUS, Notation, plain_numbers, with_dressed
 from odga.parsing.text import text_of
 
@@ -101,3 +102,8 @@ def count_by_column(marked: pl.Series, width: int) -> list[int]:
     """How many cells are marked in each column of a run."""
     counts: list[int] = marked.fill_null(False).to_numpy().reshape(width, len(marked) // width).sum(axis=1).tolist()
     return counts
+
+
+def cell_texts(cells: pl.Series, rows: Array | list[int]) -> list[str]:
+    """Some cells as the user wrote them."""
+    return as_text(cells.gather(rows)).fill_null("").to_list()

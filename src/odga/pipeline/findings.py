@@ -11,8 +11,7 @@ import polars as pl
 
 from odga.detectors.inputs import rows_to_score
 from odga.encode.series import as_text
-from odga.explain.clues import Diagnosis
-from odga.explain.describer import shortened
+from odga.findings.clues import Diagnosis
 from odga.pipeline.batches import HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Output, judge_all
@@ -21,6 +20,7 @@ from odga.pipeline.ranking import ranks_of
 from odga.pipeline.tables import join, take
 from odga.pipeline.tally import Choice, Listed, Tally
 from odga.read import Table
+from odga.wording import shortened
 from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from odga.encode.marks import decimal_marks
 from odga.encode.names import by_loose_name
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
-from odga.explain.drift import filled_columns
-from odga.explain.shifts import Shift
+from odga.findings.drift import filled_columns
+from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.parsing import Spelling
 from odga.parsing.text import fold

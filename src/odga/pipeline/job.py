@@ -9,7 +9,7 @@ from odga.detectors.fitting import Method
 from odga.detectors.loading import load_model
 from odga.detectors.model import Model
 from odga.errors import InputError
-from odga.explain.clues import column_name
+from odga.findings.clues import column_name
 from odga.parsing import Spelling
 from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.files import FileBatches

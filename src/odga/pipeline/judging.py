@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from odga.detectors.model import Model
-from odga.explain.cells import cell_table
+from odga.findings.cells import cell_table
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Progress
 from odga.pipeline.duplicates import Repeats

@@ -10,7 +10,7 @@ import polars as pl
 
 from odga.detectors.model import Model
 from odga.errors import InputError
-from odga.explain.shifts import Shift
+from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
 from odga.pipeline.duplicate_checks import Check, checks_for

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from odga.cells.suspects import SUSPECT, CellKind
 from odga.encode.series import as_text
-from odga.explain.blame import SUSPECT, CellKind
 from odga.pipeline.duplicates import Repeats
 from odga.pipeline.judging import Judged
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from odga.cells.suspects import CellKind
 from odga.encode.series import as_text
-from odga.explain.blame import CellKind
-from odga.explain.clues import column_name
-from odga.explain.repair import sure_cells
+from odga.findings.clues import column_name
+from odga.findings.repair import sure_cells
 from odga.kernels.matrix import Array
 from odga.parsing.text import text_of
 from odga.pipeline.judging import Judged

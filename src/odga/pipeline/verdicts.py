@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from odga.detectors.auto.verdicts import check_count
 from odga.detectors.model import Model
 from odga.encode.names import by_loose_name
 from odga.encode.series import as_text
@@ -21,6 +20,7 @@ from odga.pipeline.matching import find_rows
 from odga.pipeline.passes import rows_at
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
 from odga.read import Table, read_table
+from odga.verdicts import check_count
 from odga.wording import counted, excerpt
 from odga.write.plain_cells import without_defusing
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from odga.detectors.auto.verdicts import Scored
 from odga.detectors.model import Model
-from odga.explain.cells import cell_table
+from odga.findings.cells import cell_table
 from odga.kernels.matrix import Array, stored_per_row
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Judged
@@ -15,6 +14,7 @@ from odga.pipeline.passes import ScoredInput, rows_at, score_all
 from odga.pipeline.ranking import ranks_of
 from odga.pipeline.result_rows import result_rows
 from odga.read import Table
+from odga.verdicts import Scored
 
 _MOST_ROWS, _FEWEST_ROWS = 10_000, 1000
 _MOST_VALUES = 2**19

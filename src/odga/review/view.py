@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from odga.detectors.auto.verdicts.traits import keys_or_none
 from odga.encode.series import as_text
-from odga.explain.clues import Diagnosis, column_name
+from odga.findings.clues import Diagnosis, column_name
 from odga.kernels.matrix import Array, Matrix, dense, sparse
 from odga.parsing.text import fold
 from odga.pipeline.batches import InputSurvey
 from odga.pipeline.fitting import roles_in
 from odga.review.queue import Queue
+from odga.verdicts.traits import keys_or_none
 from odga.write.charts import show_score
 from odga.write.html import shorten
 from odga.write.row_detail import row_detail

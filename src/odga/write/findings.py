@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from odga.explain.blame import CellKind
-from odga.explain.clues import Diagnosis
-from odga.explain.shifts import Shift
+from odga.cells.suspects import CellKind
+from odga.findings.clues import Diagnosis
+from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.wording import counted
 

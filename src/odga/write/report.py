@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from odga.explain.blame import SURE
+from odga.cells.suspects import SURE
 from odga.write.charts import FRAME, map_chart, score_chart, show_score
 from odga.write.findings import CellCount, Findings, SuspectCell, headline
 from odga.write.html import render

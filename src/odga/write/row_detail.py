@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from odga.explain.clues import Diagnosis
-from odga.explain.context_plots import Plottable
+from odga.cells.plots import Plottable
+from odga.findings.clues import Diagnosis
 from odga.write.html import embedded_size, shorten
 from odga.write.row_plots import drawing, place_between
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from odga.explain.context_plots import ContextPlot, CurvePlot, CyclePlot, GroupPlot
+from odga.cells.plots import ContextPlot, CurvePlot, CyclePlot, GroupPlot
 from odga.write.html import shorten
 
 _WIDTH, _LEFT, _RIGHT = 360, 10, 350

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 
-from odga.explain.clues import Clue
+from odga.findings.clues import Clue
 from odga.write.findings import Duplicates, Findings, StrangeRow, headline
 from odga.write.plain_cells import encodable
 

@@ -8,8 +8,8 @@ from wrong_cells import Views, drawn, planted
 
 import odga
 from odga import AutoODGA
-from odga.detectors.auto.views import dependency
-from odga.detectors.auto.views.dependency import tallies
+from odga.cells import dependency
+from odga.cells.dependency import tallies
 from odga.store.codec import encode
 
 LANDS = ["France", "Peru", "Japan", "Kenya", "Norway"]

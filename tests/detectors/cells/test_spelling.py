@@ -9,7 +9,7 @@ import pytest
 from rapidfuzz.distance import OSA
 from wrong_cells import Views, drawn, planted
 
-from odga.detectors.auto.views.spelling.edits import may_be_one_edit_away, nearest
+from odga.cells.spelling.edits import may_be_one_edit_away, nearest
 
 RNG = np.random.default_rng(0)
 LISTED = None

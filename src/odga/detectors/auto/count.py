@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from odga.detectors.auto.views.tails import Tails
+from odga.detectors.auto.tails import Tails
 from odga.kernels.kmeans import means
 from odga.kernels.matrix import Array, row_maxima
 from odga.surprise import normal_deviates

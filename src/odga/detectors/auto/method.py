@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from odga.detectors.auto import combiner
+from odga.detectors.auto.blend import Blend
 from odga.detectors.auto.calibration import Calibration
 from odga.detectors.auto.combiner import Combiner
 from odga.detectors.auto.count import count_discoveries, count_in_table
-from odga.detectors.auto.normal_scores import NormalScores
+from odga.detectors.auto.extremes import Extremes
+from odga.detectors.auto.interpolation import Interpolation
+from odga.detectors.auto.neighbours import Neighbours
+from odga.detectors.auto.rarity import Rarity
 from odga.detectors.auto.scorer import AutoScorer, CombinedViews, PointView
-from odga.detectors.auto.views.blend import Blend
-from odga.detectors.auto.views.extremes import Extremes
-from odga.detectors.auto.views.interpolation import Interpolation
-from odga.detectors.auto.views.neighbours import Neighbours
-from odga.detectors.auto.views.rarity import Rarity
-from odga.detectors.auto.views.words import WordAngles, WordExtremes
+from odga.detectors.auto.words import WordAngles, WordExtremes
 from odga.detectors.fitting import Method, Sample
+from odga.encode.normal_scores import NormalScores
 from odga.encode.points import MOST_NARROW_CELLS, Points
 from odga.kernels.fingerprints import RowLookup, copy_counts, random_probes
 from odga.kernels.matrix import Array

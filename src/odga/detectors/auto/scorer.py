@@ -7,11 +7,11 @@ import numpy as np
 
 from odga.detectors.auto.calibration import Calibration
 from odga.detectors.auto.combiner import Combiner
-from odga.detectors.auto.normal_scores import NormalScores
-from odga.detectors.auto.views import View
-from odga.detectors.auto.views.extremes import Extremes
+from odga.detectors.auto.extremes import Extremes
+from odga.detectors.auto.view import View
+from odga.encode.normal_scores import NormalScores
 from odga.encode.points import Points
-from odga.explain.blame import Blame, interleaved
+from odga.findings.blame import Blame, interleaved
 from odga.kernels.fingerprints import RowLookup
 from odga.kernels.matrix import Array, squared_norms
 from odga.stored import stored

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from odga.encode.points import Points
-from odga.explain.blame import Blame, RowBlame, stacked
+from odga.findings.blame import Blame, RowBlame, stacked
 from odga.kernels.kmeans import Clustering
 from odga.kernels.matrix import Array, Matrix, dense, product, squared_norms
 from odga.stored import stored

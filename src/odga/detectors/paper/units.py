@@ -7,7 +7,7 @@ import polars as pl
 
 from odga.encode.encoder import Encoder
 from odga.encode.layout import Kind
-from odga.explain.describer import Describer
+from odga.findings.describer import Describer
 from odga.kernels.matrix import Array, Matrix, dense, entry_rows, sparse, sparse_entries
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from odga.errors import InputError
-from odga.explain.repair import repaired, sure_cells
+from odga.findings.repair import repaired, sure_cells
 from odga.pipeline.judging import Judged
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from odga.explain.blame import RowBlame
+from odga.findings.blame import RowBlame
 from odga.kernels.matrix import Array, product, squared_norms
 from odga.stored import stored
 from odga.surprise import LinearScale

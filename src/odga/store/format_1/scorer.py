@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from odga.encode.points import Points, Words
-from odga.explain.blame import Blame, RowBlame, stacked
+from odga.findings.blame import Blame, RowBlame, stacked
 from odga.kernels.fingerprints import RowLookup
 from odga.kernels.matrix import Array, Sparse, dense, squared_norms
 from odga.kernels.word_index import WordIndex

@@ -1,0 +1,51 @@
+"""What is said against a cell, before it is put into words."""
+
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+# From these confidences on, a cell is listed as suspect, and its suggestion is put in by a repair.
+SUSPECT, SURE = 0.5, 0.9
+
+
+class CellKind(StrEnum):
+    """What is wrong with a cell. The values are shown to users."""
+
+    TYPO = "typo"
+    PATTERN = "pattern"  # a code of another shape than its column's
+    FORMAT = "format"  # a number or date that is written in another way
+    UNIT = "unit"
+    UNKNOWN = "code for unknown"
+    UNREADABLE = "unreadable"
+    MISSING = "missing"
+    DEPENDENCY = "dependency"  # a level that its key, or the measurements, contradict
+    GROUP = "group"  # a number that is wrong for its key
+    TIME = "time"
+    MISFIT = "misfit"  # a value that the row's other cells contradict
+    EXTREME = "extreme"
+    RARE = "rare"
+    DUPLICATE = "duplicate"
+
+
+class Evidence(Protocol):
+    """Why a view of tables doubts a cell: a frozen dataclass of facts, which words itself only when asked."""
+
+    def clause(self) -> str:
+        """What follows "Amount is 8,000; ", such as "VendorNum 2417 usually has 62 to 104 (31 rows)"."""
+
+    def pattern(self) -> str:
+        """What follows the column in the title of a group, such as "far above the usual for its VendorNum"."""
+
+    def expected(self) -> str:
+        """The value or range that was expected, or else nothing."""
+
+
+class Suspect(NamedTuple):
+    """A view of tables' blame on one cell."""
+
+    row: int
+    column: str
+    surprise: float  # above the fence wherever the confidence reaches `SUSPECT`, so that the row is flagged
+    kind: CellKind
+    confidence: float  # the chance that the cell is wrong; `SURE` or more only if the suggestion is known to be right
+    suggestion: str | None  # spelt as in the input; "" is a blank cell, and None is no suggestion
+    evidence: Evidence

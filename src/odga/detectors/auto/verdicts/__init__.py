@@ -1,6 +1,0 @@
-"""What the user's verdicts have taught a model."""
-
-from odga.detectors.auto.verdicts.scored import Scored
-from odga.detectors.auto.verdicts.verdicts import MOST_VERDICTS, Verdicts, check_count, learn
-
-__all__ = ["MOST_VERDICTS", "Scored", "Verdicts", "check_count", "learn"]

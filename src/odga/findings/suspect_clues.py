@@ -1,0 +1,91 @@
+"""The cells that the views of tables doubt, merged into the clues that the points gave."""
+
+import math
+from collections.abc import Sequence
+
+import polars as pl
+
+from odga.cells.suspects import SURE, SUSPECT, CellKind, Suspect
+from odga.encode.columns import MISSING_LEVEL
+from odga.encode.series import cell_texts
+from odga.encode.table_cells import TableCells
+from odga.findings.clues import Clue
+from odga.surprise import FENCE
+from odga.wording import shortened
+
+# `CellKind` lists first those that say most about a cell.
+_RANKS = {kind: rank for rank, kind in enumerate(CellKind)}
+_QUOTED = {CellKind.TYPO, CellKind.PATTERN, CellKind.FORMAT, CellKind.UNIT, CellKind.UNREADABLE}
+_OF_CONTEXT = {CellKind.GROUP, CellKind.TIME}
+_ROUNDING = 1e-6
+_DISPUTED = 0.8  # the highest confidence in a cell for which views suggest different values
+
+
+def suspect_clues(suspects: Sequence[Suspect], table: TableCells) -> dict[int, list[Clue]]:
+    """By row, one for each cell. For now, a clue's share is its surprise."""
+    cells: dict[str, dict[int, list[Suspect]]] = {}
+    for suspect in suspects:
+        cells.setdefault(suspect.column, {}).setdefault(int(suspect.row), []).append(suspect)
+    clues: dict[int, list[Clue]] = {}
+    for name, by_row in cells.items():
+        rows, series, column = list(by_row), table.series(name), table.columns.get(name)
+        is_number = column is not None and column.role in ("number", "date")
+        numbers = table.numbers(name)[rows].tolist() if is_number else [math.nan] * len(rows)
+        for row, text, number in zip(rows, cell_texts(series, rows), numbers, strict=True):
+            found = _agreed(by_row[row])
+            value = shortened(text)
+            if column is not None and math.isfinite(number) and series.dtype in (pl.Float32, pl.Float64, pl.Datetime):
+                value = column.show(number)
+            elif value and found.kind in _QUOTED:
+                value = f'"{value}"'
+            facts = found.evidence, True, found.kind, float(found.confidence), found.suggestion, number
+            clues.setdefault(row, []).append(Clue(name, value or MISSING_LEVEL, float(found.surprise), *facts))
+    return clues
+
+
+def _agreed(suspects: list[Suspect]) -> Suspect:
+    """What several views say of one cell. The most telling one speaks, and a repair needs them all to agree."""
+    if len(suspects) == 1:
+        return suspects[0]
+    listed = [suspect for suspect in suspects if suspect.confidence >= SUSPECT]
+    if not listed:
+        return max(suspects, key=lambda suspect: suspect.surprise)
+    best = min(listed, key=lambda each: (each.confidence < SURE, each.suggestion is None, _RANKS[each.kind]))
+    confidence = max(suspect.confidence for suspect in listed)
+    if len({suspect.suggestion for suspect in listed} - {None}) > 1:
+        confidence = min(confidence, _DISPUTED)
+    return best._replace(surprise=max(suspect.surprise for suspect in suspects), confidence=confidence)
+
+
+def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: float, may_list: bool) -> tuple[Clue, ...]:
+    """A row's clues: sure cells first, then what gave its score. `score` is that of its points."""
+    if not of_views:
+        return of_points
+    views_lead = max(clue.share for clue in of_views) >= score - _ROUNDING
+    twins = {clue.column: clue for clue in of_points}
+    # The points' shares and the views' surprises are brought to one scale.
+    weight = min(max(score, _ROUNDING), 1e300) * (0.5 if views_lead else 1)
+    ranked, total, is_settled = [], weight, views_lead
+    for clue in of_views:
+        surprise, twin = max(clue.share, _ROUNDING), twins.get(clue.column)
+        telling = (may_list and clue.is_suspect) or clue.share >= min(score - _ROUNDING, FENCE)
+        if twin is not None and not telling:
+            if twin.telling and clue.kind in _OF_CONTEXT:  # What its vendor usually has says more than similar rows do.
+                twins[clue.column] = twin._replace(evidence=clue.evidence)
+            continue
+        clue = clue._replace(share=surprise, telling=telling, confidence=clue.confidence if may_list else 0.0)
+        if twin is not None:
+            confidence = max(clue.confidence, twin.confidence)
+            share = surprise + weight * twin.share
+            clue = clue._replace(share=share, confidence=confidence, expected_number=twin.expected_number)
+            is_settled |= twin is of_points[0]
+        total += surprise
+        ranked.append((math.inf if views_lead else twin.share if twin else 0.0, clue))
+    taken = {clue.column for _, clue in ranked}
+    for clue in (twins[each.column] for each in of_points):
+        if clue.column not in taken:
+            # Beside the cell that a view has pinned down, the points would only blame its partners.
+            telling = clue.telling and (clue.is_suspect or not is_settled)
+            ranked.append((clue.share, clue._replace(share=weight * clue.share, telling=telling)))
+    ranked.sort(key=lambda pair: (pair[1].is_sure, pair[0], pair[1].share), reverse=True)
+    return tuple(clue._replace(share=clue.share / total) for _, clue in ranked)

@@ -1,0 +1,41 @@
+"""What verdicts are learnt from, and what they are applied to."""
+
+from typing import NamedTuple, Protocol
+
+from odga.cells.table_views import TableViews
+from odga.encode.encoder import Encoder
+from odga.encode.points import Points
+from odga.encode.table_cells import TableCells
+from odga.findings.blame import Scorer
+from odga.findings.references import References
+from odga.kernels.matrix import Array
+
+
+class Scored(NamedTuple):
+    """Rows as the model sees them before any verdict."""
+
+    points: Points
+    table: TableCells | None
+    scores: Array
+
+    def take(self, rows: Array) -> "Scored":
+        return Scored(self.points[rows], None if self.table is None else self.table.take(rows), self.scores[rows])
+
+
+class Fitted(Protocol):
+    """The parts of a `Model` that verdicts build on."""
+
+    @property
+    def threshold(self) -> float: ...
+
+    @property
+    def encoder(self) -> Encoder: ...
+
+    @property
+    def scorer(self) -> Scorer: ...
+
+    @property
+    def references(self) -> References: ...
+
+    @property
+    def table_views(self) -> TableViews: ...
