@@ -1,9 +1,14 @@
-"""Counts, lists and quotations, as messages and reports spell them."""
+"""Counts, lists, ranges and quotations, as messages and reports spell them."""
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 _MOST_LISTED = 12
 _MOST_QUOTED_CHARACTERS = 60
+_STEPS_IN_A_RANGE = 20
+_NOISE_DIGITS = 4
 
 
 def counted(number: int, noun: str) -> str:
@@ -13,6 +18,24 @@ def counted(number: int, noun: str) -> str:
 def joined(words: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def rounded_outward(low: ArrayLike, high: ArrayLike, least: ArrayLike, most: ArrayLike) -> NDArray[np.float64]:
+    """Both ends of one range or of many, with no more digits than its width deserves.
+
+    The range still holds all that it held between `least` and `most`, the extremes that occur, and never passes those.
+    The small end of a wide range keeps two digits.
+    """
+    ends = np.array([low, high], np.float64).clip(least, most)
+    with np.errstate(all="ignore"):
+        digits = np.ceil(np.log10(_STEPS_IN_A_RANGE / (ends[1] - ends[0])))
+        own = 1 - np.floor(np.log10(np.abs(ends)))
+        digits = np.where((digits < own) & (own < digits + _NOISE_DIGITS), own, digits)
+        # 0.29 * 100 is a little less than 29, and 1 / 1e-5 a little less than 100,000.
+        steps, scale = (ends * 10**digits).round(_NOISE_DIGITS), 10 ** np.abs(digits)
+        steps = np.array([np.floor(steps[0]), np.ceil(steps[1])])
+        rounded = np.where(digits < 0, steps * scale, steps / scale)
+    return np.asarray(np.where(np.isfinite(rounded), rounded, ends).clip(least, most))
 
 
 def excerpt(text: str, length: int = 40) -> str:
