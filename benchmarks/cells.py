@@ -13,7 +13,6 @@ import polars as pl
 from tables import print_table
 
 from odga import AutoODGA
-from odga.cells.suspects import SURE
 
 HEADER = ("Precision", "Recall", "F1", "F1 of suggestions", "Repairs", "Right", "Clean cells changed")
 
@@ -24,7 +23,7 @@ def read(path: Path) -> pl.DataFrame:
 
 def suspect_cells(table: pl.DataFrame) -> pl.DataFrame:
     cells = AutoODGA().fit(table).suspect_cells(table)
-    is_repair = (pl.col("confidence") >= SURE) & pl.col("suggestion").is_not_null()
+    is_repair = pl.col("apply").is_not_null()
     return cells.with_columns(pl.col("row").cast(pl.Int64), is_repair=is_repair)
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 
 from odga.cells import dependency, spelling
-from odga.cells.suspects import SURE
 from odga.encode.schema import Schema
 from odga.encode.table_cells import FrameScan, TableCells, WholeTable
+
+SURE = 0.9
 
 
 class Views:

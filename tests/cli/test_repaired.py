@@ -26,7 +26,7 @@ TYPO, UNKNOWN = 101, 250
 
 def parcels(is_dirty):
     rows = [[f"P-{row:05}", CITIES[row % 4], weight] for row, weight in enumerate(WEIGHTS.tolist())]
-    rows[TYPO][1], rows[UNKNOWN][2] = ("Marsielle", -999) if is_dirty else ("Marseille", None)
+    rows[TYPO][2], rows[UNKNOWN][2] = (9999, -999) if is_dirty else (None, None)
     return rows
 
 

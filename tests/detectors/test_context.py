@@ -7,13 +7,14 @@ import pytest
 from context_cases import CASES, dates, labels, panel
 from hypothesis import given
 from hypothesis import strategies as st
+from wrong_cells import SURE
 
 import odga
 from odga import AutoODGA
 from odga.cells import context
 from odga.cells.context import tally
 from odga.cells.plots import CurvePlot, GroupPlot
-from odga.cells.suspects import SURE, SUSPECT
+from odga.cells.suspects import SUSPECT
 from odga.encode.schema import Schema
 from odga.encode.table_cells import TableCells, WholeTable
 from odga.store.codec import decode, encode

@@ -12,14 +12,14 @@ from samples import gaussian, orders, with_cell, word_counts
 
 import odga
 from odga import AutoODGA
-from odga.cells.suspects import CellKind, Suspect
+from odga.cells.suspects import CellKind, Proof, Suspect
 from odga.cells.table_views import TableViews
 from odga.encode.frames import as_frame
 from odga.encode.series import as_text
 from odga.findings.cells import cell_table
 from odga.findings.evidence import UsualValue
 
-COLUMNS = ["row", "column", "value", "suggestion", "kind", "confidence"]
+COLUMNS = ["row", "column", "value", "suggestion", "kind", "confidence", "apply"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Doubter:
     kind: CellKind = CellKind.TYPO
     confidence: float = 0.95
     amount: float = 9.0
+    proof: Proof = Proof.WITNESSES
     lessons = ()
 
     def surprise(self, rows):
@@ -39,6 +40,7 @@ class Doubter:
 
     def blame(self, rows):
         facts = self.amount, self.kind, self.confidence, self.suggestion, UsualValue(str(self.kind))
+        facts += (Proof.FAR_CODE if self.suggestion == "" else self.proof,)
         return [Suspect(row, self.column, *facts) for row in np.flatnonzero(self.surprise(rows))]
 
 
@@ -93,7 +95,7 @@ def test_a_sparse_matrix_stays_as_it_is():
 @pytest.mark.parametrize("rows", [0, 300])
 def test_the_table_is_of_the_library_of_the_input(table, rows):
     model = doubting(table, Doubter("country", "DEE", "DE"))
-    expected = [dict(zip(COLUMNS, (8, "country", "DEE", "DE", "typo", 0.95), strict=True))][:rows]
+    expected = [dict(zip(COLUMNS, (8, "country", "DEE", "DE", "typo", 0.95, "yes"), strict=True))][:rows]
     assert model.suspect_cells(table[:rows]).to_dicts() == expected
     assert model.suspect_cells(table[:rows].to_pandas()).to_dict("records") == expected
     assert model.suspect_cells(table[:rows].to_arrow()).to_pylist() == expected
@@ -126,8 +128,8 @@ def test_views_share_one_line_and_must_agree_on_a_repair(table, other, after):
     assert model.repair(table)["country"][8] == after
 
 
-def test_a_doubtful_suggestion_is_not_put_in(table):
-    model = doubting(table, Doubter("country", "DEE", "DE", confidence=0.899))
+def test_an_unproven_suggestion_is_not_put_in(table):
+    model = doubting(table, Doubter("country", "DEE", "DE", confidence=0.99, proof=Proof.NONE))
     assert model.suspect_cells(table)["suggestion"].to_list() == ["DE"]
     assert_frame_equal(model.repair(table), table)
 

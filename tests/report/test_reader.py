@@ -37,7 +37,7 @@ def ledger(findings):
         own_cells=pl.DataFrame({"@note": NOTES * 7, "reason": "their own"}),
         cell_counts=(CellCount("city", CellKind.TYPO, 9, 1),),
         cells=(
-            SuspectCell(101, "city", "Lyno", "Lyon", CellKind.TYPO, 0.97, 111),
+            SuspectCell(101, "city", "Lyno", "Lyon", CellKind.TYPO, 0.97, 111, True),
             SuspectCell(250, "city", "", None, CellKind.TYPO, 0.6, 260),
         ),
         duplicates=(Duplicates(None, 1, (Repeat(8, 3),)),),

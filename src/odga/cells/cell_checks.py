@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
-from odga.cells.suspects import SUSPECT, CellKind, Evidence, Suspect
+from odga.cells.suspects import SUSPECT, CellKind, Evidence, Proof, Suspect
 from odga.encode.series import distinct_cells
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
@@ -24,6 +24,7 @@ class Doubt(NamedTuple):
     confidence: float
     suggestion: str | None
     evidence: Evidence
+    proof: Proof = Proof.NONE
 
 
 class Doubted(NamedTuple):

@@ -3,8 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-# From these confidences on, a cell is listed as suspect, and its suggestion is put in by a repair.
-SUSPECT, SURE = 0.5, 0.9
+SUSPECT = 0.5  # From this confidence on, a cell is listed.
 
 
 class CellKind(StrEnum):
@@ -24,6 +23,15 @@ class CellKind(StrEnum):
     EXTREME = "extreme"
     RARE = "rare"
     DUPLICATE = "duplicate"
+
+
+class Proof(StrEnum):
+    """Why a suggestion is known to be right. Only `repair` decides whether it is then put in."""
+
+    NONE = "none"
+    RESPELLING = "respelling"  # the same meaning: a date with one reading, a decimal mark, garbled letters, a unit
+    FAR_CODE = "far code"  # -999 or the like, far outside its column
+    WITNESSES = "witnesses"  # two independent ones agree, such as the spelling and the row's other columns
 
 
 class Evidence(Protocol):
@@ -46,6 +54,7 @@ class Suspect(NamedTuple):
     column: str
     surprise: float  # above the fence wherever the confidence reaches `SUSPECT`, so that the row is flagged
     kind: CellKind
-    confidence: float  # the chance that the cell is wrong; `SURE` or more only if the suggestion is known to be right
+    confidence: float  # the chance that the cell is wrong
     suggestion: str | None  # spelt as in the input; "" is a blank cell, and None is no suggestion
     evidence: Evidence
+    proof: Proof = Proof.NONE

@@ -130,7 +130,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         return fork_safe(self._model.reasons, X)
 
     def suspect_cells(self, X: Any) -> Any:
-        """The cells that are probably wrong, as a table: row, column, value, suggestion, kind, confidence.
+        """The cells that are probably wrong, as a table: row, column, value, suggestion, kind, confidence, apply.
 
         `row` counts from 0. The table is a pandas or Arrow one if `X` is, and a Polars one otherwise.
         """

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from odga.cells.repair import Value, ValueCounts, count_values, to_count, with_apply
 from odga.cells.table_views import TableViews
 from odga.detectors.explaining import Explaining
 from odga.detectors.inputs import rows_to_score
@@ -115,6 +116,11 @@ class Model:
         rows = self._rows(X)
         return repaired_like(X, rows if isinstance(rows, pl.DataFrame) else None, self._suspect_cells(rows, n_jobs))
 
+    def values_to_count(self, doubted: pl.DataFrame) -> set[Value]:
+        """Those whose count in the whole file decides a repair in these rows."""
+        batches = self.encoder.read_batches(self._rows(doubted)) if len(doubted) else ()
+        return set().union(*(to_count(self.table_views.blame(table), table) for *_, table in batches if table))
+
     def shifts(self, X: Any) -> list[Shift]:
         return shifts_of(self.describer, self.references, self._rows(X))
 
@@ -135,7 +141,8 @@ class Model:
     def _suspect_cells(self, rows: Rows, n_jobs: int | None) -> pl.DataFrame:
         doubted = np.flatnonzero(self.scores(rows, n_jobs) > self.cell_floor)
         cells = cell_table(self.diagnoses(rows[doubted]), rows[doubted])
-        return cells.with_columns(row=doubted[cells["row"].to_numpy()])
+        counts = count_values(self.values_to_count(rows[doubted]), rows) if isinstance(rows, pl.DataFrame) else {}
+        return with_apply(cells, ValueCounts(rows.shape[0], counts)).with_columns(row=doubted[cells["row"].to_numpy()])
 
     def _diagnoses(self, X: Any, top: int, compare: bool) -> Iterator[Diagnosis]:
         for batch in self._batches(X, None):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from odga.cells.suspects import SUSPECT, CellKind
+from odga.cells.suspects import SUSPECT, CellKind, Proof
 from odga.encode.columns import MISSING_LEVEL, Column
 from odga.encode.series import cell_texts
 from odga.encode.table_cells import TableCells
@@ -91,7 +91,7 @@ def cell_clues(describer: Describer, profile: Profile, table: TableCells | None,
     keys = _objects(describer.compared_keys)[places]
     before = (part.tolist() for part in (keys, values, cases.blamed.shares))
     after = (part.tolist() for part in (cases.is_telling, kinds, confidences, suggestions, numbers, contrast.middle))
-    return map(partial(tuple.__new__, Clue), zip(*before, evidence, *after, strict=True))
+    return map(partial(tuple.__new__, Clue), zip(*before, evidence, *after, [Proof.NONE] * len(keys), strict=True))
 
 
 def interleaved(is_first: Array, first: Iterator[First], second: Iterator[Second]) -> Iterator[First | Second]:

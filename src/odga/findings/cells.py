@@ -12,7 +12,7 @@ from odga.findings.clues import Diagnosis
 
 
 def cell_table(diagnoses: Sequence[Diagnosis], rows: Rows) -> pl.DataFrame:
-    """row, column, value, suggestion, kind and confidence, in the order of the cells. `row` counts within `rows`.
+    """row, column, value, suggestion, kind, confidence and proof, in the order of the cells. `row` is within `rows`.
 
     Of a frame, all is spelt as there; a suggestion of null is none, and "" is a blank. Of a matrix, they are numbers.
     """
@@ -41,7 +41,7 @@ def cell_table(diagnoses: Sequence[Diagnosis], rows: Rows) -> pl.DataFrame:
         "value": values,
         "suggestion": suggestions,
         "kind": pl.Series([str(clue.kind) for clue in clues], dtype=pl.String),
-        # Rounded down, so that no cell becomes sure by it.
         "confidence": np.floor(np.array([clue.confidence for clue in clues]) * 100 + 1e-9) / 100,
+        "proof": pl.Series([str(clue.proof) for clue in clues], dtype=pl.String),
     }
     return pl.DataFrame(table)[np.lexsort((places, positions))]

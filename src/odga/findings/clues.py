@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from odga.cells.suspects import SURE, SUSPECT, CellKind, Evidence
+from odga.cells.suspects import SUSPECT, CellKind, Evidence, Proof
 from odga.findings.evidence import Oddity, UsualValue, WordUse
 
 MOST_CLAUSES = 3
@@ -30,6 +30,7 @@ class Clue(NamedTuple):
     suggestion: str | None = None
     number: float = math.nan  # the value, if it is one
     expected_number: float = math.nan
+    proof: Proof = Proof.NONE
 
     @property
     def name(self) -> str:
@@ -42,10 +43,6 @@ class Clue(NamedTuple):
     @property
     def is_suspect(self) -> bool:
         return self.confidence >= SUSPECT
-
-    @property
-    def is_sure(self) -> bool:
-        return self.confidence >= SURE and self.suggestion is not None
 
     @property
     def expected(self) -> str:

@@ -10,14 +10,9 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
-from odga.cells.suspects import SURE
+from odga.cells.repair import applied
 from odga.encode.series import as_text
 from odga.parsing.booleans import parse_boolean
-
-
-def sure_cells(cells: pl.DataFrame) -> pl.DataFrame:
-    """The lines of a `cell_table` that a repair puts in."""
-    return cells.filter(pl.col("confidence") >= SURE, pl.col("suggestion").is_not_null())
 
 
 def repaired(frame: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
@@ -52,7 +47,7 @@ def repaired_like(X: Any, frame: pl.DataFrame | None, cells: pl.DataFrame) -> An
 
 def _changes(frame: pl.DataFrame, cells: pl.DataFrame) -> Iterator[tuple[Any, Any, Any]]:
     """For each column: its place, the rows to change, and their new texts, with null for a blank."""
-    for (name,), own in sure_cells(cells).group_by("column", maintain_order=True):
+    for (name,), own in applied(cells).group_by("column", maintain_order=True):
         yield frame.get_column_index(str(name)), own["row"].to_numpy(), own["suggestion"].replace("", None)
 
 

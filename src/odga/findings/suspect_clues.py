@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from odga.cells.suspects import SURE, SUSPECT, CellKind, Suspect
+from odga.cells.repair import accepted_proof
+from odga.cells.suspects import SUSPECT, CellKind, Proof, Suspect
 from odga.encode.columns import MISSING_LEVEL
 from odga.encode.series import cell_texts
 from odga.encode.table_cells import TableCells
@@ -18,7 +19,6 @@ _RANKS = {kind: rank for rank, kind in enumerate(CellKind)}
 _QUOTED = {CellKind.TYPO, CellKind.PATTERN, CellKind.FORMAT, CellKind.UNIT, CellKind.UNREADABLE}
 _OF_CONTEXT = {CellKind.GROUP, CellKind.TIME}
 _ROUNDING = 1e-6
-_DISPUTED = 0.8  # the highest confidence in a cell for which views suggest different values
 
 
 def suspect_clues(suspects: Sequence[Suspect], table: TableCells) -> dict[int, list[Clue]]:
@@ -39,7 +39,8 @@ def suspect_clues(suspects: Sequence[Suspect], table: TableCells) -> dict[int, l
             elif value and found.kind in _QUOTED:
                 value = f'"{value}"'
             facts = found.evidence, True, found.kind, float(found.confidence), found.suggestion, number
-            clues.setdefault(row, []).append(Clue(name, value or MISSING_LEVEL, float(found.surprise), *facts))
+            clue = Clue(name, value or MISSING_LEVEL, float(found.surprise), *facts, proof=accepted_proof(found, table))
+            clues.setdefault(row, []).append(clue)
     return clues
 
 
@@ -50,15 +51,15 @@ def _agreed(suspects: list[Suspect]) -> Suspect:
     listed = [suspect for suspect in suspects if suspect.confidence >= SUSPECT]
     if not listed:
         return max(suspects, key=lambda suspect: suspect.surprise)
-    best = min(listed, key=lambda each: (each.confidence < SURE, each.suggestion is None, _RANKS[each.kind]))
+    best = min(listed, key=lambda each: (each.proof is Proof.NONE, each.suggestion is None, _RANKS[each.kind]))
     confidence = max(suspect.confidence for suspect in listed)
     if len({suspect.suggestion for suspect in listed} - {None}) > 1:
-        confidence = min(confidence, _DISPUTED)
+        best = best._replace(proof=Proof.NONE)
     return best._replace(surprise=max(suspect.surprise for suspect in suspects), confidence=confidence)
 
 
 def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: float, may_list: bool) -> tuple[Clue, ...]:
-    """A row's clues: sure cells first, then what gave its score. `score` is that of its points."""
+    """A row's clues: proven cells first, then what gave its score. `score` is that of its points."""
     if not of_views:
         return of_points
     views_lead = max(clue.share for clue in of_views) >= score - _ROUNDING
@@ -87,5 +88,7 @@ def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: floa
             # Beside the cell that a view has pinned down, the points would only blame its partners.
             telling = clue.telling and (clue.is_suspect or not is_settled)
             ranked.append((clue.share, clue._replace(share=weight * clue.share, telling=telling)))
-    ranked.sort(key=lambda pair: (pair[1].is_sure, pair[0], pair[1].share), reverse=True)
+    ranked.sort(
+        key=lambda pair: (pair[1].is_suspect and pair[1].proof is not Proof.NONE, pair[0], pair[1].share), reverse=True
+    )
     return tuple(clue._replace(share=clue.share / total) for _, clue in ranked)

@@ -52,7 +52,7 @@ def gather_findings(
     progress: Progress = no_progress,
 ) -> Findings:
     """Take the last pass over the rows, which also feeds the outputs. The `top` rows are described in any case."""
-    model, _, survey, scores, _, shifts = scored
+    model, _, survey, scores, _, shifts, *_ = scored
     progress("Ranking", 0, None)
     n_flagged = int(np.count_nonzero(scores > model.threshold))
     choice = _reported(n_flagged) if for_report else Choice(())

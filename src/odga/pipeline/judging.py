@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from odga.cells.repair import ValueCounts, with_apply
 from odga.detectors.model import Model
 from odga.findings.cells import cell_table
 from odga.kernels.matrix import Array
@@ -31,7 +32,7 @@ class Judged:
     flagged: Array
     reasons: list[str]  # of the flagged rows
     patterns: list[str]  # likewise
-    cells: pl.DataFrame  # as `cell_table` gives them
+    cells: pl.DataFrame  # as `Model.suspect_cells` gives them
     repeats: list[Repeats]
 
     def line_of(self, row: int) -> int | None:
@@ -46,8 +47,8 @@ class Output(NamedTuple):
 
 
 def judge_all(scored: ScoredInput, ranks: Array, outputs: Sequence[Output], progress: Progress) -> None:
-    model, batches, survey, scores, repeats, _ = scored
-    work = partial(_judge_and_pack, model, survey.template, [output.pack for output in outputs])
+    model, batches, survey, scores, repeats, *_ = scored
+    work = partial(_judge_and_pack, model, survey.template, scored.counts, [output.pack for output in outputs])
     stage, done = "Writing" if len(outputs) > 1 else "Explaining", 0
     progress(stage, done, survey.n_rows)
     for done, packed in batches.map(work, scores, ranks, repeats):
@@ -61,6 +62,7 @@ def judge_all(scored: ScoredInput, ranks: Array, outputs: Sequence[Output], prog
 def _judge_and_pack(
     model: Model,
     template: Table,
+    counts: ValueCounts,
     packs: Sequence[Callable[[Judged], Any]],
     batch: Batch,
     scores: Array,
@@ -79,7 +81,7 @@ def _judge_and_pack(
         flagged = [diagnosis for diagnosis, flag in zip(diagnoses, is_flagged[some], strict=True) if flag]
         reasons += [diagnosis.reason for diagnosis in flagged]
         patterns += [diagnosis.pattern for diagnosis in flagged]
-        found = cell_table(diagnoses, their_rows)
+        found = with_apply(cell_table(diagnoses, their_rows), counts)
         names = found["column"].cast(pl.String) if model.roles or model.encoder.names else found["column"]
         cells.append(found.with_columns(pl.Series("row", some[found["row"].to_numpy()]), names))
     judged = Judged(

@@ -1,5 +1,6 @@
 """The passes that score and fetch rows. A batch's work is the same in this process and on a cluster's workers."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from odga.cells.repair import Value, ValueCounts, count_values
 from odga.detectors.model import Model
 from odga.errors import InputError
 from odga.findings.shifts import Shift
@@ -28,17 +30,21 @@ class ScoredInput(NamedTuple):
     scores: Array
     repeats: AllRepeats
     shifts: tuple[Shift, ...] = ()
+    counts: ValueCounts = ValueCounts(0, {})
 
 
 @contextmanager
 def scored_input(
     model: Model, batches: Batches, survey: InputSurvey, progress: Progress = no_progress
 ) -> Iterator[ScoredInput]:
-    """One pass gives the scores and the duplicates."""
+    """One pass gives the scores and the duplicates. Another is taken only if a repair depends on a value's count."""
     with Spill() as spill:
         finder = RepeatFinder(checks_for(survey, roles_in(model, survey.sample)), survey.n_rows, spill)
-        scores = score_all(model, batches, survey, progress, finder)
-        yield ScoredInput(model, batches, survey, scores, finder.repeats())
+        wanted: set[Value] = set()
+        scores, counts = score_all(model, batches, survey, progress, finder, wanted), Counter[Value]()
+        for part in batches.map(partial(_count, wanted, survey.template)) if wanted else ():
+            counts.update(part)
+        yield ScoredInput(model, batches, survey, scores, finder.repeats(), counts=ValueCounts(survey.n_rows, counts))
 
 
 def score_all(
@@ -47,17 +53,20 @@ def score_all(
     survey: InputSurvey,
     progress: Progress = no_progress,
     finder: RepeatFinder | None = None,
+    wanted: set[Value] | None = None,
 ) -> Array:
-    """`finder` is shown every row on the way."""
+    """`finder` is shown every row on the way, and `wanted` gains the values to count."""
     scores, done = np.empty(survey.n_rows), 0
-    work = partial(_score, model, survey.template, batches.n_jobs, finder.checks if finder else ())
+    work = partial(_score, model, survey.template, batches.n_jobs, finder.checks if finder else (), wanted is not None)
     progress("Scoring", 0, survey.n_rows)
-    for part, hashes in batches.map(work):
+    for part, hashes, values in batches.map(work):
         if done + len(part) > len(scores):
             raise changed(survey.sample)
         scores[done : done + len(part)] = part
         if finder:
             finder.add(done, hashes)
+        if wanted is not None:
+            wanted |= values
         done += len(part)
         progress("Scoring", done, survey.n_rows)
     if done < len(scores):
@@ -66,10 +75,20 @@ def score_all(
 
 
 def _score(
-    model: Model, template: Table, n_jobs: int | None, checks: Sequence[Check], batch: Batch
-) -> tuple[Array, list[Array]]:
+    model: Model, template: Table, n_jobs: int | None, checks: Sequence[Check], lists_values: bool, batch: Batch
+) -> tuple[Array, list[Array], set[Value]]:
     rows = conformed(batch.table, template)
-    return model.scores(rows, n_jobs), [check.hashes(rows) for check in checks if isinstance(rows, pl.DataFrame)]
+    scores = model.scores(rows, n_jobs)
+    if not isinstance(rows, pl.DataFrame):
+        return scores, [], set()
+    values = model.values_to_count(rows.filter(scores > model.cell_floor)) if lists_values else set()
+    return scores, [check.hashes(rows) for check in checks], values
+
+
+def _count(wanted: set[Value], template: Table, batch: Batch) -> Counter[Value]:
+    rows = conformed(batch.table, template)
+    assert isinstance(rows, pl.DataFrame)
+    return count_values(wanted, rows)
 
 
 def rows_at(batches: Batches, survey: InputSurvey, rows: Array) -> Table:

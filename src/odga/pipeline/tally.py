@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from odga.cells.repair import applied
 from odga.cells.suspects import CellKind
 from odga.encode.series import as_text
 from odga.findings.clues import column_name
-from odga.findings.repair import sure_cells
 from odga.kernels.matrix import Array
 from odga.parsing.text import text_of
 from odga.pipeline.judging import Judged
@@ -83,7 +83,7 @@ class Tally:
         places = choice.so_far.places(batch.ranks, patterns, groups)
         listed = Listed(take(batch.table, places), batch.start + places, batch.ranks[places], patterns[places])
         cells = _some_of_each([_suspect_cell(batch, *fields) for fields in _most_confident(batch.cells).iter_rows()])
-        counts = _by_kind(batch.cells), _by_kind(sure_cells(batch.cells))
+        counts = _by_kind(batch.cells), _by_kind(applied(batch.cells))
         return cls(choice, listed, groups, *counts, cells, _duplicates(batch))
 
     def add(self, later: "Tally") -> None:
@@ -117,12 +117,19 @@ class Tally:
 
 
 def _suspect_cell(
-    batch: Judged, row: int, column: str | int, value: object, suggestion: object, kind: str, confidence: float
+    batch: Judged,
+    row: int,
+    column: str | int,
+    value: object,
+    suggestion: object,
+    kind: str,
+    confidence: float,
+    apply: str | None,
 ) -> SuspectCell:
     name = column_name(column)
     suggested = None if suggestion is None else text_of(suggestion)
     return SuspectCell(
-        batch.start + row, name, text_of(value), suggested, CellKind(kind), confidence, batch.line_of(row)
+        batch.start + row, name, text_of(value), suggested, CellKind(kind), confidence, batch.line_of(row), bool(apply)
     )
 
 

@@ -37,6 +37,7 @@ class SuspectCell(NamedTuple):
     kind: CellKind
     confidence: float
     line: int | None = None
+    is_applied: bool = False  # by a repair
 
 
 class CellCount(NamedTuple):

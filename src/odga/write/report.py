@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import partial
 
-from odga.cells.suspects import SURE
 from odga.write.charts import FRAME, map_chart, score_chart, show_score
 from odga.write.findings import CellCount, Findings, SuspectCell, headline
 from odga.write.html import render
@@ -36,7 +35,6 @@ def report_html(findings: Findings) -> str:
         show_score=show_score,
         shown_cell=shown_cell,
         reason_characters=REASON_CHARACTERS,
-        sure=SURE,
     )
     room = _MOST_BYTES - len(page(details={}, download=Download([], 0)).encode())
     download = download_of(findings, int(_DOWNLOAD_SHARE * room)) if rows else Download([], 0)

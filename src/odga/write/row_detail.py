@@ -38,7 +38,7 @@ def _items(diagnosis: Diagnosis) -> Iterator[tuple[str, object]]:
     """The most telling first."""
     for clue in diagnosis.suspect_clues:
         if clue.suggestion is not None:
-            yield "suggestions", [*map(shown_cell, (clue.name, clue.value, clue.suggestion)), clue.is_sure]
+            yield "suggestions", [*map(shown_cell, (clue.name, clue.value, clue.suggestion))]
     plottable = [clue.evidence for clue in diagnosis.main_clues if isinstance(clue.evidence, Plottable)]
     for evidence in plottable[:_MOST_PLOTS]:
         yield "plots", drawing(evidence.plot())

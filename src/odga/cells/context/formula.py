@@ -8,7 +8,7 @@ from odga.cells.context.evidence import BrokenFormula
 from odga.cells.context.number_style import NumberStyle
 from odga.cells.context.quantities import Numbers
 from odga.cells.context.rule import GroupedRows, Objection
-from odga.cells.suspects import CellKind, Suspect
+from odga.cells.suspects import CellKind, Proof, Suspect
 from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.surprise import FENCE
@@ -104,7 +104,9 @@ class FormulaRule:
             column, value = self.columns[place], float(repairs[place, row])
             read = rows.cells.columns[column]
             suggestion = self.styles[place].spell(value, rows.text(column, row), read.decimal)
-            confidence = 0.95 if len(likely) == 1 and is_unique[place, row] and suggestion else 0.85 / len(likely)
+            is_sure = len(likely) == 1 and is_unique[place, row] and suggestion
+            confidence, proof = (0.95, Proof.WITNESSES) if is_sure else (0.85 / len(likely), Proof.NONE)
             evidence = BrokenFormula(str(self.formula), suggestion or read.show(value))
-            found.append(Suspect(row, column, float(surprises[row]), CellKind.MISFIT, confidence, suggestion, evidence))
+            facts = float(surprises[row]), CellKind.MISFIT, confidence, suggestion, evidence, proof
+            found.append(Suspect(row, column, *facts))
         return found

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
+from rapidfuzz.distance import OSA
 
 from odga.cells.cell_checks import Doubt, Doubted, places_in
 from odga.cells.dependency.blaming import KeyDoubt
 from odga.cells.dependency.corrections import BLANK, Corrections
 from odga.cells.dependency.rules import Rule, Votes
-from odga.cells.suspects import SUSPECT, CellKind
+from odga.cells.suspects import SUSPECT, CellKind, Proof
 from odga.encode.series import as_text
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
@@ -126,4 +127,7 @@ class Rules:
             kind = CellKind.MISSING if written[row] == BLANK else CellKind.DEPENDENCY
             kind = CellKind.TYPO if meant[row] == value[row] else kind
             confidence = min(confidences[row], self.unsure) if text is None else confidences[row]
-            yield Doubted(column, places[row : row + 1], Doubt(kind, float(confidence), text, evidence))
+            old = rows.text(column)[int(places[row])] or ""
+            looks_alike = kind is CellKind.TYPO or (len(old) > 8 and OSA.normalized_similarity(old, text or "") > 0.75)
+            proof = Proof.WITNESSES if looks_alike and confidence > self.unsure else Proof.NONE
+            yield Doubted(column, places[row : row + 1], Doubt(kind, float(confidence), text, evidence, proof))

@@ -16,7 +16,7 @@ import polars as pl
 from odga.cells.cell_checks import Doubt, Doubted, Remark, doubted_texts
 from odga.cells.spelling.patterns import BrokenPattern, mended, mismatches
 from odga.cells.spelling.shapes import date_regex, filled_cells, fine_shapes, shape_counts
-from odga.cells.suspects import CellKind
+from odga.cells.suspects import CellKind, Proof
 from odga.encode.columns import Column
 from odga.encode.table_cells import TableCells, WholeTable
 from odga.parsing.dates import parse_dates
@@ -78,7 +78,8 @@ class DateFormat:
                 else mended(cells[place], re.compile(self.regex, re.IGNORECASE).match)
             )
             confidence = self.sure_confidence if is_sure else self.confidence
-            found[place] = Doubt(CellKind.FORMAT, confidence, suggestion, evidence)
+            proof = Proof.RESPELLING if is_sure and keeps_value[place] else Proof.NONE
+            found[place] = Doubt(CellKind.FORMAT, confidence, suggestion, evidence, proof)
         return found
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from odga.cells.cell_checks import Doubt, Doubted, Remark, doubted_texts
-from odga.cells.suspects import CellKind
+from odga.cells.suspects import CellKind, Proof
 from odga.encode.table_cells import TableCells
 from odga.stored import stored
 
@@ -34,6 +34,8 @@ class Garbled:
 
     def _doubt(self, cell: str) -> Doubt:
         try:
-            return Doubt(CellKind.TYPO, self.sure_confidence, cell.encode("cp1252").decode(), _EVIDENCE)
+            return Doubt(
+                CellKind.TYPO, self.sure_confidence, cell.encode("cp1252").decode(), _EVIDENCE, Proof.RESPELLING
+            )
         except UnicodeError:
             return Doubt(CellKind.UNREADABLE, self.confidence, None, _EVIDENCE)

@@ -16,7 +16,7 @@ from rapidfuzz.distance import OSA
 
 from odga.cells.cell_checks import Doubt, Doubted, doubted_texts
 from odga.cells.spelling.units import Unit, conversions, unit_named
-from odga.cells.suspects import CellKind
+from odga.cells.suspects import CellKind, Proof
 from odga.encode.columns import Column
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
@@ -68,8 +68,10 @@ class Notation:
         parts = parts.filter(pl.col("notation").is_in(self.minorities).fill_null(False) | is_unreadable)
         parts = parts.with_columns(number=parse_numbers(parts["digits"], column.decimal))
         evidence = OtherNotation(f"{self.before}12{column.decimal}5{self.after}")
+        verdicts = {row["place"]: self._verdict(row, column.decimal) for row in parts.iter_rows(named=True)}
         return {
-            row["place"]: Doubt(*self._verdict(row, column.decimal), evidence) for row in parts.iter_rows(named=True)
+            place: Doubt(*verdict, evidence, Proof.RESPELLING if verdict[1] == self.sure_confidence else Proof.NONE)
+            for place, verdict in verdicts.items()
         }
 
     def _verdict(self, parts: dict[str, Any], mark: str) -> tuple[CellKind, float, str | None]:

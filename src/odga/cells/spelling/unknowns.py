@@ -7,7 +7,7 @@ import numpy as np
 
 from odga.cells.cell_checks import Doubt, Doubted, places_in, rows_outside
 from odga.cells.spelling.causes import have_a_cause
-from odga.cells.suspects import CellKind
+from odga.cells.suspects import CellKind, Proof
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 from odga.stored import stored
@@ -81,7 +81,9 @@ class Unknowns:
             places, is_code = places_in(self.codes, rows.numbers(name)[outside])
             for place in set(places[is_code & (percents[places] > 0)].tolist()):
                 evidence = CodeForUnknown(rows.columns[name].show(low), rows.columns[name].show(high))
-                doubt = Doubt(CellKind.UNKNOWN, int(percents[place]) / 100, "", evidence)
+                is_far = max(low - self.codes[place], self.codes[place] - high) > high - low
+                proof = Proof.FAR_CODE if is_far and percents[place] == _SURE else Proof.NONE
+                doubt = Doubt(CellKind.UNKNOWN, int(percents[place]) / 100, "", evidence, proof)
                 yield Doubted(name, outside[is_code & (places == place)], doubt)
 
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from odga.cells.repair import applied
 from odga.errors import InputError
-from odga.findings.repair import repaired, sure_cells
+from odga.findings.repair import repaired
 from odga.pipeline.judging import Judged
 
 
@@ -26,7 +27,7 @@ def repairs_of(batch: Judged) -> list[Repair]:
     frame, lines = batch.table.data, batch.table.lines
     assert isinstance(frame, pl.DataFrame)
     assert lines is not None
-    changed = sure_cells(batch.cells).group_by("row", maintain_order=True).agg("column")
+    changed = applied(batch.cells).group_by("row", maintain_order=True).agg("column")
     rows, places = changed["row"], {name: place for place, name in enumerate(frame.columns)}
     versions = zip(frame[rows].iter_rows(), repaired_rows(batch)[rows].iter_rows(), strict=True)
     return [

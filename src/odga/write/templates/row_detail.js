@@ -4,9 +4,9 @@ function showRowDetail({ reason, suggestions = [], plots = [], texts = [], compa
   const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
   const fill = (elements, contents) => contents.forEach((content, i) => (elements[i].textContent = content));
 
-  function suggestion([column, value, suggested, isSure]) {
+  function suggestion([column, value, suggested]) {
     const item = copyOf("suggestion");
-    fill(item.children, [column, value, suggested, isSure ? "a sure suggestion" : "a suggestion, not sure"]);
+    fill(item.children, [column, value, suggested, "a suggestion"]);
     return item;
   }
 
