@@ -10,13 +10,7 @@ from hypothesis import strategies as st
 from samples import with_cell
 
 from odga import ODGA, AutoODGA
-from odga.findings.evidence import UsualRange, UsualValue
-
-CLAIM = re.compile(
-    r"(?P<name>\w+) is (?P<value>[^;]*?)(?P<rare>, which is rare)?; "
-    r"(?P<basis>similar rows have|similar rows most often have|its values are usually|the other cells suggest) "
-    r"(?P<usual>.*)"
-)
+from odga.findings.evidence import Basis, UsualRange, UsualValue
 
 
 def messy_table(seed, rows):
@@ -40,42 +34,67 @@ def messy_table(seed, rows):
     )
 
 
-def check(clause, row, table):
-    claim = CLAIM.fullmatch(clause)
-    cells, value, usual = table[claim["name"]], claim["value"].strip('"'), claim["usual"]
+def check(clue, row, table):
+    """`table` holds text, as a file does."""
+    evidence, cells = clue.evidence, table[clue.name].str.strip_chars()
     numbers, cell = cells.cast(pl.Float64, strict=False), cells[row]
-    assert value == (cell or "missing") or float(value) == float(cell)
-    if claim["rare"]:
+    if "which is rare" in clue.clause:
+        counts = cells.drop_nulls().value_counts(name="rows with it")["rows with it"]
         assert (cells == cell).sum() <= max(1, 0.01 * len(cells))
-    if usual == "none":
-        assert cell is not None
-        assert cells.null_count() >= 3
-    elif usual == "various values":
-        assert cells.n_unique() >= 5
-    elif not re.match(r"-?\d", usual):
-        assert usual != cell
-        assert (cells == usual).sum() >= 2
-    else:
-        ends = [float(end) for end in usual.split(" to ")]
-        low, high, rounding = ends[0], ends[-1], 0.011 * (ends[-1] - ends[0])
-        assert numbers[row] is None or not low <= numbers[row] <= high
-        if claim["basis"] != "the other cells suggest":
-            assert numbers.min() - rounding <= low <= high <= numbers.max() + rounding
-            assert numbers.is_between(low - rounding, high + rounding).any()
+        assert counts.filter(counts <= (cells == cell).sum()).sum() <= 0.1 * len(cells)
+    if isinstance(evidence, UsualValue):
+        if evidence.usual:
+            assert evidence.usual != cell
+            assert cells.str.to_lowercase().str.starts_with(evidence.usual.lower().removesuffix("…")).sum() >= 2
+        elif evidence.usual == "":
+            assert cell not in (None, "NA")
+            assert cells.null_count() + (cells == "NA").sum() >= 3
+    elif evidence.column.role == "number" and not evidence.column.clock and numbers.count():
+        ends = [float(end) for end in evidence.ends.split(" to ")]
+        low, high, digit = ends[0], ends[-1], 1e-5 * max(map(abs, ends))
+        assert numbers.min() - digit <= low <= high <= numbers.max() + digit
+        held = numbers.is_between(low - digit, high + digit).sum()
+        assert held >= {Basis.ESTIMATE: 0, Basis.ALL_KEYS: 0.7 * numbers.count()}.get(evidence.basis, 1)
+        if numbers[row] is not None:
+            assert float(clue.value) == pytest.approx(numbers[row], rel=1e-5)
+            assert numbers[row] > high if "above" in clue.pattern.removeprefix(clue.name) else numbers[row] < low
+
+
+def checked_claims(table, detector, rows):
+    checked = 0
+    for row, diagnosis in zip(rows, detector.diagnose(table[rows]), strict=True):
+        assert not re.search(r"any other value|other words|\bnan\b|\binf\b", diagnosis.reason)
+        for clue in diagnosis.main_clues:
+            if isinstance(clue.evidence, UsualRange | UsualValue):
+                check(clue, row, table)
+                checked += 1
+    return checked
 
 
 @settings(max_examples=12)
 @given(st.integers(0, 10**6), st.sampled_from([60, 300, 900]), st.sampled_from([AutoODGA, ODGA]))
 def test_every_claim_holds_in_the_table(seed, rows, detector):
     table = with_cell(with_cell(messy_table(seed, rows), 0, "size", "n0ne"), 1, "fee", "99999")
-    checked = 0
-    for row, diagnosis in enumerate(detector().fit(table).diagnose(table[:300])):
-        assert not re.search(r"any other value|other words|\bnan\b|\binf\b", diagnosis.reason)
-        for clue in diagnosis.main_clues:
-            if isinstance(clue.evidence, UsualRange | UsualValue):
-                check(clue.clause, row, table)
-                checked += 1
-    assert checked >= 10
+    assert checked_claims(table, detector().fit(table), list(range(min(rows, 300)))) >= 10
+
+
+def test_every_claim_holds_in_real_tables(public_data):
+    paths, checked = sorted((public_data / "real").glob("*.csv*")), 0
+    for path in np.random.default_rng(0).choice(paths, 12, replace=False):
+        table = pl.read_csv(path, infer_schema=False)
+        model = AutoODGA().fit(table)
+        checked += checked_claims(table, model, np.argsort(-model.outlier_score(table))[:60].tolist())
+    assert checked >= 300
+
+
+def test_a_small_vendor_among_many_is_not_rare_and_its_payments_name_it(public_data):
+    ledger = pl.read_csv(public_data / "files" / "payments.csv.gz", infer_schema=False)
+    model = AutoODGA().fit(ledger)
+    flagged = np.flatnonzero(model.predict(ledger) < 0).tolist()
+    assert checked_claims(ledger, model, flagged) >= 20
+    for vendor, reason in zip(ledger["VendorNum"][flagged], model.reasons(ledger[flagged]), strict=True):
+        assert "rare" not in reason
+        assert "Amount" not in reason or f"VendorNum {vendor}" in reason
 
 
 def two_kinds():

@@ -25,7 +25,7 @@ def test_a_usual_date_where_similar_rows_have_none():
 
 def test_the_small_end_of_a_wide_range_is_not_rounded_away():
     prices = np.append(np.tile([6.5, 120.5, 349.5, 1500.5], 50), 1e6)[:, None]
-    assert AutoODGA().fit(prices).reasons(prices[-1:])[0] == "column 0 is 1000000; similar rows have 6.5 to 1500"
+    assert AutoODGA().fit(prices).reasons(prices[-1:])[0] == "column 0 is 1000000; similar rows have 6.5 to 1500.5"
 
 
 def test_no_reason_holds_a_value_against_itself():

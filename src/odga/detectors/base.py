@@ -90,7 +90,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         return self
 
     def outlier_score(self, X: Any) -> Array:
-        """Higher is stranger. 0 is the median fitted row, and about one fitted row in ten scores above 1."""
+        """Higher is stranger. Most ordinary rows score between -1 and 2."""
         if is_dask(X):  # Dask has threads of its own. The copy keeps a later `fit` from changing the lazy result.
             check_is_fitted(self)
             return cast(Array, lazy_scores(X, copy(self).set_params(n_jobs=1).outlier_score))

@@ -150,7 +150,7 @@ class Model:
 
     @cached_property
     def _examiner(self) -> Examiner:
-        return Examiner(self.describer, self.references)
+        return Examiner(self.describer, self.references, self.table_views.keys_of)
 
     def _points(self, X: Any) -> Points:
         features = [features for _, features, _ in self.encoder.read_batches(self._rows(X))]

@@ -59,6 +59,8 @@ class Column:
             return show_date(value)
         if self.clock:
             return show_clock(value)
+        if float(exact := f"{value + 0.0:.12g}") == value and "e+" not in exact:  # An amount keeps its cents.
+            return exact
         return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"
 
     def numbers(self, cells: pl.Series) -> NDArray[np.float64]:

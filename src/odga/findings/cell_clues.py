@@ -43,6 +43,7 @@ class Cases(NamedTuple):
     contrast: Contrast
     is_rare: Array
     is_flagged: Array
+    keys: Array  # as `UsualRange.key`
 
     @property
     def is_telling(self) -> Array:
@@ -50,7 +51,7 @@ class Cases(NamedTuple):
 
     def chosen(self, which: Array) -> "Cases":
         contrast = Contrast(*(part[which] for part in self.contrast))
-        flags = self.is_rare[which], self.is_flagged[which]
+        flags = self.is_rare[which], self.is_flagged[which], self.keys[which]
         return Cases(self.blamed.chosen(which), self.places[which], self.cells[which], contrast, *flags)
 
 
@@ -59,7 +60,7 @@ def rare_cells(describer: Describer, profile: Profile, places: Array, states: Ar
     for place in np.unique(places[states != NUMBER]).tolist():
         if (column := describer.compared_columns[place]).role == "category":
             own = np.flatnonzero(places == place)
-            is_rare[own] = profile.is_rare(column.name, states[own])
+            is_rare[own] = profile.is_rare(column.name, place, states[own])
     return is_rare
 
 
@@ -86,7 +87,8 @@ def cell_clues(describer: Describer, profile: Profile, table: TableCells | None,
 
     facts = _objects(BASES)[contrast.basis], _objects(_ODDITIES)[oddities], values
     is_range = contrast.usual == NUMBER
-    ranges = _made(UsualRange, (columns, contrast.low, contrast.middle, contrast.high, *facts, ends), is_range)
+    figures = contrast.low, contrast.middle, contrast.high
+    ranges = _made(UsualRange, (columns, *figures, *facts, ends, cases.keys), is_range)
     evidence = interleaved(is_range, ranges, _made(UsualValue, (ends, *facts), ~is_range))
     keys = _objects(describer.compared_keys)[places]
     before = (part.tolist() for part in (keys, values, cases.blamed.shares))
@@ -153,7 +155,7 @@ def _oddities(describer: Describer, cases: Cases) -> Array:
         Oddity.RARE: cases.is_rare,
         Oddity.MISSING: states == MISSING,
         Oddity.UNREADABLE: (states == OTHER) & ~describer.has_role("category")[cases.places],
-        Oddity.UNLIKE: states != NUMBER,
+        Oddity.UNLIKE: states >= 0,
         Oddity.AFTER: is_date & is_above,
         Oddity.BEFORE: is_date & is_below,
         Oddity.ABOVE: is_above,

@@ -68,11 +68,23 @@ class Comparison(NamedTuple):
     share: float
 
 
+class Strip(NamedTuple):
+    """A number among all those of the other rows with its key, as places on a line from 0 to 1."""
+
+    column: str
+    value: float
+    others: tuple[float, ...]  # distinct, and ascending
+    zero: float  # may lie off the line
+    labels: tuple[str, str, str]  # of the value, the least and the most
+
+
 class Diagnosis(NamedTuple):
     clues: tuple[Clue, ...]  # what gave the score first, then by their shares
     comparisons: tuple[Comparison, ...] = ()  # only if asked for
     texts: tuple[tuple[str, str], ...] = ()  # likewise: each text column's name and cell
     remark: str = ""  # how the user's verdicts moved the row
+    peers: str = ""  # whose rows the comparisons are with, if not the model's similar ones
+    strips: tuple[Strip, ...] = ()
 
     @property
     def main_clues(self) -> list[Clue]:

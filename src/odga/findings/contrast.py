@@ -10,9 +10,10 @@ from odga.findings.describer import Describer
 from odga.findings.evidence import Basis
 from odga.findings.values import NUMBER, OTHER, Values
 from odga.kernels.matrix import Array
+from odga.wording import rounded_outward
 
 BASES = tuple(Basis)
-_SIMILAR, _COMMONEST, _COLUMN, _ESTIMATE = range(len(BASES))
+_SIMILAR, _COMMONEST, _COLUMN, _ESTIMATE, _ALL_KEYS = range(len(BASES))
 
 _NEARLY_ALL = 0.9
 _THIN_SHARE, _THIN_BAND = 0.005, (-2, 0, 2)  # of the references; in standard deviations
@@ -37,10 +38,13 @@ class Usual:
     describer: Describer
     values: Values
 
-    def contrast(self, cells: Values, places: Array, similar: Array, band: Array, is_alone: Array) -> Contrast:
+    def contrast(
+        self, cells: Values, places: Array, similar: Array, band: Array, is_alone: Array, is_of_other_keys: Array
+    ) -> Contrast:
         """For each of `cells`: its column, its row's similar references, and the model's low, middle and high, or NaN.
 
-        A cell `is_alone` if no other cell of its row tells which rows are similar.
+        A cell `is_alone` if no other cell of its row tells which rows are similar. The references are
+        `is_of_other_keys` if the column is judged within a key, and most of them do not have the row's.
         """
         number, is_number = cells.numbers.astype(np.float64), cells.states == NUMBER
         flat = places[:, None] * len(self.values) + similar
@@ -55,7 +59,7 @@ class Usual:
         basis = np.where(commonest >= _NEARLY_ALL * similar.shape[1], _SIMILAR, _COMMONEST)
         is_various = (usual >= 0) & (commonest < _USUAL_SHARE * similar.shape[1])
         usual[is_various] = OTHER
-        ends = _ends(numbers, counts)
+        ends = usual_ends(numbers, counts)
 
         # Of a column with two numbers, such as 0 and 1, a range says nothing.
         is_flag = self._is_two_valued[places] & (usual == NUMBER)
@@ -81,8 +85,14 @@ class Usual:
         ends[:, banded], is_held = self._on_the_scale(band[:, banded], places[banded])
         basis[banded] = np.where(is_held, np.where(basis[banded] == _COMMONEST, _COMMONEST, _SIMILAR), _ESTIMATE)
 
+        # Other vendors' payments are not similar to this one. They can only say what the whole column has.
+        whole = self._column_ends[:, places]
+        apart = np.flatnonzero(is_of_other_keys & is_number & ((number < whole[0]) | (number > whole[2])))
+        ends[:, apart], basis[apart], usual[apart] = whole[:, apart], _ALL_KEYS, NUMBER
+
         ends[:, usual != NUMBER] = np.nan
-        shown = np.where(self._is_plain[places], _rounded(ends).clip(lowest, highest), ends)
+        low, high = rounded_outward(ends[0], ends[2], lowest, highest)
+        shown = np.where(self._is_plain[places], [low, ends[1], high], ends)
         margin = _last_digit(number) / 2
         with np.errstate(over="ignore", invalid="ignore"):
             is_outside = (np.minimum(ends[0], shown[0]) - number > margin) | (
@@ -124,7 +134,7 @@ class Usual:
     def _column_ends(self) -> Array:
         """A column that is seldom filled has too few numbers here, but its scale was learnt from its filled cells."""
         ends, scale, cells = (
-            _ends(self._ordered, self._counts),
+            usual_ends(self._ordered, self._counts),
             self.describer.encoder.space.cells,
             self.describer.measured_cells,
         )
@@ -167,20 +177,10 @@ def _modes(ordered: Array) -> tuple[Array, Array]:
     return ordered[rows, last], runs[rows, last] + 1
 
 
-def _ends(ordered: Array, counts: Array) -> Array:
+def usual_ends(ordered: Array, counts: Array) -> Array:
     """The median of each row's first `counts` numbers, between the ends of a range that holds nine in ten."""
     ranks = np.array([counts // 20, counts // 2, counts - 1 - counts // 20])
     return np.asarray(ordered[np.arange(len(ordered)), ranks], np.float64)
-
-
-def _rounded(ends: Array) -> Array:
-    """To no more digits than the range deserves, though the small end of a wide range keeps two."""
-    with np.errstate(all="ignore"):
-        digits = np.ceil(np.log10(20 / (ends[2] - ends[0])))
-        own = 1 - np.floor(np.log10(np.abs(ends)))
-        scale = 10 ** np.where((digits < own) & (own <= digits + 3), own, digits)
-        rounded = np.rint(ends * scale) / scale
-    return np.where(np.isfinite(rounded), rounded, ends)
 
 
 def _last_digit(numbers: Array) -> Array:

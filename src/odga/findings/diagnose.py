@@ -1,6 +1,6 @@
 """From the blame of some rows' points to their clues. All rows are worked on at once, until the clues are made."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, repeat
@@ -16,6 +16,7 @@ from odga.findings.clues import MOST_CLAUSES, Clue
 from odga.findings.comparisons import MOST_COMPARISONS
 from odga.findings.contrast import Usual
 from odga.findings.describer import Describer
+from odga.findings.peers import key_names
 from odga.findings.profile import Profile
 from odga.findings.recovered import values_and_profile
 from odga.findings.references import References
@@ -43,6 +44,7 @@ class Examined(NamedTuple):
 class Examiner:
     describer: Describer
     references: References
+    keys_of: Callable[[str], tuple[str, ...]]  # the columns within which a column is judged
 
     def clues(self, rows: Examined, top: int, compare: bool) -> Iterator[tuple[Clue, ...]]:
         """For each row, the clues that its reason needs, and at least `top` if so many cells have a share.
@@ -93,9 +95,25 @@ class Examiner:
         values = Values.read(self.describer, rows.features, rows.table)
         cells = Values(values.numbers[blamed.rows, places], values.states[blamed.rows, places])
         band, is_alone = self._bands(rows.blame, blamed.rows, places), np.asarray(~counted.any(axis=1))
-        contrast = self._kept[0].contrast(cells, places, similar[blamed.rows], band, is_alone[blamed.rows])
+        similar, keys = similar[blamed.rows], np.full(len(places), "", object)
+        is_of_other_keys = np.zeros(len(places), bool)
+        for place in np.unique(places).tolist() if rows.table is not None else ():
+            if names := self.keys_of(self.describer.compared_columns[place].name):
+                assert rows.table is not None
+                own = np.flatnonzero(places == place)
+                own = own[~self._share_keys(names, values.states[blamed.rows[own]], similar[own])]
+                is_of_other_keys[own], keys[own] = True, key_names(rows.table, names, blamed.rows[own])
+        contrast = self._kept[0].contrast(cells, places, similar, band, is_alone[blamed.rows], is_of_other_keys)
         is_rare = rare_cells(self.describer, self.profile, places, cells.states)
-        return Cases(blamed, places, cells, contrast, is_rare, rows.is_flagged[blamed.rows])
+        return Cases(blamed, places, cells, contrast, is_rare, rows.is_flagged[blamed.rows], keys)
+
+    def _share_keys(self, names: tuple[str, ...], states: Array, similar: Array) -> Array:
+        """Whether most of each row's similar references are known to have its levels in these columns."""
+        if not set(names) <= set(self.describer.places_by_name):
+            return np.zeros(len(states), bool)
+        places = [self.describer.places_by_name[name] for name in names]
+        own, others = states[:, None, places], self._kept[0].values.states[:, places][similar]
+        return np.asarray(2 * ((own == others) & (own >= 0)).all(axis=2).sum(axis=1) > similar.shape[1])
 
     def _bands(self, blame: Blame, rows: Array, places: Array) -> Array:
         """Low, middle and high in the user's units, for the measurements of which the model tells them."""

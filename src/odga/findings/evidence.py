@@ -28,6 +28,7 @@ class Basis(StrEnum):
     COMMONEST = "similar rows most often have"
     COLUMN = "its values are usually"  # where similar rows have no number, or no other cell tells which are similar
     ESTIMATE = "the other cells suggest"  # a model's range, in which none of the kept rows lies
+    ALL_KEYS = "the whole column usually has"  # where it is judged within a key, which the kept rows do not share
 
 
 class UsualRange(NamedTuple):
@@ -39,15 +40,17 @@ class UsualRange(NamedTuple):
     oddity: Oddity
     value: str
     ends: str  # as they are shown: "40 to 78"
+    key: str = ""  # the row's, such as "VendorNum 2018", if its column is judged within one
 
     def expected(self) -> str:
         return self.ends
 
     def clause(self) -> str:
-        return self.basis + " " + self.ends
+        return f"{self.basis} {self.ends}" + (f" (this row: {self.key})" if self.key else "")
 
     def pattern(self) -> str:
-        return _pattern(self.oddity, self.value)
+        pattern = _pattern(self.oddity, self.value)
+        return pattern.replace("similar rows", "most of its column") if self.basis is Basis.ALL_KEYS else pattern
 
 
 class UsualValue(NamedTuple):

@@ -12,8 +12,8 @@ from odga.stored import stored
 
 # The shares at which `Profile.quantiles` are taken. They are part of the file format.
 SHARES = (0.0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1.0)
-_RARE_SHARE = 0.01
-_FEWEST_ROWS_FOR_RARITY = 20  # among fewer, even one row is a fair part
+_RARE_SHARE = 0.005  # in the sample, so that it is under 1% in the whole table too
+_MOST_RARE_SHARE = 0.05  # of the rows with any such level: among thousands of small vendors, none is rare
 WIDE_GAP = 3.0  # the ratio of two neighbouring numbers' distances from the median
 _MOST_STRAYS = 64
 
@@ -62,12 +62,12 @@ class Profile:
     def quantile(self, share: float) -> Array:
         return np.asarray(self.quantiles[SHARES.index(share)])
 
-    def is_rare(self, name: str, states: Array) -> Array:
+    def is_rare(self, name: str, place: int, states: Array) -> Array:
         """For some cells of a category."""
-        counts = np.append(self.levels.get(name, ()), 0)[np.maximum(states, -1)]
-        return np.asarray(
-            (counts < _RARE_SHARE * self.n_rows) & (states != MISSING) & (self.n_rows >= _FEWEST_ROWS_FOR_RARITY)
-        )
+        counts = np.append(self.levels.get(name, ()), 0)
+        is_rare = counts < _RARE_SHARE * self.n_rows
+        is_rare &= counts[is_rare].sum() + self.others[place] < _MOST_RARE_SHARE * self.n_rows
+        return np.asarray(is_rare[np.maximum(states, -1)] & (states != MISSING))
 
 
 def _reaches(ordered: Array, medians: Array, counts: Array) -> Array:

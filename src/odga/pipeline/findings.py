@@ -15,7 +15,7 @@ from odga.findings.clues import Diagnosis
 from odga.pipeline.batches import HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Output, judge_all
-from odga.pipeline.passes import ScoredInput, scored_input
+from odga.pipeline.passes import ScoredInput, peers_in, scored_input
 from odga.pipeline.ranking import ranks_of
 from odga.pipeline.tables import join, take
 from odga.pipeline.tally import Choice, Listed, Tally
@@ -103,6 +103,9 @@ def _reported(n_flagged: int) -> Choice:
 def _described(scored: ScoredInput, listed: Listed, roles: dict[str, str], compare: bool) -> tuple[StrangeRow, ...]:
     model, table = scored.model, listed.table
     diagnoses = model.diagnoses(table.data, 3, compare) if table.n_rows else []
+    if compare:
+        peers = peers_in(scored)
+        diagnoses = [peers.beside(table.data[[at]], int(listed.rows[at]), each) for at, each in enumerate(diagnoses)]
     identities, scores = _identities(listed, roles, scored.survey), scored.scores[listed.rows].tolist()
     lines = [None] * table.n_rows if table.lines is None else table.lines.tolist()
     facts = zip(listed.rows.tolist(), listed.ranks.tolist(), scores, identities, diagnoses, lines, strict=True)

@@ -11,7 +11,9 @@ import polars as pl
 
 from odga.cells.repair import Value, ValueCounts, count_values
 from odga.detectors.model import Model
+from odga.encode.table_cells import TableCells
 from odga.errors import InputError
+from odga.findings.peers import Peers
 from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
@@ -89,6 +91,13 @@ def _count(wanted: set[Value], template: Table, batch: Batch) -> Counter[Value]:
     rows = conformed(batch.table, template)
     assert isinstance(rows, pl.DataFrame)
     return count_values(wanted, rows)
+
+
+def peers_in(scored: ScoredInput) -> Peers:
+    survey, schema = scored.survey, scored.model.encoder.schema
+    rows = survey.sample.data
+    table = TableCells(schema, rows) if schema and isinstance(rows, pl.DataFrame) else None
+    return Peers(table, survey.sampled, survey.is_whole, scored.model.table_views.keys_of)
 
 
 def rows_at(batches: Batches, survey: InputSurvey, rows: Array) -> Table:

@@ -17,7 +17,7 @@ from starlette.routing import Route
 from odga.errors import InputError
 from odga.pipeline.batches import no_progress
 from odga.pipeline.outputs import Outputs
-from odga.pipeline.passes import ScoredInput, score_all
+from odga.pipeline.passes import ScoredInput, peers_in, score_all
 from odga.review.access import HOST, Access
 from odga.review.queue import Queue
 from odga.review.view import view
@@ -38,7 +38,7 @@ def listen(port: int) -> socket.socket:
 class Server:
     def __init__(self, queue: Queue, scored: ScoredInput, save: str | None, access: Access) -> None:
         self.queue, self.scored, self.save = queue, scored, save
-        self._lock = threading.Lock()
+        self._lock, self._peers = threading.Lock(), peers_in(scored)
         routes = [
             Route("/", self._page),
             Route("/state", self._state),
@@ -89,7 +89,7 @@ class Server:
             return self._view()
 
     def _view(self, status: int = 200) -> Response:
-        return JSONResponse(view(self.queue, self.scored.survey), status)
+        return JSONResponse(view(self.queue, self.scored, self._peers), status)
 
     def _results(self, request: Request) -> Response:
         model = self.queue.state.model

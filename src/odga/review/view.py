@@ -5,12 +5,14 @@ import polars as pl
 
 from odga.encode.series import as_text
 from odga.findings.clues import Diagnosis, column_name
+from odga.findings.peers import Peers
 from odga.kernels.matrix import Array, Matrix, dense, sparse
 from odga.parsing.text import fold
-from odga.pipeline.batches import InputSurvey
 from odga.pipeline.fitting import roles_in
+from odga.pipeline.passes import ScoredInput
+from odga.pipeline.tables import join, take
+from odga.read import Table
 from odga.review.queue import Queue
-from odga.verdicts.traits import keys_or_none
 from odga.write.charts import show_score
 from odga.write.html import shorten
 from odga.write.row_detail import row_detail
@@ -22,7 +24,7 @@ _MOST_COLUMNS = 16
 _CELL_CHARACTERS = 60
 
 
-def view(queue: Queue, survey: InputSurvey) -> dict[str, object]:
+def view(queue: Queue, scored: ScoredInput, peers: Peers) -> dict[str, object]:
     verdicts, place = queue.state.model.verdicts, queue.current
     is_outlier = verdicts.judged.is_outlier.tolist() if verdicts else []
     return {
@@ -33,13 +35,15 @@ def view(queue: Queue, survey: InputSurvey) -> dict[str, object]:
         "recent": is_outlier[-_RECENT:],
         "waiting": len(queue.flagged),
         "elsewhere": queue.candidates.flagged_elsewhere,
-        "row": None if place is None else _row(queue, survey, place),
+        "row": None if place is None else _row(queue, scored, peers, place),
     }
 
 
-def _row(queue: Queue, survey: InputSurvey, place: int) -> dict[str, object]:
+def _row(queue: Queue, scored: ScoredInput, peers: Peers, place: int) -> dict[str, object]:
     (model, scores, *_), table, number = queue.state, queue.candidates.table, int(queue.candidates.rows[place])
     [diagnosis] = model.diagnoses(table.data[[place]], 3, compare=True)
+    survey, same_key = scored.survey, peers.of(table.data[[place]], number, diagnosis)
+    diagnosis = peers.beside(table.data[[place]], number, diagnosis)
     facts = [] if table.lines is None else [f"{table.line_noun} {table.lines[place]:,}"]
     if len(survey.files) > 1:
         facts.append(survey.file_of(number).name)
@@ -51,33 +55,29 @@ def _row(queue: Queue, survey: InputSurvey, place: int) -> dict[str, object]:
         "facts": [*facts, f"score {show_score(float(scores[place]))}"],
         "isFlagged": bool(scores[place] > model.threshold),
         "detail": row_detail(diagnosis),
-        "similar": _cells(queue, np.append(place, _similar(queue, place, diagnosis)), diagnosis),
+        "similar": _cells(queue, *_similar(queue, scored, place, same_key and same_key.places), diagnosis),
         "groupSize": len(group),
         "pattern": queue.candidates.patterns[place],
-        "members": _cells(queue, group[:_SHOWN_MEMBERS], diagnosis),
+        "members": _cells(
+            queue, take(table, group[:_SHOWN_MEMBERS]), queue.candidates.rows[group[:_SHOWN_MEMBERS]], diagnosis
+        ),
     }
 
 
-def _similar(queue: Queue, place: int, diagnosis: Diagnosis) -> Array:
-    """Of the unflagged candidates; and where a blamed cell is judged within a key, of those that share the key."""
-    (model, scores, *_), candidates = queue.state, queue.candidates
-    is_ordinary = scores <= model.threshold
-    is_ordinary[place] = False
-    for key in {key for clue in diagnosis.main_clues for key in model.table_views.keys_of(clue.name)}:
-        keys = np.concatenate(
-            [keys_or_none(chunk.table, key) for chunk in candidates.chunks if chunk.table is not None]
-        )
-        if (shares_key := is_ordinary & (keys == keys[place])).any():
-            is_ordinary = shares_key
-    among = np.flatnonzero(is_ordinary)[:: is_ordinary.sum() // _SEARCHED_ROWS + 1]
-    rows = candidates.table.data
-    return among[model.similar_rows(rows[[place]], rows[among], _SIMILAR_ROWS)] if len(among) else among
+def _similar(queue: Queue, scored: ScoredInput, place: int, peers: Array | None) -> tuple[Table, Array]:
+    """The row and the nearest others, with their numbers: of its key if it is judged within one, else unflagged."""
+    model, survey, own = queue.state.model, scored.survey, take(queue.candidates.table, np.array([place]))
+    number = queue.candidates.rows[place]
+    if peers is None:
+        peers = np.flatnonzero((scored.scores[survey.sampled] <= model.threshold) & (survey.sampled != number))
+    among = peers[:: len(peers) // _SEARCHED_ROWS + 1]
+    near = among[model.similar_rows(own.data, survey.sample.data[among], _SIMILAR_ROWS)] if len(among) else among
+    return join([own, take(survey.sample, near)]), np.append(number, survey.sampled[near])
 
 
-def _cells(queue: Queue, places: Array, diagnosis: Diagnosis) -> dict[str, object]:
+def _cells(queue: Queue, table: Table, numbers: Array, diagnosis: Diagnosis) -> dict[str, object]:
     """Some rows, in the blamed columns and then in as many others as fit. Ignored columns are never shown."""
-    table, marked = queue.candidates.table, {fold(clue.name) for clue in diagnosis.main_clues or diagnosis.clues}
-    rows = table.data[places]
+    rows, marked = table.data, {fold(clue.name) for clue in diagnosis.main_clues or diagnosis.clues}
     if isinstance(rows, pl.DataFrame):
         roles = roles_in(queue.state.model, table)
         names = [name for name, role in roles.items() if role not in ("ignore", "empty")]
@@ -89,7 +89,7 @@ def _cells(queue: Queue, places: Array, diagnosis: Diagnosis) -> dict[str, objec
     return {
         "columns": ["Row", *(shorten(name, _CELL_CHARACTERS) for name in columns)],
         "blamed": [False, *(fold(name) in marked for name in columns)],
-        "rows": list(zip(map(str, queue.candidates.rows[places].tolist()), *cells, strict=True)),
+        "rows": list(zip(map(str, numbers.tolist()), *cells, strict=True)),
     }
 
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from odga.cells.plots import Plottable
+from odga.cells.plots import GroupPlot, Plottable
 from odga.findings.clues import Diagnosis
 from odga.write.html import embedded_size, shorten
-from odga.write.row_plots import drawing, place_between
+from odga.write.row_plots import drawing, place_between, strip_drawing
 
 REASON_CHARACTERS = 300
 _CELL_CHARACTERS = 80
@@ -39,9 +39,12 @@ def _items(diagnosis: Diagnosis) -> Iterator[tuple[str, object]]:
     for clue in diagnosis.suspect_clues:
         if clue.suggestion is not None:
             yield "suggestions", [*map(shown_cell, (clue.name, clue.value, clue.suggestion))]
-    plottable = [clue.evidence for clue in diagnosis.main_clues if isinstance(clue.evidence, Plottable)]
-    for evidence in plottable[:_MOST_PLOTS]:
-        yield "plots", drawing(evidence.plot())
+    if diagnosis.peers:
+        yield "peers", shorten(diagnosis.peers, REASON_CHARACTERS)
+    plots = [clue.evidence.plot() for clue in diagnosis.main_clues if isinstance(clue.evidence, Plottable)]
+    drawn = [drawing(plot) for plot in plots if not (diagnosis.strips and isinstance(plot, GroupPlot))]
+    for picture in [*drawn, *(strip_drawing(strip, diagnosis.peers) for strip in diagnosis.strips)][:_MOST_PLOTS]:
+        yield "plots", picture
     for column, text in diagnosis.texts:
         yield "texts", [shown_cell(column), shorten(text, _TEXT_CHARACTERS)]
     for column, value, similar, numbers, share in diagnosis.comparisons:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from odga.cells.plots import ContextPlot, CurvePlot, CyclePlot, GroupPlot
+from odga.findings.clues import Strip
 from odga.write.html import shorten
 
 _WIDTH, _LEFT, _RIGHT = 360, 10, 350
 _TOP, _BOTTOM = 24, 104
 _CHARACTER_WIDTH = 7
-_LABEL_CHARACTERS = 22
+_LABEL_CHARACTERS, _TITLE_CHARACTERS = 22, 150
+_STRIP_HEIGHT = 82
 
 
 class Label(NamedTuple):
@@ -32,9 +34,23 @@ def drawing(plot: ContextPlot) -> Drawing:
         paths, labels = _box(plot)
     else:
         paths, labels = _curve(plot) if isinstance(plot, CurvePlot) else _bars(plot)
-    height = 82 if isinstance(plot, GroupPlot) else _BOTTOM + 28
+    height = _STRIP_HEIGHT if isinstance(plot, GroupPlot) else _BOTTOM + 28
     scale = ", on a logarithmic scale" if isinstance(plot, GroupPlot) and plot.is_logarithmic else ""
-    return Drawing(shorten(plot.title, 150) + scale, f"0 0 {_WIDTH} {height}", paths, labels)
+    return Drawing(shorten(plot.title, _TITLE_CHARACTERS) + scale, f"0 0 {_WIDTH} {height}", paths, labels)
+
+
+def strip_drawing(strip: Strip, peers: str) -> Drawing:
+    x = _axis([0, 1], _LEFT, _RIGHT)
+    value, *others = map(x, (strip.value, *strip.others))
+    paths = {
+        "whisker": f"M{_LEFT} 40H{_RIGHT}" + (f"M{x(strip.zero)} 24v32" if 0 < strip.zero < 1 else ""),
+        "band": "".join(f"M{at - 1} 32h2v16h-2Z" for at in sorted(set(others))),
+        "own": f"M{value} 40h0",
+    }
+    own, *ends = strip.labels
+    span = _label((others[0] + others[-1]) // 2, 72, "others: " + " to ".join(dict.fromkeys(ends)), most=50)
+    title = shorten(f"{strip.column} among {peers}", _TITLE_CHARACTERS) + ", on a compressed scale"
+    return Drawing(title, f"0 0 {_WIDTH} {_STRIP_HEIGHT}", paths, [_label(value, 18, own, "own"), span])
 
 
 def place_between(at: float, start: float, end: float) -> float:

@@ -1,5 +1,5 @@
 // Fills row_detail.html with what row_detail.py made. The user's text goes in through textContent only.
-function showRowDetail({ reason, suggestions = [], plots = [], texts = [], comparisons = [] }) {
+function showRowDetail({ reason, peers = ["ordinary rows that resemble this one in its other columns"], suggestions = [], plots = [], texts = [], comparisons = [] }) {
   const byId = (id) => document.getElementById(id);
   const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
   const fill = (elements, contents) => contents.forEach((content, i) => (elements[i].textContent = content));
@@ -51,6 +51,7 @@ function showRowDetail({ reason, suggestions = [], plots = [], texts = [], compa
   }
 
   byId("detail-reason").textContent = `${reason}.`;
+  byId("peers").textContent = peers;
   byId("suggestions").replaceChildren(...suggestions.map(suggestion));
   byId("plots").replaceChildren(...plots.map(plot));
   byId("texts").replaceChildren(...texts.map(text));
