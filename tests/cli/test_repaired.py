@@ -1,22 +1,26 @@
-"""`--repaired` changes the repaired cells, and nothing else."""
+"""`--repaired` and `odga apply` change the chosen cells, and nothing else."""
 
 import datetime as dt
 import gzip
+import json
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from command import refusal, run
 from samples import gaussian
 
 from odga.pipeline.repaired.repairs import Repair
-from odga.pipeline.repaired.text_copy import _repaired
+from odga.pipeline.repaired.text_copy import repaired_record
 from odga.pipeline.repaired.workbook_copy import workbook_copy
-from odga.read import read_table
+from odga.read import Dialect, read_table
 from odga.read.source import locate
 
 CITIES = ["Düsseldorf", "Marseille", "Barcelona", "Rotterdam"]
@@ -72,7 +76,8 @@ def test_pipes_compression_other_names_and_saved_models():
     ],
 )
 def test_one_record(record, old, new, separator, expected):
-    assert _repaired(record, Repair(1, old, new), separator) == expected
+    written = repaired_record(record.encode(), Repair(0, 1, old, new), Dialect("utf-8", separator), "in.csv")
+    assert (written and written.decode()) == expected
 
 
 def test_typed_columns_keep_their_types():
@@ -121,7 +126,8 @@ def test_every_kind_of_value_in_a_workbook():
     write_workbook("in.xlsx", [[None, None, None] if row == 300 else cells for row, cells in enumerate(parcels(False))])
     values = ["=1+1 <&>", "007", "12E345", "12345678901234567891", True, 2.5e-9, dt.datetime(2025, 3, 1, 12)]
     with workbook_copy("out.xlsx", locate("in.xlsx"), read_table("in.xlsx").sheet) as copy:
-        copy([Repair(4 + row, (), {1: value}) for row, value in enumerate(values)] + [Repair(4 + UNKNOWN, (), {2: 7})])
+        repairs = [Repair(row, 4 + row, (), {1: value}) for row, value in enumerate(values)]
+        copy((400, [*repairs, Repair(UNKNOWN, 4 + UNKNOWN, (), {2: 7})]))
     sheet = openpyxl.load_workbook("out.xlsx")["R&D"]
     assert [cell.value for (cell,) in sheet["C4:C10"]] == [*values[:-1], 45717.5]
     assert (sheet["C4"].data_type, sheet.cell(4 + UNKNOWN, 4).value) == ("s", 7)
@@ -141,3 +147,136 @@ def test_a_matrix_has_cells_but_no_repairs():
     for more, name in (((), 2), (("--ignore", 0), "column 2")):
         cells = pl.read_csv(run("detect", "m.npy", "--cells", "-", *more).stdout_bytes)
         assert (5, name, 999) in cells["row", "column", "value"].rows()
+
+
+def mark(*changes):
+    rows = [(*change, "yes") for change in changes]
+    pl.DataFrame(rows, ["row", "column", "value", "suggestion", "apply"], orient="row").write_csv("cells.csv")
+
+
+def write_parcels():
+    pl.DataFrame(parcels(True), ["id", "city", "weight"], orient="row", strict=False).write_csv("in.csv")
+
+
+@pytest.mark.parametrize("cells", ["cells.csv", "cells.xlsx", "cells.parquet", "cells.jsonl"])
+def test_the_cells_file_is_the_record_of_changes(cells):
+    write_parcels()
+    run("detect", "in.csv", "--cells", cells, "--repaired", "repaired.csv")
+    assert "(2 cells changed)" in run("apply", "in.csv", cells, "-o", "out.csv").stderr
+    assert Path("out.csv").read_bytes() == Path("repaired.csv").read_bytes() != Path("in.csv").read_bytes()
+
+
+def test_marks_as_a_spreadsheet_saves_them(monkeypatch):
+    monkeypatch.setattr("odga.pipeline.job.BATCH_BYTES", 2000)
+    monkeypatch.setattr("odga.pipeline.survey.HELD_BYTES", 1)
+    write_parcels()
+    Path("cells.csv").write_text(
+        "\ufeffApply;Row;Column;Value;Suggestion\r\nX;399;City;Rotterdam;Köln, Süd\r\n"
+        ";;;;\r\nno;2;city;Barcelona;Rome\r\n"
+        f"TRUE;{UNKNOWN};weight;-999;(blank)\r\n;{TYPO};weight;9999;1\r\nyes;0;id;P-00000;Total\r\n"
+    )
+    run("apply", "in.csv", "cells.csv", "-o", "out.csv")
+    expected = pl.read_csv("in.csv")
+    expected[399, "city"], expected[UNKNOWN, "weight"], expected[0, "id"] = "Köln, Süd", None, "Total"
+    assert pl.read_csv("out.csv").equals(expected)
+
+
+def test_an_empty_list_gives_the_same_file():
+    Path("cells.csv").write_text("row,column,value,suggestion,kind,confidence,apply\n")
+    run("apply", "orders.csv", "cells.csv", "-o", "out.csv")
+    assert Path("out.csv").read_bytes() == Path("orders.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("1,a,x,y,yes", 'line 3: that cell of "a" does not hold "x"'),
+        ("1,b,7,8,yes", 'line 3: that cell of "b" does not hold "7"'),
+        ("9,a,x,y,yes", 'line 3: "row" must be a row of the table, from 0 to 2'),
+        ("1,aa,x,y,yes", 'line 3: the table has no column "aa". Did you mean "a"?'),
+        ("1,a,secret,,yes", "line 3 is marked, but has no suggestion"),
+        ("1,a,secret,y,maybe", 'line 3: "maybe" in column "apply" is neither yes nor no'),
+        ("0,a,p,z,yes", "line 3 marks the same cell as cells.csv, line 2"),
+        ("2,a,short,y,yes", "line 3: that row has too many or too few cells"),
+    ],
+)
+def test_a_line_that_cannot_be_applied_is_named_and_nothing_is_written(line, message):
+    Path("in.csv").write_text("a,b\np,1\nsecret,007\nshort\n")
+    Path("cells.csv").write_text(f"row,column,value,suggestion,apply\n0,a,p,q,yes\n{line}\n")
+    said = refusal("apply", "in.csv", "cells.csv", "-o", "out.csv", "--header", 1)
+    assert message in said
+    assert "secret" not in said
+    assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("in.jsonl", "{}\n\n{}\n"),
+        ("in.json", "\ufeff[\n  {},\n  {}\n]"),
+        ("in.json", '{{"next": null, "page": {{"data": [{}, {}]}}}}'),
+    ],
+)
+def test_json_keeps_its_every_other_byte(name, form):
+    first = '{"n": 1.10, "at": {"city": "K\\u00f6ln"}, "stock": "n/a", "tags": ["a", {"b": "]"}]}'
+    second = '{"n":2.5 ,"at": {"city": "Bonn"}, "stock": 70}'
+    Path(name).write_text(form.format(first, second))
+    mark((0, "at.city", "Köln", "Düren"), (1, "n", "2.5", "(blank)"), (1, "stock", "70", "7"), (1, "tags", "", "x"))
+    run("apply", name, "cells.csv", "-o", f"out{name[2:]}")
+    first = first.replace('"K\\u00f6ln"', json.dumps("Düren"))
+    second = '{"n":null ,"at": {"city": "Bonn"}, "stock": 7, "tags": "x"}'
+    assert Path(f"out{name[2:]}").read_text() == form.format(first, second)
+
+
+def test_parquet_keeps_its_metadata_and_every_type():
+    zone = dt.timezone(dt.timedelta(hours=5, minutes=30))
+
+    def table(city, count, hour):
+        columns = {
+            "city": pd.Categorical(["b", "a", city], ["z", "b", "a"], ordered=True),
+            "count": pd.array([2**60 + 1, None, count], "Int64"),
+            "at": [dt.datetime(2025, 1, 1, each, tzinfo=zone) for each in (1, 2, hour)],
+            "month": pd.period_range("2024-01", periods=3, freq="M"),
+        }
+        frame = pd.DataFrame(columns).set_axis(pd.Index(["x", "y", "z"], name="key"))
+        return pa.Table.from_pandas(frame).append_column("wait", pa.array([1, 2, 3], pa.duration("s")))
+
+    pq.write_table(table("b", 70, 6), "in.parquet", row_group_size=2)
+    pq.write_table(table("a", 7, 7), "clean.parquet", row_group_size=2)
+    mark((2, "city", "b", "a"), (2, "count", "70", "7"), (2, "at", "2025-01-01 00:30:00.000000", "2025-01-01 01:30:00"))
+    run("apply", "in.parquet", "cells.csv", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").equals(pq.read_table("clean.parquet"), check_metadata=True)
+    mark((2, "count", "70", "7.5"))
+    assert 'cannot hold "7.5"' in refusal("apply", "in.parquet", "cells.csv", "-o", "out.parquet")
+
+
+@pytest.mark.parametrize("row", [0, 1, 2])
+def test_a_merged_cell_changes_for_one_row_only(row):
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["n", 1, 2, 3, 4, 5])
+        sheet.write("B1", "office")
+        sheet.merge_range("B2:B4", "Porto")
+        sheet.merge_range("B5:B6", "Faro")
+    mark((row, "office", "Porto", "Braga"))
+    run("apply", "in.xlsx", "cells.csv", "-o", "out.xlsx")
+    offices = ["Braga" if place == row else "Porto" for place in range(3)]
+    assert read_table("out.xlsx").data["office"].to_list() == [*offices, "Faro", "Faro"]
+    assert str(openpyxl.load_workbook("out.xlsx").active.merged_cells) == "B5:B6"
+
+
+def test_a_letter_with_two_codes_keeps_its_own():
+    Path("in.csv").write_bytes(b"a,b,c\r\n\xfb\xfc,1,\xfb\xfc\r\n\xfb\xfc,2,x\r\n")
+    mark((0, "b", "1", "3"))
+    run("apply", "in.csv", "cells.csv", "-o", "out.csv", "--encoding", "cp932", "--header", 1)
+    assert Path("out.csv").read_bytes() == Path("in.csv").read_bytes().replace(b",1,", b",3,")
+
+
+@pytest.mark.parametrize("line", ["P-00400,-999", "P-00400,Barcelona,Centro,-999", "P-00400,Barcelona,-999,urgent"])
+def test_a_ragged_row_is_told_as_such_and_left_alone(line):
+    write_parcels()
+    Path("in.csv").write_text(Path("in.csv").read_text() + line + "\nP-00401,Barcelona,20\n")
+    result = run("detect", "in.csv", "--repaired", "out.csv", "--cells", "cells.csv")
+    assert "cells than columns in 1 row, on line 402" in result.stderr
+    assert Path("out.csv").read_text().splitlines()[-2] == line
+    assert pl.read_csv("cells.csv")["row"].to_list() == [TYPO, UNKNOWN]

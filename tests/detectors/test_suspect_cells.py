@@ -18,6 +18,7 @@ from odga.encode.frames import as_frame
 from odga.encode.series import as_text
 from odga.findings.cells import cell_table
 from odga.findings.evidence import UsualValue
+from odga.pipeline.findings import findings_of
 
 COLUMNS = ["row", "column", "value", "suggestion", "kind", "confidence", "apply"]
 
@@ -134,6 +135,59 @@ def test_an_unproven_suggestion_is_not_put_in(table):
     assert_frame_equal(model.repair(table), table)
 
 
+def marked(*change):
+    return pl.DataFrame([(*change, "yes")], [*COLUMNS[:4], "apply"], orient="row")
+
+
+def is_applied(cells, value, suggestion, times=1, proof=Proof.WITNESSES, role=None):
+    table = pl.DataFrame(
+        {"x": [value] * times + cells * (600 // len(cells)), "other": gaussian(600 + times, 1).ravel()}
+    )
+    model = doubting(table, Doubter("x", value, suggestion, proof=proof), roles=role and {"x": role})
+    marks = model.suspect_cells(table).filter(column="x", value=value)["apply"]
+    assert len(marks) == times
+    assert model.repair(table).equals(table) == marks.has_nulls()
+    return not marks.has_nulls()
+
+
+NUMBERS, DAYS = [str(number) for number in range(20, 40)], [f"2024-03-{day}" for day in range(10, 30)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "value", "suggestion", "options", "expected"),
+    [
+        (["Lyon", "Nice"], "Lyno", "Lyon", {"times": 4}, True),
+        (["Lyon", "Nice"], "Lyno", "Lyon", {"times": 12}, False),
+        (NUMBERS, "320", "32.5", {"times": 2}, False),
+        (NUMBERS, "32,5", "32.5", {"times": 30, "proof": Proof.RESPELLING}, True),
+        (NUMBERS, "-999", "", {"times": 30}, True),
+        (DAYS, "1900-01-01", "", {}, True),
+        (DAYS, "9999-12-31", "", {}, False),
+        *((NUMBERS, meant, "", {}, False) for meant in ("0", "99", "-1")),
+        (NUMBERS, "-32", "32", {}, False),
+        (["no"], "yes", "no", {}, False),
+        (["yes", "no"], "yse", "yes", {}, True),
+        (["A-1", "A-2"], "A-l", "A-1", {"role": "identifier"}, False),
+    ],
+)
+def test_what_is_put_in_unasked(cells, value, suggestion, options, expected):
+    assert is_applied(cells, value, suggestion, **options) == expected
+
+
+@pytest.mark.parametrize(("every", "n_applied"), [(100, 3), (20, 0)])
+def test_a_value_is_counted_over_all_batches(monkeypatch, every, n_applied):
+    monkeypatch.setattr("odga.pipeline.batches._HELD_BATCH_ROWS", 20)
+    table = pl.DataFrame({"x": (["Lyno"] + ["Lyon"] * (every - 1)) * (300 // every), "y": gaussian(300, 1).ravel()})
+    assert findings_of(doubting(table, Doubter("x", "Lyno", "Lyon")), table).n_sure_cells == n_applied
+
+
+def test_an_arrow_dictionary_keeps_its_order():
+    levels = pa.array(["z", "b", "a"])
+    X = pa.table({"x": pa.DictionaryArray.from_arrays([2, 1] * 20, levels, ordered=True), "y": gaussian(40, 1).ravel()})
+    cells = doubting(X).repair(X, marked(0, "x", "a", "new"))["x"].chunk(0)
+    assert (cells.dictionary.to_pylist(), cells.to_pylist()[:3]) == (["z", "b", "a", "new"], ["new", "b", "a"])
+
+
 def moment(day):
     return datetime(2025, 1, day, tzinfo=UTC)
 
@@ -169,7 +223,7 @@ def test_a_repair_keeps_the_types_and_all_other_cells(case, library):
     if text is None:
         spelt = as_text(as_frame(X)["x"])
         text, suggestion = spelt[40], spelt[1]
-    repaired = doubting(X, Doubter("x", text, suggestion)).repair(X)
+    repaired = doubting(X).repair(X, marked(40, "x", text, suggestion))
     assert type(repaired) is type(X)
     if isinstance(X, pd.DataFrame):
         pd.testing.assert_frame_equal(X, given(dirty))
@@ -188,7 +242,10 @@ def test_a_repair_keeps_the_types_and_all_other_cells(case, library):
 def test_a_matrix_is_repaired_by_the_model_of_a_table(container):
     X = np.rint(gaussian(50, 2) * 3 + 30).astype(np.int64)
     X[7, 1] = 315
-    repaired = doubting(pl.DataFrame(X, ["a", "b"]), Doubter("b", "315", "31.5")).repair(container(X))
+    repaired = doubting(pl.DataFrame(X, ["a", "b"])).repair(container(X), marked(7, "b", "315", "31.5"))
+    model = doubting(X)
+    cells = model.suspect_cells(X).with_columns(suggestion=31.5, apply=True)
+    assert not (model.repair(container(X), cells) != repaired).sum()
     assert type(repaired) is type(container(X))
     np.testing.assert_array_equal(sp.csr_array(repaired).toarray(), np.where(X == 315, 31.5, X))
 

@@ -156,7 +156,8 @@ def test_remarks_beside_the_table_are_kept_but_not_scored(save):
 def test_ragged_rows_lose_nothing(save):
     table = read_table(save(CLEAN + BODY + "5,Nice\n6,Paris,1,200\n"))
     assert table.data.rows()[-2:] == [("5", "Nice", None), ("6", "Paris", "1,200")]
-    assert "more cells than columns in 1 row" in str(table.notes[0])
+    assert [str(note)[:11] for note in table.notes] == ["Found fewer", "Found more "]
+    assert table.is_ragged.nonzero()[0].tolist() == [table.n_rows - 2, table.n_rows - 1]
 
 
 def test_stray_quotes_swallow_no_rows(save):

@@ -5,7 +5,6 @@ import gzip
 import io
 
 import numpy as np
-import polars as pl
 import pytest
 import xlsxwriter
 from hypothesis import given
@@ -68,7 +67,7 @@ def test_rows_of_a_sheet(tmp_path):
         for address, row in {"B3": ["a", None, "b"], "B4": [1, None, 2], "B6": [3, None, 5]}.items():
             sheet.write_row(address, row)
     table = read_table(tmp_path / "t.xlsx")
-    assert (table.lines.tolist(), table.line_noun, table.sheet) == ([4, 6], "sheet row", ("May", (1, 3)))
+    assert (table.lines.tolist(), table.line_noun, table.sheet) == ([4, 6], "sheet row", ("May", (1, 3), [4, 6]))
 
 
 @pytest.mark.parametrize(
@@ -124,15 +123,25 @@ def test_no_note_quotes_a_line(save):
         f"{PEOPLE[0]}# {secret}\n{secret},Jr,a@b.c,1,2,3\n{''.join(PEOPLE)}{secret}\nTotal {secret},,1,,\nBy: {secret}"
     )
     table = read_table(save(f"Report for {secret}\n{HEADER},,({secret}),,\n{rows}"))
-    assert len(table.notes) == 6
+    assert len(table.notes) == 7
     assert "Secret" not in repr(table.notes) + " ".join(note.sentence(table.data.columns) for note in table.notes)
 
 
-@pytest.mark.parametrize("row", ["Doe, Jo,jo@example.org,70,170,30", "Doe,jo@example.org,70,5,170,30,5"])
-def test_a_long_row_keeps_ignored_cells_in_ignored_columns(save, row):
+@pytest.mark.parametrize("row", ["Doe, Jo,jo@example.org,70,170,30", "Doe,jo@example.org,70,5,170,30,5", "70,Doe"])
+def test_a_ragged_row_keeps_ignored_cells_in_ignored_columns(save, row):
     frame = read_table(save(f"{HEADER}{''.join(PEOPLE)}{row}\n"), ReadOptions(ignored=("Name", "email"))).data
-    assert ",".join(filter(None, frame.row(-1))) == row
-    assert not frame.select(pl.any_horizontal(pl.col("kg", "cm", "age").str.contains("[a-z]")).any()).item()
+    assert (frame[-1, 0].rstrip(","), *frame.row(-1)[1:]) == (row, None, None, None, None)
+
+
+def test_a_short_list_of_json_keeps_ignored_cells_in_ignored_columns(save):
+    rows = ['["kg", "name", "cm"]', *(f'[7{row}, "Ann", 17{row}]' for row in range(9)), '["Doe", 170]']
+    table = read_table(save("\n".join(rows)), ReadOptions(format="jsonl", ignored=("name",)))
+    assert (table.data.row(-1), noted([table])) == ((None, "Doe,170,", None), {NoteKind.SHORT_ROWS: (11,)})
+
+
+def test_blanks_that_a_file_leaves_out_make_no_short_rows(save):
+    table = read_table(save("kg,name,remark\n" + "70,Ann\n71,Bo,late\n" * 9), ReadOptions(ignored=("remark",)))
+    assert (table.data.row(0), table.notes) == (("70", "Ann", None), ())
 
 
 def test_a_note_lists_lines_in_runs():

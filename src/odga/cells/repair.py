@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from odga.cells.copies import can_hold
 from odga.cells.suspects import SUSPECT, Proof, Suspect
 from odga.encode.series import as_text, cell_texts
 from odga.encode.table_cells import TableCells
@@ -42,6 +43,8 @@ def accepted_proof(suspect: Suspect, table: TableCells) -> Proof:
     if suspect.proof is Proof.NONE or new is None or suspect.confidence < SUSPECT or name not in table.columns:
         return Proof.NONE  # Identifiers are not among the scored columns.
     column, [old] = table.columns[name], cell_texts(table.series(name), [suspect.row])
+    if not can_hold(table.series(name).dtype, new):
+        return Proof.NONE
     if column.role != "number" and math.isfinite(parse_boolean(old)):
         return Proof.NONE
     if column.role not in ("number", "date"):

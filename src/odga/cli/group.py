@@ -15,6 +15,7 @@ _COMMANDS = {
     "demo": "Try it on data that comes with the install.",
     "detect": "Find the strange rows and wrong cells of a file, and say why.",
     "score": "Score new files with a saved model.",
+    "apply": "Copy a file with the changes that you have approved.",
     "review": "Judge the strangest rows on a local page, which learns from you.",
     "compare": "Compare the methods on a file with known outliers.",
 }

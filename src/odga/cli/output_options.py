@@ -31,7 +31,9 @@ def output_options(command: Command) -> Command:
             "CSV on standard output.",
         ),
         click.option("--cells", metavar="FILE", help="Write the suspect cells with their suggestions, and duplicates."),
-        click.option("--repaired", metavar="FILE", help="Write a copy of the input with the sure suggestions put in."),
+        click.option(
+            "--repaired", metavar="FILE", help="Write a copy of the input with the proven suggestions put in."
+        ),
         click.option("--report", metavar="R.html", help="Write a report as one HTML file."),
         click.option("--json", metavar="FILE", help="Write the summary for programs; - is standard output."),
         click.option(

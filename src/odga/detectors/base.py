@@ -136,9 +136,12 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         """
         return fork_safe(self._model.suspect_cells, X, self.n_jobs)
 
-    def repair(self, X: Any) -> Any:
-        """A copy of `X`, of its type, with the sure suggestions put in and every other cell as it was."""
-        return fork_safe(self._model.repaired, X, self.n_jobs)
+    def repair(self, X: Any, cells: Any = None) -> Any:
+        """A copy of `X`, of its type, with the proven suggestions put in and every other cell as it was.
+
+        Given `cells`, a table like that of `suspect_cells`, it puts in exactly those that have "yes" in `apply`.
+        """
+        return fork_safe(self._model.repaired, X, cells, self.n_jobs)
 
     def review(self, X: Any, is_outlier: Any) -> Self:
         """Take a verdict on each row of `X`. Verdicts add up and are saved with the model; `fit` forgets them."""

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from odga.cells.approval import marked_changes
+from odga.cells.copies import repaired_like, repaired_numbers
 from odga.cells.repair import Value, ValueCounts, count_values, to_count, with_apply
 from odga.cells.table_views import TableViews
 from odga.detectors.explaining import Explaining
@@ -16,7 +18,9 @@ from odga.detectors.scoring import Scoring
 from odga.detectors.set_aside import SetAside
 from odga.detectors.threshold import share_threshold
 from odga.encode.encoder import Encoder, Rows
+from odga.encode.frames import as_frame
 from odga.encode.points import Points
+from odga.errors import InputError
 from odga.findings.blame import Scorer
 from odga.findings.cells import cell_table
 from odga.findings.clues import Diagnosis, Group, group_rows
@@ -25,7 +29,6 @@ from odga.findings.diagnose import Examiner
 from odga.findings.drift import shifts_of
 from odga.findings.plane import lay_out
 from odga.findings.references import References
-from odga.findings.repair import repaired_like
 from odga.findings.shifts import Shift
 from odga.findings.similar_rows import nearest_rows
 from odga.findings.table import explanation_table, table_like
@@ -112,9 +115,13 @@ class Model:
         """A `cell_table`: a pandas or Arrow one if `X` is, and a Polars one otherwise."""
         return table_like(X, self._suspect_cells(self._rows(X), n_jobs))
 
-    def repaired(self, X: Any, n_jobs: int | None = None) -> Any:
+    def repaired(self, X: Any, cells: Any = None, n_jobs: int | None = None) -> Any:
         rows = self._rows(X)
-        return repaired_like(X, rows if isinstance(rows, pl.DataFrame) else None, self._suspect_cells(rows, n_jobs))
+        if (listed := self._suspect_cells(rows, n_jobs) if cells is None else as_frame(cells)) is None:
+            raise InputError("cells must be a table, as `suspect_cells` gives it.")
+        if (frame := rows if isinstance(rows, pl.DataFrame) else as_frame(X)) is None:
+            return repaired_numbers(X, rows, listed)
+        return repaired_like(X, frame, marked_changes(listed, frame.columns, frame.height))
 
     def values_to_count(self, doubted: pl.DataFrame) -> set[Value]:
         """Those whose count in the whole file decides a repair in these rows."""

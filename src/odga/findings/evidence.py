@@ -117,3 +117,14 @@ class WordUse(Enum):
 
 def _pattern(oddity: Oddity, value: str) -> str:
     return f"is {value}, {oddity}" if oddity is Oddity.UNLIKE else str(oddity)
+
+
+class RaggedRow:
+    def clause(self) -> str:
+        return "it has more or fewer cells than the table has columns"
+
+    def pattern(self) -> str:
+        return "has too many or too few cells"
+
+    def expected(self) -> str:
+        return ""

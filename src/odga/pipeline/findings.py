@@ -14,7 +14,7 @@ from odga.encode.series import as_text
 from odga.findings.clues import Diagnosis
 from odga.pipeline.batches import HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.fitting import roles_in
-from odga.pipeline.judging import Output, judge_all
+from odga.pipeline.judging import Output, diagnoses_of, judge_all
 from odga.pipeline.passes import ScoredInput, peers_in, scored_input
 from odga.pipeline.ranking import ranks_of
 from odga.pipeline.tables import join, take
@@ -102,7 +102,7 @@ def _reported(n_flagged: int) -> Choice:
 
 def _described(scored: ScoredInput, listed: Listed, roles: dict[str, str], compare: bool) -> tuple[StrangeRow, ...]:
     model, table = scored.model, listed.table
-    diagnoses = model.diagnoses(table.data, 3, compare) if table.n_rows else []
+    diagnoses = diagnoses_of(model, table, 3, compare)
     if compare:
         peers = peers_in(scored)
         diagnoses = [peers.beside(table.data[[at]], int(listed.rows[at]), each) for at, each in enumerate(diagnoses)]

@@ -16,11 +16,14 @@ from odga.pipeline.files import FileBatches
 from odga.pipeline.fitting import adapt_to, fit_to, shifts_in
 from odga.pipeline.outputs import Outputs
 from odga.pipeline.passes import ScoredInput, score_all, scored_input
+from odga.pipeline.repaired import check_repairable, write_repaired
+from odga.pipeline.repaired.cells_file import CellsFile
 from odga.pipeline.spill import Spill
 from odga.pipeline.survey import survey_of
 from odga.read import ReadOptions, Table, check_readable
 from odga.wording import listed
 from odga.write.findings import Findings
+from odga.write.outputs import check_outputs
 
 BATCH_BYTES = 16 * 2**20
 
@@ -47,6 +50,15 @@ class Job:
         self.outputs.check(self._paths, [path, self.verdicts])
         with self.loaded(path, spelling, sets_aside=True) as scored:
             return self.outputs.write(scored, self._paths, self.progress)
+
+    def apply(self, cells: str, path: str) -> int:
+        """Write the input with the changes that a file of suspect cells marks, and count them."""
+        check_outputs({"OUT": path}, [*self._paths, cells])
+        marked = CellsFile.read(cells)
+        with self._surveyed(0, {}) as (batches, survey):
+            check_repairable(path, self._paths, survey.sample)
+            write_repaired(path, self._paths, batches, survey, changes := marked.changes(survey))
+        return len(changes)
 
     @contextmanager
     def fitted(self, method: Method) -> Iterator[ScoredInput]:

@@ -1,7 +1,7 @@
 """The last pass: each batch gets its reasons and suspect cells, and every output takes what it needs of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,14 +11,17 @@ import polars as pl
 from odga.cells.repair import ValueCounts, with_apply
 from odga.detectors.model import Model
 from odga.findings.cells import cell_table
+from odga.findings.clues import Clue, Diagnosis
+from odga.findings.evidence import RaggedRow
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Progress
 from odga.pipeline.duplicates import Repeats
 from odga.pipeline.passes import ScoredInput, changed
-from odga.pipeline.tables import conformed
+from odga.pipeline.tables import in_template, ragged_rows, take
 from odga.read import Table
 
 _DIAGNOSES_AT_ONCE = 8192
+_RAGGED = Diagnosis((Clue("The row", "ragged", 1.0, RaggedRow()),))
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,12 @@ def judge_all(scored: ScoredInput, ranks: Array, outputs: Sequence[Output], prog
         raise changed(survey.sample)
 
 
+def diagnoses_of(model: Model, table: Table, top: int = 0, compare: bool = False) -> list[Diagnosis]:
+    """The cells of a ragged row may be in the wrong columns, so nothing is said of them."""
+    diagnoses = model.diagnoses(table.data, top, compare) if table.n_rows else []
+    return [_RAGGED if is_ragged else own for own, is_ragged in zip(diagnoses, ragged_rows(table), strict=True)]
+
+
 def _judge_and_pack(
     model: Model,
     template: Table,
@@ -71,13 +80,12 @@ def _judge_and_pack(
 ) -> tuple[int, list[Any]]:
     if batch.table.n_rows != len(scores):
         raise changed(template)
-    rows, row_names = conformed(batch.table, template), None if template.row_names is None else batch.table.row_names
-    table = replace(template, data=rows, lines=batch.table.lines, row_names=row_names)
+    table = in_template(batch.table, template)
     is_flagged, doubted = scores > model.threshold, np.flatnonzero(scores > model.cell_floor)
     reasons, patterns, cells = [], [], []
     for some in np.split(doubted, range(_DIAGNOSES_AT_ONCE, len(doubted), _DIAGNOSES_AT_ONCE)):
-        their_rows = rows[some]
-        diagnoses = model.diagnoses(their_rows) if len(some) else []
+        doubted_rows = take(table, some)
+        their_rows, diagnoses = doubted_rows.data, diagnoses_of(model, doubted_rows)
         flagged = [diagnosis for diagnosis, flag in zip(diagnoses, is_flagged[some], strict=True) if flag]
         reasons += [diagnosis.reason for diagnosis in flagged]
         patterns += [diagnosis.pattern for diagnosis in flagged]

@@ -10,14 +10,14 @@ from typing import Any
 import polars as pl
 
 from odga.atomic import all_or_none, explaining
-from odga.errors import InputError
+from odga.cells.approval import marked_changes
+from odga.cells.repair import applied
 from odga.pipeline.batches import Progress
 from odga.pipeline.findings import as_reported, gather_findings
 from odga.pipeline.gate import Gate
 from odga.pipeline.judging import Judged, Output
 from odga.pipeline.passes import ScoredInput
-from odga.pipeline.repaired import copier, may_copy
-from odga.pipeline.repaired.repairs import repaired_rows, repairs_of
+from odga.pipeline.repaired import Pack, check_repairable, may_copy, repaired_writer
 from odga.pipeline.result_rows import cell_rows, result_rows
 from odga.pipeline.tables import RESULT_COLUMNS
 from odga.read import Table, shown_name
@@ -69,10 +69,8 @@ class Outputs:
         """As soon as the columns are known."""
         if isinstance(table.data, pl.DataFrame):
             self.check_size(0, table.data.width)
-        elif self.repaired:
-            raise InputError(f"{table.name} is a matrix, and --repaired needs a table. --cells lists suspect values.")
-        if self.repaired and not copier(self.repaired, inputs, table):
-            check_format(self.repaired)
+        if self.repaired:
+            check_repairable(self.repaired, inputs, table)
 
     def write(self, scored: ScoredInput, inputs: Sequence[str], progress: Progress) -> Findings:
         with all_or_none():
@@ -99,10 +97,8 @@ class Outputs:
             yield _table(self.output, scored, result_rows)
         if self.cells:
             yield _table(self.cells, scored, partial(_uncoloured, cell_rows), has_own_columns=False)
-        if self.repaired and (copy := copier(self.repaired, inputs, scored.survey.sample)):
-            yield _copy(self.repaired, copy)
-        elif self.repaired:
-            yield _table(self.repaired, scored, partial(_uncoloured, repaired_rows))
+        if self.repaired:
+            yield _repaired(self.repaired, scored, inputs)
 
 
 RowsOf = Callable[[Judged], tuple[pl.DataFrame, pl.DataFrame | None]]  # the rows to write, and the cells to colour
@@ -126,9 +122,15 @@ def _uncoloured(rows_of: Callable[[Judged], pl.DataFrame], batch: Judged) -> tup
 
 
 @contextmanager
-def _copy(path: str, copy: AbstractContextManager[Callable[[Any], None]]) -> Iterator[Output]:
-    with copy as append:
-        yield Output(repairs_of, explaining(path)(append))
+def _repaired(path: str, scored: ScoredInput, inputs: Sequence[str]) -> Iterator[Output]:
+    with repaired_writer(path, inputs, scored.batches, scored.survey, _numeric_text(scored)) as (pack, append):
+        yield Output(partial(_with_changes, pack), append)
+
+
+def _with_changes(pack: Pack, batch: Judged) -> Any:
+    frame = batch.table.data
+    assert isinstance(frame, pl.DataFrame)
+    return pack(batch.table, marked_changes(applied(batch.cells), frame.columns, frame.height))
 
 
 def _without_folder(findings: Findings, paths: Sequence[str]) -> Findings:

@@ -28,6 +28,7 @@ def take(table: Table, rows: Array | slice) -> Table:
         side=None if table.side is None else table.side.clear(),
         lines=None if table.lines is None else table.lines[rows],
         row_names=None if table.row_names is None else table.row_names[rows],
+        is_ragged=None if table.is_ragged is None else table.is_ragged[rows],
     )
 
 
@@ -49,7 +50,19 @@ def join(tables: Sequence[Table]) -> Table:
         data=pl.concat(parts) if isinstance(template.data, pl.DataFrame) else stack(parts),
         lines=np.concatenate(lines) if len(lines) == len(tables) else None,
         row_names=pl.concat(row_names) if len(row_names) == len(tables) else None,
+        is_ragged=np.concatenate([ragged_rows(table) for table in tables]),
     )
+
+
+def ragged_rows(table: Table) -> Array:
+    return np.zeros(table.n_rows, bool) if table.is_ragged is None else table.is_ragged
+
+
+def in_template(table: Table, template: Table) -> Table:
+    """A batch, with the name, columns and types of the whole input."""
+    row_names = None if template.row_names is None else table.row_names
+    rows = conformed(table, template)
+    return replace(template, data=rows, lines=table.lines, row_names=row_names, is_ragged=table.is_ragged)
 
 
 def conformed(table: Table, template: Table) -> Any:

@@ -1,6 +1,7 @@
 """CSV and its relatives, read as text with each cell as it was written."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from odga.read.footer import without_totals
 from odga.read.layout import Layout, find_layout
 from odga.read.notes import Note, NoteKind, note_of_count, note_on
 from odga.read.records import end_of_records
-from odga.read.rows import Rows
+from odga.read.rows import Ragged, Rows, with_ragged
 from odga.read.source import Source
 from odga.read.sums import Sums, find_sums
 from odga.read.table import Dialect, Piece, ReadOptions, Table
@@ -34,21 +35,24 @@ def _blocks(layout: Layout, n_bytes: int | None) -> Iterator[Block]:
 
 
 def _read_block(layout: Layout, block: Block) -> Table:
-    found, notes = _rows_of(layout, block)
+    found, notes, ragged = _rows_of(layout, block)
     is_whole = block.is_last and not block.start
     sums = cache(lambda: find_sums([found])) if is_whole else partial(_sums_in_file, layout)
     (frame, lines), more_notes = without_totals(found, sums, layout.may_skip_totals, block.is_last)
-    return Table(
+    table = Table(
         layout.name,
         frame,
         roles=margin_roles(frame, len(layout.names)),
-        notes=layout.text.notes(frame) + layout.notes + notes + more_notes,
+        notes=layout.notes + notes + more_notes,
         decimal={",": ".", ";": ","}.get(layout.separator),
         has_header=bool(layout.names),
         header=layout.names,
         lines=lines,
         dialect=Dialect(layout.text.encoding, layout.separator),
     )
+    table = with_ragged(table, lines, ragged, layout.ignored, layout.separator)
+    assert isinstance(table.data, pl.DataFrame)
+    return replace(table, notes=layout.text.notes(table.data) + table.notes)
 
 
 @lru_cache(maxsize=4)
@@ -57,16 +61,16 @@ def _sums_in_file(layout: Layout) -> Sums:
     return find_sums(_rows_of(layout, block)[0] for block in _blocks(layout, _SUMMED_BYTES))
 
 
-def _rows_of(layout: Layout, block: Block) -> tuple[Rows, tuple[Note, ...]]:
+def _rows_of(layout: Layout, block: Block) -> tuple[Rows, tuple[Note, ...], Ragged]:
     """The block's records, without comments, empty ones and repeats of the header."""
     if block.start:
-        rows, notes = parse_fields(block.utf8(), block.first_line, layout)
+        rows, notes, ragged = parse_fields(block.utf8(), block.first_line, layout)
     else:
-        rows, notes = parse_fields(block.utf8()[layout.data_start :], layout.data_line, layout)
+        rows, notes, ragged = parse_fields(block.utf8()[layout.data_start :], layout.data_line, layout)
     empty = _empty_lines(rows)
     repeats = _repeats_of_header(rows, layout.names) if layout.may_skip_rows else []
     notes += note_of_count(NoteKind.EMPTY_ROWS, len(empty)) + note_on(NoteKind.REPEATED_HEADER, repeats)
-    return rows.without(empty + repeats), notes
+    return rows.without(empty + repeats), notes, ragged
 
 
 def _repeats_of_header(rows: Rows, names: tuple[str, ...]) -> list[int]:

@@ -1,6 +1,7 @@
 """Whole records of delimited text to columns of text, each cell as it was written."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,7 +16,7 @@ from odga.read.header import span
 from odga.read.layout import Layout
 from odga.read.notes import Note, NoteKind, note_on
 from odga.read.records import SPACES, has_regular_quotes, split_records
-from odga.read.rows import Rows
+from odga.read.rows import Ragged, Rows
 from odga.read.text import LINE_END, count_line_ends
 
 _COMMENT = re.compile(r"#+(?:\s|$)")
@@ -27,22 +28,19 @@ _BYTES_PER_CELL = 16
 _SURELY_SWALLOWED_SEPARATORS = 8
 
 
-def parse_fields(content: bytes, first_line: int, layout: Layout) -> tuple[Rows, tuple[Note, ...]]:
-    """Every record but comments, and notes on those that do not have their usual number of cells."""
+def parse_fields(content: bytes, first_line: int, layout: Layout) -> tuple[Rows, tuple[Note, ...], Ragged]:
+    """Every record but comments, and the lines of those with too many or too few cells."""
     _check_padding(content, layout)
     if (frame := _parse_regular(content, layout)) is None:
         with layout.text.naming_bad_bytes():
-            frame, starts, comments, long_rows = _parse_irregular(content.decode(), layout)
+            frame, starts, comments, ragged = _parse_irregular(content.decode(), layout)
     else:
-        starts, comments, long_rows = _record_starts(content, frame.height), [], []
+        starts, comments, ragged = _record_starts(content, frame.height), [], {}
     if starts[-1] > frame.height or _may_have_long_line(content):
         check_cell_lengths(frame, layout.name)
-    notes = _check_stray_quotes(content, starts, first_line, layout)
-    long_kind = NoteKind.SHIFTED_ROWS if layout.ignored else NoteKind.LONG_ROWS
-    notes += note_on(long_kind, first_line + starts[long_rows]) + note_on(
-        NoteKind.COMMENTS, first_line + starts[comments]
-    )
-    return Rows(frame, first_line + starts[:-1]).without(first_line + starts[comments]), notes
+    lines = first_line + starts
+    notes = _check_stray_quotes(content, starts, first_line, layout) + note_on(NoteKind.COMMENTS, lines[comments])
+    return Rows(frame, lines[:-1]).without(lines[comments]), notes, {kind: lines[at] for kind, at in ragged.items()}
 
 
 def _check_padding(content: bytes, layout: Layout) -> None:
@@ -82,8 +80,21 @@ def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
         if any(extra.count() for extra in frame.get_columns()[len(layout.columns) :]):
             return None
         frame = frame[:, : len(layout.columns)]
+    if layout.fewest_cells > 1 and frame[:, -1].has_nulls() and _has_short_row(content, layout):
+        return None
     frame.columns = list(layout.columns)
     return frame
+
+
+def _has_short_row(content: bytes, layout: Layout) -> bool:
+    """Polars fills one up without a word. The quotes are regular, and an empty line is no row."""
+    codes = np.frombuffer(content, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    marks = (np.flatnonzero(codes == mark[0]) for mark in (layout.separator.encode(), b"\n"))
+    separators, ends = (places[np.searchsorted(quotes, places) % 2 == 0] for places in marks)
+    ends = np.concatenate([[-1], ends, [len(codes)]])
+    is_empty = np.diff(ends) <= 1 + (codes.take(ends[1:] - 1, mode="clip") == ord("\r"))
+    return bool(((np.diff(np.searchsorted(separators, ends)) + 1 < layout.fewest_cells) & ~is_empty).any())
 
 
 def _record_starts(content: bytes, n_records: int) -> NDArray[np.int64]:
@@ -97,10 +108,12 @@ def _record_starts(content: bytes, n_records: int) -> NDArray[np.int64]:
     return np.flatnonzero(np.concatenate([[True], ends_record, np.ones(int(has_open_end), bool)]))
 
 
-def _parse_irregular(text: str, layout: Layout) -> tuple[pl.DataFrame, NDArray[np.int64], list[int], list[int]]:
-    """Parse any text. Also gives the records' starts, and which records are comments and which are too long."""
+def _parse_irregular(
+    text: str, layout: Layout
+) -> tuple[pl.DataFrame, NDArray[np.int64], list[int], dict[NoteKind, list[int]]]:
+    """Parse any text. Also gives the records' starts, and which records are comments and which are ragged."""
     width = len(layout.columns)
-    starts, comments, long_rows = [0], [], []
+    starts, comments, ragged = [0], [], defaultdict(list)
 
     def records() -> Iterator[list[str]]:
         position = 0
@@ -110,8 +123,10 @@ def _parse_irregular(text: str, layout: Layout) -> tuple[pl.DataFrame, NDArray[n
             if _is_comment(cells, layout):
                 comments.append(place)
             elif len(cells) > width and (length := span(cells)) > width:
-                long_rows.append(place)
-                cells = _squeezed(cells[:length], layout)
+                ragged[NoteKind.LONG_ROWS].append(place)
+                cells = [*cells[: width - 1], layout.separator.join(cells[width - 1 : length])]
+            elif len(cells) < layout.fewest_cells:
+                ragged[NoteKind.SHORT_ROWS].append(place)
             yield cells + [""] * (width - len(cells))
 
     schema, rest = dict.fromkeys(layout.columns, pl.String), records()
@@ -119,23 +134,13 @@ def _parse_irregular(text: str, layout: Layout) -> tuple[pl.DataFrame, NDArray[n
     while rows := list(islice(rest, _CELLS_AT_ONCE // width + 1)):
         columns = zip(layout.columns, zip(*rows, strict=False), strict=False)
         frames.append(pl.DataFrame({name: [cell or None for cell in cells] for name, cells in columns}, schema))
-    return pl.concat(frames), np.array(starts), comments, long_rows
+    return pl.concat(frames), np.array(starts), comments, ragged
 
 
 def _is_comment(cells: list[str], layout: Layout) -> bool:
     """With as many cells as the others, "# of staff" starts a row. Where spaces separate, a count says nothing."""
     is_odd = len(cells) != layout.n_fields or layout.separator == SPACES
     return layout.may_skip_rows and is_odd and any(map(_COMMENT.match, cells[:1]))
-
-
-def _squeezed(cells: list[str], layout: Layout) -> list[str]:
-    """Extra cells join the last column, but one that may have been pushed out of an ignored column goes back to it."""
-    width = len(layout.columns)
-    columns: list[list[str]] = [[] for _ in range(width)]
-    for place, cell in enumerate(cells):
-        owners = (ignored for ignored in layout.ignored if ignored <= place <= ignored + len(cells) - width)
-        columns[max(owners, default=min(place, width - 1))].append(cell)
-    return [layout.separator.join(parts) for parts in columns]
 
 
 def _check_stray_quotes(content: bytes, starts: NDArray[np.int64], first_line: int, layout: Layout) -> tuple[Note, ...]:

@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from odga.errors import InputError
-from odga.parsing.text import text_of
+from odga.parsing.text import fold, text_of
 from odga.read.columns import check_cell_lengths, check_width, column_names, typed_column
 from odga.read.header import SAMPLE_ROWS, Header, Row, find_header
 from odga.read.notes import Note, NoteKind
+from odga.read.rows import with_ragged
 from odga.read.source import Source
-from odga.read.table import ReadOptions, Table
+from odga.read.table import JsonPlace, ReadOptions, Table
 from odga.read.text import open_text
 
 _VALUE_START = re.compile(r"[^\s,]")
@@ -38,9 +40,21 @@ def read(source: Source, options: ReadOptions) -> Table:
     columns = [typed_column(name, [row.get(key) for row in rows]) for name, key in zip(names, keys, strict=True)]
     frame = pl.DataFrame(columns)
     check_cell_lengths(frame, source.name)
+    under = None if records is values else notes[0].names[0] if notes and notes[0].names else ""
+    place = None if Note(NoteKind.JSON_COLUMNS) in notes else JsonPlace(text.encoding, under, tuple(map(str, keys)))
     notes = text.notes(frame) + notes + header.notes
     starts = np.array(lines[header.first_data :]) if records is values else None
-    return Table(source.name, frame, notes=notes, decimal=".", has_header=has_keys or bool(header.names), lines=starts)
+    has_header = has_keys or bool(header.names)
+    table = Table(source.name, frame, notes=notes, decimal=".", has_header=has_header, lines=starts, json=place)
+    return table if has_keys or not rows else _with_ragged_lists(table, np.array(list(map(len, rows))), options)
+
+
+def _with_ragged_lists(table: Table, lengths: NDArray[np.int64], options: ReadOptions) -> Table:
+    assert isinstance(table.data, pl.DataFrame)
+    lines, usual = np.arange(1, table.n_rows + 1) if table.lines is None else table.lines, np.median(lengths)
+    odd = {NoteKind.LONG_ROWS: lines[lengths > usual], NoteKind.SHORT_ROWS: lines[lengths < usual]}
+    ignored = tuple(at for at, name in enumerate(table.data.columns) if fold(name) in map(fold, options.ignored))
+    return with_ragged(table, lines, {kind: at for kind, at in odd.items() if len(at)}, ignored, ",")
 
 
 def _header_of_lists(records: list[list[Any]], options: ReadOptions, name: str) -> Header:

@@ -27,6 +27,7 @@ class Layout:
     separator: str
     columns: tuple[str, ...]
     n_fields: int  # More than the columns, when lines end in separators.
+    fewest_cells: int  # in a row that is not too short
     data_start: int  # In bytes of UTF-8.
     data_line: int
     names: tuple[str, ...]
@@ -84,6 +85,8 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
         separator,
         tuple(columns),
         n_fields=max(n_fields, width),
+        # Some programs leave out the blank cells at the end of a line.
+        fewest_cells=width if sorted(len(row.cells) for row in body)[len(body) // 5] >= width or len(body) <= 5 else 0,
         data_start=len(sample[: starts[header.first_data]].encode()),
         data_line=body[0].line,
         names=tuple(names[:named_span]),

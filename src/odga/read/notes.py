@@ -35,8 +35,8 @@ class NoteKind(Enum):
     FOOTER = f"Skipped {{rows}} of totals or notes at the end, on {{lines}}; {_KEEP_ROWS}"
     DOUBTFUL_FOOTER = "The end of the table, from {lines}, looks like a total or a footer. It was kept as data."
     EMPTY_ROWS = "Skipped {count} empty row{s}."
-    LONG_ROWS = "Found more cells than columns in {rows}, on {lines}; the extra ones are in the last column."
-    SHIFTED_ROWS = "Found more cells than columns in {rows}, on {lines}; cells in doubt are in an ignored column."
+    LONG_ROWS = "Found more cells than columns in {rows}, on {lines}. Such a row is never repaired."
+    SHORT_ROWS = "Found fewer cells than columns in {rows}, on {lines}. Such a row is never repaired."
     SWALLOWED_ROWS = "A quoted cell seems to hold other rows, from {lines} on. Look for a stray quote."
     MERGED_CELLS = "Filled {count} merged cell{s} with the value above."
 

@@ -1,6 +1,7 @@
 """Parquet files, whole or in slices of rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -54,4 +55,5 @@ def _scan(source: Source, schema: pl.Schema | None) -> pl.LazyFrame:
 
 def _read_rows(source: Source, schema: pl.Schema | None, start: int, stop: int) -> Table:
     with polars_reading():
-        return typed_table(source.name, _scan(source, schema).slice(start, stop - start).collect())
+        table = typed_table(source.name, _scan(source, schema).slice(start, stop - start).collect())
+    return replace(table, is_parquet=True)

@@ -79,7 +79,7 @@ def read(source: Source, options: ReadOptions) -> Table:
         has_header=header.names is not None,
         header=tuple(names[place] for place in places) if header.names else (),
         lines=lines,
-        sheet=SheetPlace(sheet.name, tuple(left + place for place in places)),
+        sheet=SheetPlace(sheet.name, tuple(left + place for place in places), lines.tolist()),
     )
 
 

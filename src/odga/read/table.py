@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -51,6 +51,15 @@ class SheetPlace(NamedTuple):
 
     name: str
     columns: tuple[int, ...]
+    lines: Sequence[int] = ()  # of all its rows
+
+
+class JsonPlace(NamedTuple):
+    """Where a table is in JSON text. `keys` has each column's key in a record, with points between nested ones."""
+
+    encoding: str
+    under: str | None  # the key of the list of records: "" if the file is that list, and None if they stand alone
+    keys: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +78,12 @@ class Table:
     has_header : Whether the column names come from the file.
     is_open_ended : Whether the format leaves the width open, so that columns of zeros may be added.
     lines : For each row, the line of the file on which it starts, or its row in the sheet. They count from 1.
+    is_ragged : For each row, whether it has too many or too few cells, so that they may be in the wrong columns.
     row_names : Each row's name, where a matrix has them, such as the barcodes of cells.
     dialect : Set for delimited text, where column i is field i of a record.
     sheet : Set for a workbook.
+    is_parquet : Whether column i is the file's field i.
+    json : Set for JSON that holds a record for each row.
     header : The header's cells as they were written, in delimited text and workbooks.
     """
 
@@ -89,6 +101,9 @@ class Table:
     dialect: Dialect | None = None
     sheet: SheetPlace | None = None
     header: tuple[str, ...] = ()
+    is_ragged: NDArray[np.bool_] | None = None
+    json: JsonPlace | None = None
+    is_parquet: bool = False
 
     @property
     def line_noun(self) -> str:

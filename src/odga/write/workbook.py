@@ -77,7 +77,10 @@ class _Sheet:
     def _write_header(self, schema: pl.Schema) -> None:
         bold = self.book.add_format({"bold": True})
         for column, (title, dtype) in enumerate(schema.items()):
-            self.grid.set_column(column, column, min(max(len(title) + 4, 19 if dtype.is_temporal() else 10), 40))
+            width = min(max(len(title) + 4, 19 if dtype.is_temporal() else 10), 40)
+            # What a user types into a column of text stays as typed: 007, or a date.
+            is_text = dtype == pl.String and title not in self.numeric
+            self.grid.set_column(column, column, width, self.style("@" if is_text else None, False))
             self._write_text(column, title, bold)
         self.height, self.width = 1, len(schema)
 

@@ -174,6 +174,6 @@ def test_a_saved_model_repairs_later_rows_and_keeps_no_identifier(tmp_path):
     assert b"private" not in content
     model, right = odga.load(tmp_path / "model.odga"), table["country"][:2].to_list()
     later = table[:2].with_columns(country=pl.Series([right[0][0] + right[0], LANDS[LANDS.index(right[1]) - 1]]))
-    assert model.repair(later).equals(table[:2])
+    assert model.suspect_cells(later)["suggestion"].to_list() == right
     assert model.predict(later).tolist() == [-1, -1]
     assert model.outlier_score(later).tolist() == pytest.approx([model.outlier_score(later[row])[0] for row in (0, 1)])

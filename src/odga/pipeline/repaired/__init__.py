@@ -1,13 +1,28 @@
-"""`--repaired` for one file in its own format: a copy in which only the repaired cells differ."""
+"""The one writer of repaired files: for `--repaired`, `odga apply` and the review page.
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+One file that keeps its format is copied, and only the changed cells differ. Anything else is written as a new table.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from odga.pipeline.repaired import text_copy
-from odga.pipeline.repaired.repairs import Repair
+import polars as pl
+
+from odga.atomic import all_or_none, explaining
+from odga.errors import InputError
+from odga.pipeline.batches import Batch, Batches, InputSurvey
+from odga.pipeline.repaired import json_copy, parquet_copy, text_copy
+from odga.pipeline.repaired.repairs import Copy, repaired_rows, repairs_of
+from odga.pipeline.tables import in_template
 from odga.read import Table
 from odga.read.source import locate
+from odga.write.tables import check_format, table_writer
+
+Pack = Callable[[Table, pl.DataFrame], Any]  # of a batch and its changes; it runs where the batch is
 
 
 def may_copy(path: str, inputs: Sequence[str]) -> bool:
@@ -15,15 +30,65 @@ def may_copy(path: str, inputs: Sequence[str]) -> bool:
     return len(inputs) == 1 and Path(path).suffix.lower() == Path(inputs[0]).suffix.lower()
 
 
-def copier(
-    path: str, inputs: Sequence[str], table: Table
-) -> AbstractContextManager[Callable[[Sequence[Repair]], None]] | None:
-    """None where the rows must be written as a new table: for several inputs, or another format."""
-    if len(inputs) != 1 or table.lines is None:
+def check_repairable(path: str, inputs: Sequence[str], table: Table) -> None:
+    if not isinstance(table.data, pl.DataFrame):
+        raise InputError(f"{table.name} is a matrix, and a repair needs a table. --cells lists suspect values.")
+    if not _copier(path, inputs, table):
+        check_format(path)
+
+
+def write_repaired(
+    path: str, inputs: Sequence[str], batches: Batches, survey: InputSurvey, changes: pl.DataFrame
+) -> None:
+    """Write the `inputs` with exactly these changes, as `marked_changes` gives them, or else write nothing."""
+    check_repairable(path, inputs, survey.sample)
+    with all_or_none(), repaired_writer(path, inputs, batches, survey) as (pack, append):
+        for packed in batches.map(partial(_pack, pack, survey.template), _ChangesByRow(changes)):
+            append(packed)
+
+
+@contextmanager
+def repaired_writer(
+    path: str, inputs: Sequence[str], batches: Batches, survey: InputSurvey, numeric: Collection[str] = ()
+) -> Iterator[tuple[Pack, Callable[[Any], None]]]:
+    """Yield `pack`, and the function that takes its results in input order. `numeric` is as for `table_writer`."""
+    if copier := _copier(path, inputs, survey.sample):
+        with copier as copy:
+            yield repairs_of, explaining(path)(copy)
+        return
+    with table_writer(path, numeric) as write, batches.shipping(path) as (send, receive):
+        yield partial(_sent, send), explaining(path)(lambda sent: write(receive(sent)))
+
+
+@dataclass(frozen=True)
+class _ChangesByRow:
+    changes: pl.DataFrame
+
+    def __getitem__(self, stretch: slice) -> pl.DataFrame:
+        own = self.changes.filter(pl.col("row").is_between(stretch.start, stretch.stop, closed="left"))
+        return own.with_columns(pl.col("row") - stretch.start)
+
+
+def _pack(pack: Pack, template: Table, batch: Batch, changes: pl.DataFrame) -> Any:
+    return pack(in_template(batch.table, template), changes)
+
+
+def _sent(send: Callable[[pl.DataFrame], Any], table: Table, changes: pl.DataFrame) -> Any:
+    return send(repaired_rows(table, changes))
+
+
+def _copier(path: str, inputs: Sequence[str], table: Table) -> AbstractContextManager[Copy] | None:
+    if len(inputs) != 1 or not (table.dialect or table.sheet or table.json or table.is_parquet):
         return None
-    source = locate(inputs[0])
+    source, extension = locate(inputs[0]), Path(path.lower().removesuffix(".gz")).suffix[1:]
     if table.dialect and text_copy.suits(path, source, table.dialect):
         return text_copy.text_copy(path, source, table.dialect)
+    if table.json and (
+        extension == source.extension or (table.json.under is None and extension in ("jsonl", "ndjson"))
+    ):
+        return json_copy.json_copy(path, source, table.json)
+    if table.is_parquet and (may_copy(path, inputs) or path.lower().endswith(".parquet")):
+        return parquet_copy.parquet_copy(path, source)
     if table.sheet:
         from odga.pipeline.repaired import workbook_copy
 

@@ -1,22 +1,19 @@
 """Delimited text, copied line by line. Its encoding, quotes, line ends, titles and totals all stay as they are."""
 
-import codecs
 import io
-import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 
-from odga.errors import InputError
-from odga.pipeline.repaired.repairs import Repair, cannot_copy
+from odga.pipeline.repaired.repairs import Copy, Repair, cannot_copy, spliced, with_byte_order
 from odga.read.records import SPACES, cell_pattern, split_records
 from odga.read.source import Source
 from odga.read.table import Dialect
+from odga.read.text import LINE_END
 from odga.write.streams import STANDARD_OUTPUT, byte_output
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _SEPARATORS = {"csv": ",;", "tsv": "\t"}
 
 
@@ -27,62 +24,59 @@ def suits(path: str, source: Source, dialect: Dialect) -> bool:
 
 
 @contextmanager
-def text_copy(path: str, source: Source, dialect: Dialect) -> Iterator[Callable[[Sequence[Repair]], None]]:
-    """Yield a function that takes the repairs, in the order of their lines."""
-    encoding = dialect.encoding
-    if encoding == "utf-16":  # With the byte order named, its mark is copied like any other character.
-        encoding = "utf-16-be" if source.head(2) == codecs.BOM_UTF16_BE else "utf-16-le"
+def text_copy(path: str, source: Source, dialect: Dialect) -> Iterator[Copy]:
+    encoding = with_byte_order(dialect.encoding, source.head(2))
+    # Latin-1 hands every byte on as it is, and finds the line ends of all encodings but these.
+    carrier = encoding if encoding.startswith(("utf-16", "utf-32")) else "latin-1"
     with ExitStack() as stack:
         target = stack.enter_context(byte_output(path))
-        old = stack.enter_context(io.TextIOWrapper(source.open(), encoding, "surrogateescape", newline=""))
-        new = io.TextIOWrapper(target, encoding, "surrogateescape", newline="")
+        old = stack.enter_context(io.TextIOWrapper(source.open(), carrier, newline=""))
+        new = io.TextIOWrapper(target, carrier, newline="")
         stack.callback(new.detach)
         next_line = 1
 
-        def copy(repairs: Sequence[Repair]) -> None:
+        def copy(batch: tuple[int, list[Repair]]) -> None:
             nonlocal next_line
-            for repair in repairs:
+            for repair in batch[1]:
                 new.writelines(islice(old, repair.line - next_line))
-                n_lines = 1 + sum(len(_LINE_END.findall(str(cell))) for cell in repair.old)
-                record = _repaired("".join(islice(old, n_lines)), repair, dialect.separator)
-                if record is None:
+                n_lines = 1 + sum(len(LINE_END.findall(str(cell))) for cell in repair.old)
+                raw = "".join(islice(old, n_lines)).encode(carrier)
+                if (record := repaired_record(raw, repair, Dialect(encoding, dialect.separator), source.name)) is None:
                     raise cannot_copy(source.name, f"line {repair.line}")
-                try:
-                    new.write(record)
-                except UnicodeEncodeError as error:
-                    raise InputError(
-                        f"Cannot write {path}: the repair of line {repair.line} has a character that {encoding} lacks. "
-                        f"Save {source.name} as UTF-8."
-                    ) from error
+                new.write(record.decode(carrier))
                 next_line = repair.line + n_lines
 
         yield copy
         shutil.copyfileobj(old, new)
 
 
-def _repaired(record: str, repair: Repair, separator: str) -> str | None:
-    """None if a cell is not where it was read."""
-    if record.startswith("\ufeff"):
-        rest = _repaired(record[1:], repair, separator)
-        return rest and f"\ufeff{rest}"
-    cells, _ = next(split_records(record, separator), ([], 0))
-    if not cells:
+def repaired_record(raw: bytes, repair: Repair, dialect: Dialect, name: str) -> bytes | None:
+    """None unless it reads as the old cells before, and as the new ones afterwards."""
+    record, separator = raw.decode(dialect.encoding), dialect.separator
+    if _cells(record, separator, len(repair.old)) != [cell or "" for cell in repair.old]:
         return None
-    body = record.rstrip("\r\n")
-    n_short = max(max(repair.new) + 1 - len(cells), 0)
-    record, cells = body + separator * n_short + record[len(body) :], cells + [""] * n_short
-    fields = list(islice(cell_pattern(separator).finditer(record), len(cells)))
-    for place, value in sorted(repair.new.items(), reverse=True):
-        if place >= len(fields) or cells[place] != (repair.old[place] or ""):
-            return None
-        text, field = str(value or ""), fields[place]
-        is_quoted = field[1] is not None
-        # An empty line is no row, and between spaces there are no empty cells.
-        would_vanish = not text and (len(cells) == 1 or separator == SPACES)
-        if is_quoted:
-            text = text.replace('"', '""')
-        elif would_vanish or any(mark in text for mark in f'{separator}"\r\n'):
-            text = '"' + text.replace('"', '""') + '"'
-        start, end = field.span(1 if is_quoted else 2)
-        record = record[:start] + text + record[end:]
-    return record
+    body = record.removeprefix("\ufeff").rstrip("\r\n")
+    offset, n_cells = int(record.startswith("\ufeff")), len(next(split_records(body, separator))[0])
+    fields = list(islice(cell_pattern(separator).finditer(body), n_cells))
+    edits, expected = [], [str(repair.new.get(place, cell) or "") for place, cell in enumerate(repair.old)]
+    # An empty line is no row, and between spaces there are no empty cells.
+    blank = '""' if len(expected) == 1 or separator == SPACES else ""
+    for place in (place for place in repair.new if place < len(fields)):
+        text, is_quoted = expected[place], fields[place][1] is not None
+        start, end = fields[place].span(1 if is_quoted else 2)
+        new = text.replace('"', '""') if is_quoted else _quoted(text, separator) or blank
+        edits.append((offset + start, offset + end, new))
+    if added := expected[len(fields) : max(repair.new) + 1]:  # The file leaves out blanks at the end of a line.
+        tail = "".join(separator + (_quoted(text, separator) or blank) for text in added)
+        edits.append((offset + len(body), offset + len(body), tail))
+    raw = spliced(raw, dialect.encoding, edits, name)
+    return raw if _cells(raw.decode(dialect.encoding), separator, len(expected)) == expected else None
+
+
+def _quoted(text: str, separator: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in f'{separator}"\r\n') else text
+
+
+def _cells(record: str, separator: str, width: int) -> list[str]:
+    cells, _ = next(split_records(record.removeprefix("\ufeff"), separator), ([], 0))
+    return [*cells, *[""] * width][:width]

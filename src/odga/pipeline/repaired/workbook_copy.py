@@ -7,7 +7,8 @@ import datetime as dt
 import posixpath
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
@@ -17,7 +18,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 
 from odga.atomic import replacing
 from odga.parsing.text import text_of
-from odga.pipeline.repaired.repairs import Repair, cannot_copy
+from odga.pipeline.repaired.repairs import Copy, Repair, cannot_copy
 from odga.read.source import Source
 from odga.read.table import SheetPlace
 from odga.write.excel_limits import decimal_places
@@ -25,6 +26,7 @@ from odga.write.excel_limits import decimal_places
 _BOOK, _RELATIONS, _CHAIN = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/calcChain.xml"
 _ROW = re.compile(r'(<((?:\w+:)?)row\b[^>]*?\br="(\d+)"[^>]*?(?<!/)>)(.*?)(?=</\2row>)', re.DOTALL)
 _CELL = re.compile(r'<((?:\w+:)?)c\b([^>]*?\br="([A-Z]+\d+)"[^>]*?)(?:/>|>(.*?)</\1c>)', re.DOTALL)
+_MERGE = re.compile(r'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+):([A-Z]+\d+)"\s*(?:/>|></[\w:]+>)')
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -33,25 +35,24 @@ def suits(path: str, source: Source) -> bool:
 
 
 @contextmanager
-def workbook_copy(path: str, source: Source, sheet: SheetPlace) -> Iterator[Callable[[Sequence[Repair]], None]]:
-    """Yield a function that takes the repairs."""
+def workbook_copy(path: str, source: Source, sheet: SheetPlace) -> Iterator[Copy]:
     repairs: list[Repair] = []
-    yield repairs.extend
-    changes = {line: {sheet.columns[place]: value for place, value in new.items()} for line, _, new in repairs}
+    yield lambda batch: repairs.extend(batch[1])
     with replacing(path) as draft, zipfile.ZipFile(source.path) as old, zipfile.ZipFile(draft, "w") as new:
-        parts = _changed_parts(old, sheet.name, changes, source.name) if changes else {}
+        parts = _changed_parts(old, sheet, repairs, source.name) if repairs else {}
         for part in old.infolist():
             if (content := parts.get(part.filename, old.read(part))) is not None:
                 new.writestr(part, content)
 
 
 def _changed_parts(
-    archive: zipfile.ZipFile, sheet: str, changes: Mapping[int, Mapping[int, object]], name: str
+    archive: zipfile.ZipFile, sheet: SheetPlace, repairs: Sequence[Repair], name: str
 ) -> dict[str, str | None]:
     """None stands for a part to leave out."""
     book, relations = archive.read(_BOOK).decode(), archive.read(_RELATIONS).decode()
     first_day = dt.datetime(1904, 1, 1) if re.search(r'date1904="(1|true)"', book) else dt.datetime(1899, 12, 30)
-    sheet_part, waiting = _part_of(sheet, book, relations), dict(changes)
+    sheet_part = _part_of(sheet.name, book, relations)
+    cells, waiting = _unmerged(archive.read(sheet_part).decode(), sheet, repairs)
 
     def changed_row(row: re.Match[str]) -> str:
         start, prefix, line, cells = row.groups()
@@ -60,7 +61,7 @@ def _changed_parts(
                 raise cannot_copy(name, f"the formula in {xl_rowcol_to_cell(int(line) - 1, column)}")
         return str(start + cells)
 
-    cells = _ROW.sub(changed_row, archive.read(sheet_part).decode())
+    cells = _ROW.sub(changed_row, cells)
     if waiting:
         raise cannot_copy(name, f"row {min(waiting)}")
     # Excel then works the formulas out anew, and rebuilds its list of them.
@@ -68,6 +69,26 @@ def _changed_parts(
     lists = {part: archive.read(part).decode() for part in (_RELATIONS, "[Content_Types].xml")}
     lists = {part: re.sub(r"<[^<>]*calcChain[^<>]*/>", "", content) for part, content in lists.items()}
     return {sheet_part: cells, _BOOK: book, _CHAIN: None, **lists}
+
+
+def _unmerged(xml: str, sheet: SheetPlace, repairs: Sequence[Repair]) -> tuple[str, dict[int, dict[int, object]]]:
+    """The values to write, by line and column. A merged cell that changes for one row is split, for its other rows."""
+    changes = {line: {sheet.columns[place]: value for place, value in new.items()} for _, line, _, new in repairs}
+    old, kept = {repair.line: dict(zip(sheet.columns, repair.old, strict=False)) for repair in repairs}, {}
+
+    def split(merge: re.Match[str]) -> str:
+        (top, left), (bottom, right) = map(xl_cell_to_rowcol, merge.groups())
+        lines = sheet.lines[bisect_left(sheet.lines, top + 1) : bisect_right(sheet.lines, bottom + 1)]
+        hits = [(line, column) for line in lines for column in changes.get(line, ()) if left <= column <= right]
+        if not hits or (top == bottom and hits == [(top + 1, left)]):
+            return merge[0]
+        kept.update({(line, left): old[hits[0][0]].get(left) for line in lines if line > top + 1})
+        return ""
+
+    xml = re.sub(r"<(\w+:)?mergeCells\b[^>]*>\s*</(\w+:)?mergeCells>", "", _MERGE.sub(split, xml))
+    for (line, column), value in kept.items():
+        changes.setdefault(line, {}).setdefault(column, value)
+    return re.sub(r'(<(?:\w+:)?mergeCells) count="\d+"', r"\1", xml), changes
 
 
 def _part_of(sheet: str, book: str, relations: str) -> str:
