@@ -14,5 +14,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      # The public data sets are not part of the repository. Without CI set, the tests that read them skip.
-      - run: env -u CI bash .ci/run
+      # A missing browser or database server fails. Only the public data sets, which are not in the repository, may lack.
+      - run: bash .ci/run
+        env:
+          ODGA_DATA: none

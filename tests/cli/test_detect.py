@@ -265,3 +265,16 @@ def test_a_comparison_does_not_show_the_folder_of_its_file(tmp_path):
     orders(60).with_columns(bad=pl.int_range(60) < 3).write_csv("labelled.csv")
     run("compare", tmp_path / "labelled.csv", "--label", "bad", "--outlier", "true", "--seeds", 1, "--report", "c.html")
     assert "Methods compared on labelled.csv" in Path("c.html").read_text(encoding="utf-8")
+
+
+def test_on_windows_only_names_of_files_are_expanded(monkeypatch):
+    monkeypatch.setattr("odga.cli.options._SHELL_EXPANDS", False)
+    for month in (1, 2):
+        orders(50, month).write_csv(f"[past]{month}.csv")
+    assert len(scored("detect", "[past]*.csv")) == 100
+
+
+def test_decimals_of_any_two_scales_are_joined_exactly():
+    for name, cells, scale in (("a", ["0.125", "0.5"] * 20, 36), ("b", ["5000.5"], 1)):
+        pl.DataFrame({"x": pl.Series(cells).cast(pl.Decimal(38, scale))}).write_parquet(f"{name}.parquet")
+    assert scored("detect", "a.parquet", "b.parquet")["x"][-3:].to_list() == [0.125, 0.5, 5000.5]

@@ -52,3 +52,14 @@ def test_a_broken_column_is_reported_once_and_hides_no_outlier(broken):
     assert 5 in flagged["index"]
     assert flagged.height < 5
     assert not flagged["reason"].str.contains("weight is").any()
+
+
+@pytest.mark.parametrize("n_broken", [30, 90, 300])
+def test_a_worse_file_passes_no_sooner(n_broken):
+    run("detect", "orders.csv", "--contamination", "0", "--save", "m.odga")
+    new = orders(300, seed=1)
+    new.with_columns(new["weight"].cast(pl.String).scatter(range(n_broken), "ERROR")).write_csv("new.csv")
+    result = invoke("score", "m.odga", "new.csv", "--fail-above", "5%", "--json", "-")
+    counts = json.loads(result.stdout)["counts"]
+    assert result.exit_code == 1
+    assert n_broken <= counts["flagged"] + counts["set_aside"] <= n_broken + 3

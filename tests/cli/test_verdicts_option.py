@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 import scipy.sparse as sp
 from command import refusal, run, scored
-from samples import gaussian, orders
+from samples import gaussian, orders, with_cell
 
 import odga
 
@@ -112,3 +112,19 @@ def test_faults_name_their_place():
     assert 'judged.csv has no column "verdict"' in refused(output)
     assert 'judged.csv has no column "total"' in refused(with_verdicts(output, {3: "no"}).drop("total"))
     assert "--ignore verdict" in refused(with_verdicts(orders(300), {3: "no", 4: "yes"}), "judged.csv")
+
+
+@pytest.mark.parametrize("dropped", [(), ("order id",), ("outlier_score", "outlier_rank")])
+def test_a_verdict_on_a_corrected_row_is_on_the_row_as_it_was(dropped):
+    pl.read_csv("orders.csv").drop(dropped, strict=False).write_csv("orders.csv")
+    sheet = with_verdicts(scored("detect", "orders.csv"), {17: "outlier"}).drop(dropped, strict=False)
+    with_cell(sheet, 17, "total", orders(300)["total"][17]).sort("weight").write_csv("judged.csv")
+    assert own_verdicts(scored("detect", "orders.csv", "--verdicts", "judged.csv")) == [17]
+
+
+def test_a_corrected_row_of_another_file_teaches_nothing():
+    sheet = with_verdicts(scored("detect", "orders.csv"), {17: "outlier"})
+    with_cell(sheet, 17, "total", orders(300)["total"][17]).write_csv("judged.csv")
+    orders(300, seed=1).write_csv("march.csv")
+    assert "Left out 1 verdict" in run("detect", "march.csv", "--verdicts", "judged.csv").stderr
+    assert scored("detect", "march.csv", "--verdicts", "judged.csv").equals(scored("detect", "march.csv"))

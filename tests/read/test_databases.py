@@ -2,23 +2,28 @@ import datetime as dt
 import os
 import pickle
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
 import tempfile
+import time
 import traceback
 from contextlib import closing
 from decimal import Decimal
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from urllib.parse import quote
 
+import adbc_driver_postgresql.dbapi as adbc
 import polars as pl
 import pytest
 from click.testing import CliRunner
+from command import refusal, start
 
 from odga.cli import main
 from odga.errors import InputError
 from odga.read import ReadOptions, check_readable, read_batches, read_table, shown_name, split
+from odga.read.sqlite import file_uri
 
 PASSWORD = "s3cr@t/pass?word"
 FRAGMENTS = ("s3cr", "t/pass", "pass?", "pass%3F")
@@ -71,6 +76,27 @@ def test_sqlite_refusals_leave_the_file_alone(tmp_path, query, cause):
     assert path.read_bytes() == before
 
 
+def test_a_file_in_wal_mode_is_read_whole_and_gets_no_neighbours(tmp_path):
+    path = make_sqlite(tmp_path / "shop.sqlite", "pragma journal_mode = wal; create table orders (n)", [(1,)])
+    assert (read_table(path).n_rows, list(tmp_path.iterdir())) == (1, [path])
+    with closing(sqlite3.connect(path)) as writer:
+        writer.executescript("insert into orders values (2)")
+        assert read_table(path).n_rows == 2
+        assert "it is the input" in refusal("detect", path, "--json", f"{path}-wal")
+
+
+def test_sqlite_text_in_another_encoding(tmp_path):
+    script = "create table orders (city); insert into orders values (cast(x'4bf66c6e' as text))"
+    path = make_sqlite(tmp_path / "shop.sqlite", script)
+    assert refusal("detect", path).endswith("has text that is not utf-8. Give its --encoding, such as cp1252.")
+    assert read_table(path, ReadOptions(encoding="cp1252")).data.item() == "Köln"
+
+
+def test_sqlite_on_a_windows_share():
+    assert file_uri(PureWindowsPath(r"\\server\share\a b.db")) == "file:////server/share/a%20b.db"
+    assert file_uri(PureWindowsPath(r"C:\data\a.db")) == "file:///C:/data/a.db"
+
+
 def test_a_query_needs_a_database(save):
     with pytest.raises(InputError, match="takes no --query"):
         select(save("a,b\n1,2\n"), "select 1")
@@ -83,7 +109,12 @@ def test_a_query_needs_a_database(save):
         ("postgresql://ann@corp:secret@db.example/shop", "postgresql://db.example/shop"),
         ("postgresql://db.example/shop?user=ann&password=a@b", "postgresql://db.example/shop"),
         ("postgresql://db.example:5433/shop?user=ann@corp", "postgresql://db.example:5433/shop"),
-        ("postgresql:/ann:secret@db.example/shop", "postgresql://db.example/shop"),
+        ("postgresql:/ann:secret@db.example/shop", "postgresql:/db.example/shop"),
+        ("postgresql://ann:se/cr?t=1@db.example/shop", "postgresql://db.example/shop"),
+        ("postgresql://db.example:5433?password=se@cret", "postgresql://db.example:5433"),
+        ("postgresql:///shop", "postgresql:///shop"),
+        ("ann:secret@db.example/shop", "…@db.example/shop"),
+        ("//ann:se@cret@db.example/shop", "…@db.example/shop"),
         ("mysql://ann:secret@db.example/shop", "mysql://db.example/shop"),
         ("host=db.example password='a b' dbname=shop", "host=db.example password=…"),
         ("C:/data/ann@work.csv", "C:/data/ann@work.csv"),
@@ -124,7 +155,7 @@ def server():
 
 @pytest.fixture
 def address(server):
-    return f"postgresql://ann:{PASSWORD}@{server[0]}"
+    return f"postgresql://ann:{quote(PASSWORD, safe='')}@{server[0]}"
 
 
 VALUES = {
@@ -140,7 +171,7 @@ VALUES = {
     "'2024-01-31 10:00'::timestamp": dt.datetime(2024, 1, 31, 10),
     "'infinity'::date": dt.date.max,
     "'10:30'::time": dt.time(10, 30),
-    "'2 days 3 hours'::interval": "2 days 03:00:00",
+    "'2 days 3 hours'::interval": dt.timedelta(days=2, hours=3),
     "'10.0.0.1/8'::inet": "10.0.0.1/8",
     "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
     "array[1.5, 2]": "{1.5,2}",
@@ -152,11 +183,47 @@ def test_values_arrive_as_they_are(address):
     assert select(address, query).rows() == [tuple(VALUES.values()), (None,) * len(VALUES)]
 
 
+@pytest.mark.parametrize("end", ["; -- last month's", "; /* a; b */ ;", " -- it's; fine", " /* ; */;"])
+def test_semicolons_and_comments(address, end):
+    assert select(address, r"""select ';', E'\';', $a$;'$a$, 1 ";" """ + end).row(0) == (";", "';", ";'", 1)
+
+
+def test_the_driver_reads_the_address_and_any_encoding(server, address):
+    with adbc.connect(address, autocommit=True) as connection, connection.cursor() as cursor:
+        cursor.execute("create database latin encoding 'LATIN1' template template0")
+    port, password = server[0].split(":")[1].split("/")[0], quote(PASSWORD, safe="")
+    latin = f"postgresql:///latin?host=127.0.0.1&port={port}&user=ann&application_name=a@b&password={password}"
+    query = "select current_database()::text, length('Köln'), chr(246)"
+    assert select(latin, query).row(0) == ("latin", 4, "ö")
+
+
+def test_no_error_quotes_an_ignored_cell(address, tmp_path):
+    path = make_sqlite(tmp_path / "shop.sqlite", "create table orders (patient)", [("SECRET",)])
+    failing = {
+        address: "select patient::int from (select 'SEC' || 'RET' || n patient from generate_series(1, 9) n) t",
+        path: "select json_extract('{}', patient) from orders",
+    }
+    for database, query in failing.items():
+        assert "SECRET" in refusal("detect", database, "--query", query)
+        assert "SECRET" not in refusal("detect", database, "--query", query, "--ignore", "patient")
+        assert "nowhere" in refusal("detect", database, "--query", "select * from nowhere", "--ignore", "patient")
+
+
+def test_a_signal_cancels_the_query(address):
+    process = start("detect", address, "--query", "select pg_sleep(600)::text")
+    sleeping = "select count(*) from pg_stat_activity where wait_event = 'PgSleep'"
+    while process.poll() is None and not select(address, sleeping).item():
+        time.sleep(0.1)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(60) == 128 + signal.SIGTERM
+    assert not select(address, sleeping).item()
+
+
 def test_batches_keep_the_order(address):
     options = ReadOptions(query='select n "the n", n / 8.0 from generate_series(1, 5000) n order by n desc')
     batches = [table.data for table in read_batches(address, options, batch_bytes=20_000)]
     assert len(batches) > 2
-    assert pl.concat(batches, how="vertical_relaxed").rows() == [(n, n / 8) for n in range(5000, 0, -1)]
+    assert [row for batch in batches for row in batch.rows()] == [(n, n / 8) for n in range(5000, 0, -1)]
     assert batches[0].columns[0] == "the n"
 
 
@@ -200,14 +267,16 @@ def test_each_way_to_give_the_password(server, monkeypatch):
     "template",
     [
         "ann:{password}x@{place}",
-        "ann:{password}@{place}?nonsense=1",
+        "ann:{escaped}x@{place}",
+        "ann:{escaped}@{place}?nonsense=1",
         "{place}?password={password}%zz",
-        "ann:{password}@[",
+        "ann:{escaped}@[",
     ],
 )
 def test_no_error_shows_the_password(server, template):
-    with pytest.raises(InputError, match="Cannot read") as raised:
-        select("postgresql://" + template.format(password=PASSWORD, place=server[0]), "select 1")
+    address = template.format(password=PASSWORD, escaped=quote(PASSWORD, safe=""), place=server[0])
+    with pytest.raises(InputError, match=r"Cannot read|two ways") as raised:
+        select(f"postgresql://{address}", "select 1")
     told = "".join(traceback.format_exception(raised.value))
     assert not any(fragment in told for fragment in FRAGMENTS)
 

@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.io
+from command import refusal
 from scipy import sparse
 
 from odga.errors import InputError
@@ -69,6 +70,17 @@ def test_a_10x_folder_or_its_matrix_has_cells_as_rows(tmp_path, layout):
         table = read_table(path)
         np.testing.assert_array_equal(table.data.toarray(), COUNTS)
         assert (table.feature_names, table.row_names.to_list()) == (UNIQUE_GENES, BARCODES)
+
+
+@pytest.mark.parametrize("features", ["GSE1_features.tsv.gz", "GSM1_features_a.tsv.gz", "elsewhere"])
+def test_the_names_that_geo_gives_and_no_output_replaces_them(tmp_path, features):
+    matrix = save_tenx(tmp_path).rename(tmp_path / "GSM1_matrix_a.mtx.gz")
+    barcodes = (tmp_path / "barcodes.tsv.gz").rename(tmp_path / "GSM1_barcodes_a.tsv.gz")
+    (tmp_path / "features.tsv.gz").rename(tmp_path / features)
+    table = read_table(matrix)
+    np.testing.assert_array_equal(table.data.toarray(), COUNTS)
+    assert table.feature_names == (None if features == "elsewhere" else UNIQUE_GENES)
+    assert all("it is the input" in refusal("detect", path, "--json", barcodes) for path in (matrix, tmp_path))
 
 
 def test_10x_files_of_different_runs(tmp_path):

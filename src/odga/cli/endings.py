@@ -18,6 +18,7 @@ from odga.errors import InputError
 BAD_INPUT = 2
 _SIGNALLED = 128  # A shell adds the signal's number to this.
 INTERRUPTED, CLOSED_PIPE = 130, 141
+_ADDRESS = re.compile(r"""[^\s'"(]*(?:://|:\S*@|\bpassword=)\S+""")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -49,7 +50,7 @@ def clean_endings() -> Iterator[None]:
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # Each library written in Rust has its own class of that name.
             raise
-        _end(BAD_INPUT, f"The input may be damaged, since a library gave up on it: {error}")
+        _end(BAD_INPUT, "The input may be damaged, since a library gave up on it.")
 
 
 def _end(code: int, message: str = "") -> NoReturn:
@@ -66,11 +67,11 @@ def _end(code: int, message: str = "") -> NoReturn:
 
 def _without_passwords(message: str) -> str:
     """A database's address may have been typed in any argument's place."""
-    if "://" not in message:
+    if not _ADDRESS.search(message):
         return message
     from odga.read import shown_name
 
-    return re.sub(r"\w[\w+]+://\S+", lambda address: shown_name(address[0]), message)
+    return _ADDRESS.sub(lambda address: shown_name(address[0]), message)
 
 
 @contextmanager

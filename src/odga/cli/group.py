@@ -28,7 +28,8 @@ class _LazyGroup(click.Group):
         atexit.register(gc.freeze)
         tune_allocators()
         with clean_endings():
-            return super().main(*arguments, **options)
+            # On Windows, click would expand ~, %NAME% and * in every argument, even in a password or a query.
+            return super().main(*arguments, **options, windows_expand_args=False)
 
     def make_context(self, *arguments: Any, **options: Any) -> click.Context:
         # Here and in `invoke`, faults are caught before click's own handler can give them its exit codes.

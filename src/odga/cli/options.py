@@ -1,18 +1,26 @@
 """Options that several commands share. Each decorator names the arguments that it hands to the command."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
+from glob import glob
 from typing import Any
 
 import click
 
 Command = Callable[..., None]
+_SHELL_EXPANDS = sys.platform != "win32"
 
 
 def with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def files_argument(command: Command) -> Command:
+    """Gives `files`."""
+    return click.argument("files", metavar="FILE...", nargs=-1, required=True, callback=_expand)(command)
 
 
 def spelling_options(command: Command) -> Command:
@@ -63,6 +71,13 @@ def parse_share(text: str) -> float | None:
     except ValueError:
         return None
     return share if share >= 0 else None
+
+
+def _expand(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
+    """Windows leaves * and ? to the program. A bracket is no wildcard there."""
+    if _SHELL_EXPANDS:
+        return names
+    return tuple(file for name in names for file in sorted(glob(name.replace("[", "[[]"))) or [name])  # noqa: PTH207
 
 
 def _parse_roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:

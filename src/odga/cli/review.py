@@ -9,6 +9,7 @@ import click
 from click.core import ParameterSource
 
 from odga.cli.method_options import method_options
+from odga.cli.options import files_argument
 from odga.cli.reading_options import reading_options
 from odga.cli.running import progress_bar
 from odga.cli.terminal import inert, show
@@ -21,7 +22,7 @@ _FOR_FITTING = ("method", "contamination", "seed", "ignore", "role")
 
 
 @click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@files_argument
 @click.option("--model", metavar="MODEL", help="Start from a saved model, and fit none.")
 @click.option(
     "--verdicts",

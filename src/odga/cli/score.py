@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from odga.cli.options import scheduler_option, spelling_options, verdicts_option
+from odga.cli.options import files_argument, scheduler_option, spelling_options, verdicts_option
 from odga.cli.output_options import output_options
 from odga.cli.reading_options import reading_options
 from odga.cli.running import run_job
@@ -12,7 +12,7 @@ from odga.cli.running import run_job
 
 @click.command()
 @click.argument("model")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@files_argument
 @output_options
 @spelling_options
 @verdicts_option

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from odga.cells.suspects import Suspect
+from odga.encode.encoder import Rows
 from odga.encode.points import Points, Words
 from odga.encode.table_cells import TableCells
 from odga.findings.describer import Describer
 from odga.findings.references import References
 from odga.findings.shifts import Shift, ShiftKind
 from odga.findings.values import MISSING, OTHER, Values
-from odga.kernels.matrix import Array, Matrix, empty_sparse, entry_rows, sparse, stack, with_values
+from odga.kernels.matrix import Array, Matrix, empty_sparse, entry_rows, sparse, stack, tidy, with_values
 from odga.stored import stored
 
 _OF_SOME_CELLS = {ShiftKind.MISSING, ShiftKind.UNREADABLE, ShiftKind.NEW_LEVELS}
@@ -46,6 +47,14 @@ class SetAside:
         names = [name for name, column in table.columns.items() if column.role == "text"]
         blanks = [table.keys(name) == 0 for name in names if name in self.whole + self.partly]
         return np.any(blanks, axis=0) if blanks else None
+
+    def rows(self, describer: Describer, rows: Rows) -> Array:
+        """Whether each row has a cell that is set aside."""
+        found = []
+        for _, features, table in describer.encoder.read_batches(rows):
+            blank = self.blank_texts(table)
+            found.append(self.cells(describer, tidy(features), table).any(axis=1) | (False if blank is None else blank))
+        return np.concatenate(found)
 
     def holds(self, suspect: Suspect, describer: Describer, cells: Array, table: TableCells) -> bool:
         """`cells` are as the method of that name gives them."""

@@ -76,6 +76,7 @@ def gather_findings(
         roles=model.roles,
         notes=survey.all_notes(quotable),
         shifts=shifts,
+        n_set_aside=scored.n_set_aside,
         row_map=_row_map(scored, listed) if for_report else None,
         line_noun=survey.sample.line_noun,
         lessons=tuple(model.lessons),

@@ -17,6 +17,9 @@ class Gate:
         """A sentence for each condition that is met."""
         found, flagged, most = [], findings.n_flagged, self.most_flagged
         rows = f"{counted(flagged, 'row')} {'is' if flagged == 1 else 'are'} flagged"
+        if findings.n_set_aside:  # Or the worse a file was, the sooner it would pass.
+            flagged += findings.n_set_aside
+            rows = f"{counted(flagged, 'row')} are flagged or have a broken cell"
         if isinstance(most, float) and flagged / findings.n_rows > most:
             found.append(f"{rows} ({percentage(flagged, findings.n_rows)}), and --fail-above allows {100 * most:g}%.")
         elif isinstance(most, int) and flagged > most:

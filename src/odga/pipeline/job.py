@@ -15,7 +15,7 @@ from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, n
 from odga.pipeline.files import FileBatches
 from odga.pipeline.fitting import adapt_to, fit_to, shifts_in
 from odga.pipeline.outputs import Outputs
-from odga.pipeline.passes import ScoredInput, score_all, scored_input
+from odga.pipeline.passes import ScoredInput, count_set_aside, score_all, scored_input
 from odga.pipeline.repaired import check_repairable, write_repaired
 from odga.pipeline.repaired.cells_file import CellsFile
 from odga.pipeline.spill import Spill
@@ -89,7 +89,7 @@ class Job:
                 model = model.despite(shifts)
                 survey = survey.noting(f"Rows are scored without the broken cells of {listed(broken)}.")
             with scored_input(model, batches, survey, self.progress) as scored:
-                yield scored._replace(shifts=shifts)
+                yield scored._replace(shifts=shifts, n_set_aside=count_set_aside(scored))
 
     @property
     def _paths(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Finding the rows of a spreadsheet in the input again, by values that the spreadsheet may have respelt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -27,6 +27,9 @@ class Match(NamedTuple):
     rows: pl.DataFrame  # the input's row for each
 
 
+Candidates = tuple[Array, pl.DataFrame]  # places among the wanted rows, and the input's row that each may have been
+
+
 class _Pairs(NamedTuple):
     wanted: Array
     errors: Array
@@ -47,6 +50,28 @@ def find_rows(
     return max(matches, key=lambda match: len(match.found))
 
 
+def find_corrected(
+    sheet: TableCells, schema: Schema, batches: Batches, template: Table, candidates: Candidates
+) -> Match:
+    """Rows in which the user has changed some cells. Most others must agree, since ids may start anew in each file."""
+    found = list(batches.map(partial(_namesakes_in, sheet, schema, template)))
+    places = np.concatenate([candidates[0], *(pairs.wanted for pairs in found)])
+    rows = pl.concat([candidates[1], *(pairs.rows for pairs in found)])
+    own, others = sheet.take(places), TableCells(schema, rows)
+    columns = filter(None, (_values(name, own, others) for name in schema.roles))
+    differs = [np.abs(one - other) > allowed for one, other, allowed in columns]
+    differing = sum(differs, np.zeros(len(places))) / max(len(differs), 1)
+    closest = _closest(places, differing)
+    closest = closest[differing[closest] < 0.5]
+    return Match(sheet.schema, places[closest], rows[closest])
+
+
+def _namesakes_in(sheet: TableCells, schema: Schema, template: Table, batch: Batch) -> _Pairs:
+    cells = TableCells(schema, conformed(batch.table, template))
+    keys = [name for name, role in schema.roles.items() if role == "identifier" and _values(name, sheet, cells)]
+    return _pairs(sheet, cells if keys else cells.take(np.empty(0, int)), keys)
+
+
 def _readings(schema: Schema, sheet: pl.DataFrame, decimal_hint: str | None) -> list[Schema]:
     guesses = [schema]
     for order in DATE_ORDERS:
@@ -62,15 +87,15 @@ def _readings(schema: Schema, sheet: pl.DataFrame, decimal_hint: str | None) -> 
 
 def _pairs_in(readings: Sequence[TableCells], schema: Schema, template: Table, batch: Batch) -> list[_Pairs]:
     cells = TableCells(schema, conformed(batch.table, template))
-    return [_pairs(reading, cells) for reading in readings]
+    return [_pairs(reading, cells, schema.roles) for reading in readings]
 
 
-def _pairs(wanted: TableCells, cells: TableCells) -> _Pairs:
+def _pairs(wanted: TableCells, cells: TableCells, names: Iterable[str]) -> _Pairs:
     """Column by column, the rows that agree so far share a number, and those that agree with no wanted row drop out."""
     rows, errors = np.arange(len(cells)), np.zeros(len(cells))
     kinds, wanted_kinds = np.zeros(len(cells), np.int64), np.zeros(len(wanted), np.int64)
-    for name in wanted.schema.roles:
-        if name not in wanted or name not in cells or (values := _values(name, wanted, cells)) is None:
+    for name in names:
+        if (values := _values(name, wanted, cells)) is None:
             continue
         own, others, allowed = values
         distinct, own_places = np.unique(own, return_inverse=True)
@@ -87,6 +112,8 @@ def _pairs(wanted: TableCells, cells: TableCells) -> _Pairs:
 
 def _values(name: str, wanted: TableCells, cells: TableCells) -> tuple[Array, Array, Array] | None:
     """The column in both tables, and by how much each of the input's cells may differ. None if it cannot tell."""
+    if name not in wanted or name not in cells:
+        return None
     role = cells.columns[name].role if name in cells.columns else "identifier"
     if role in ("number", "date", "boolean"):
         own, others = (np.nan_to_num(table.numbers(name), nan=-2e300).clip(-2e300, 1e300) for table in (wanted, cells))

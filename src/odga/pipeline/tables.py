@@ -11,12 +11,14 @@ import scipy.sparse as sp
 from odga.encode.names import MODEL_NEEDS_IT, places_of
 from odga.errors import InputError
 from odga.kernels.matrix import Array, Matrix, stack
+from odga.limits import MAX_DECIMAL_DIGITS
 from odga.read.table import Table
 from odga.write.plain_cells import flatten
 
 RESULT_COLUMNS = ("outlier_score", "outlier_rank", "is_outlier", "reason")
 KEPT_SUFFIX = "_input"  # for an input column that has one of those names
 _BYTES_PER_CELL = 16
+_INTEGER_DIGITS = len(str(2**64))
 _ONE_TABLE = "Files that are given together must have the same columns."
 
 
@@ -154,6 +156,12 @@ def _covering(template: Table, table: Table) -> Table:
 def _common_type(one: pl.DataType, other: pl.DataType) -> pl.DataType:
     if one == other:
         return one
+    if isinstance(one, pl.Decimal) and isinstance(other, pl.Decimal):
+        scale = max(one.scale, other.scale)
+        digits = max(one.precision - one.scale, other.precision - other.scale) + scale
+        return pl.Decimal(digits, scale) if digits <= MAX_DECIMAL_DIGITS else pl.String()  # Text keeps every digit.
+    if pl.Decimal in (one, other) and (one.is_integer() or other.is_integer()):
+        return _common_type(*(pl.Decimal(_INTEGER_DIGITS, 0) if each.is_integer() else each for each in (one, other)))
     if pl.Null in (one, other) or (one.is_numeric() and other.is_numeric()):
         return pl.concat([pl.DataFrame(schema={"": dtype}) for dtype in (one, other)], how="vertical_relaxed").dtypes[0]
     return pl.String()

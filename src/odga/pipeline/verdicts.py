@@ -9,6 +9,7 @@ import polars as pl
 from odga.detectors.model import Model
 from odga.encode.names import by_loose_name
 from odga.encode.series import as_text
+from odga.encode.table_cells import TableCells
 from odga.errors import InputError
 from odga.kernels.matrix import Array
 from odga.parsing.levels import level_keys
@@ -16,8 +17,8 @@ from odga.parsing.numbers import parse_numbers
 from odga.parsing.text import fold, fold_all
 from odga.pipeline.batches import Batches, InputSurvey
 from odga.pipeline.fitting import naming
-from odga.pipeline.matching import find_rows
-from odga.pipeline.passes import rows_at
+from odga.pipeline.matching import Candidates, find_corrected, find_rows
+from odga.pipeline.passes import rows_at, score_all
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
 from odga.read import Table, read_table
 from odga.verdicts import check_count
@@ -26,6 +27,7 @@ from odga.write.plain_cells import without_defusing
 
 VERDICT = "verdict"
 _MEANINGS = dict.fromkeys(("outlier", "yes", "true", "1"), True) | dict.fromkeys(("fine", "no", "false", "0"), False)
+_SCORE, _RANK, *_ = RESULT_COLUMNS
 _CHECKED_ROWS = 500
 
 
@@ -46,31 +48,60 @@ class VerdictSheet:
         if not len(self.rows):
             return model, survey.noting(f"{self.table.name} holds no verdicts yet.")
         if not isinstance(survey.sample.data, pl.DataFrame):
-            model = self._teach_by_number(model, batches, survey)
+            model, is_used = self._teach_by_number(model, batches, survey), np.ones(len(self.rows), bool)
         else:
             with naming(self.table):
-                model = self._teach_by_value(model, batches, survey)
-        n_outliers = int(self.is_outlier.sum())
-        kinds = f"{counted(n_outliers, 'outlier')} and {len(self.rows) - n_outliers:,} fine"
-        return model, survey.noting(f"Learnt from {counted(len(self.rows), 'verdict')} in {self.table.name}: {kinds}.")
+                model, is_used = self._teach_by_value(model, batches, survey)
+        if n_lost := int((~is_used).sum()):
+            survey = survey.noting(
+                f"Left out {counted(n_lost, 'verdict')} on rows that were corrected in {self.table.name}, and are not "
+                "in this input. Give the verdicts with their own file and --save, then score this one."
+            )
+        n_used, n_outliers = int(is_used.sum()), int(self.is_outlier[is_used].sum())
+        kinds = f"{counted(n_outliers, 'outlier')} and {n_used - n_outliers:,} fine"
+        return model, survey.noting(f"Learnt from {counted(n_used, 'verdict')} in {self.table.name}: {kinds}.")
 
     @property
     def _frame(self) -> pl.DataFrame:
         assert isinstance(self.table.data, pl.DataFrame)
         return self.table.data
 
-    def _teach_by_value(self, model: Model, batches: Batches, survey: InputSurvey) -> Model:
-        cells, schema = _input_columns(self._frame.drop(self.column)), model.encoder.schema
+    def _teach_by_value(self, model: Model, batches: Batches, survey: InputSurvey) -> tuple[Model, Array]:
+        """Also gives which verdicts were used."""
+        sheet, schema = _input_columns(self._frame.drop(self.column)), model.encoder.schema
+        cells, is_used, others = sheet[self.rows], np.ones(len(self.rows), bool), np.arange(len(self.rows))
         if schema is None:
-            return model.reviewed(cells[self.rows], self.is_outlier)
-        match = find_rows(cells, self.rows, self.table.decimal, schema, batches, survey.template)
-        # A spreadsheet rounds what it saves, so the input's own cells are better, where it has the row.
-        others = np.setdiff1d(np.arange(len(self.rows)), match.found)
-        if len(others):
-            respelled = model.with_encoder(schema=match.schema)
-            taught = respelled.reviewed(cells[self.rows[others]], self.is_outlier[others])
-            model = replace(model, verdicts=taught.verdicts)
-        return model.reviewed(match.rows, self.is_outlier[match.found]) if len(match.found) else model
+            return model.reviewed(cells, self.is_outlier), is_used
+        # A spreadsheet rounds what it saves, and the user may have corrected the row: the input's cells are better.
+        match = find_rows(sheet, self.rows, self.table.decimal, schema, batches, survey.template)
+        found, rows = match.found, match.rows
+        if len(others := np.setdiff1d(others, found)):
+            ranked = self._same_rank_and_score(others, model, batches, survey)
+            before = find_corrected(TableCells(match.schema, cells[others]), schema, batches, survey.template, ranked)
+            found, rows = np.append(found, others[before.found]), pl.concat([rows, before.rows])
+        if len(others := np.setdiff1d(others, found)):
+            respelled, then = model.with_encoder(schema=match.schema), self._results(_SCORE)[others]
+            # Of a row from another file that is now far less strange, only the corrected cells are left.
+            now = respelled.scores(cells[others], 1)
+            is_used[others] = ~((then > model.threshold) & (now < np.minimum(then / 2, model.threshold)))
+            others = others[is_used[others]]
+            model = replace(model, verdicts=respelled.reviewed(cells[others], self.is_outlier[others]).verdicts)
+        order = np.argsort(found)  # Of two verdicts on one row, the later counts.
+        return model.reviewed(rows[order], self.is_outlier[found[order]]), is_used
+
+    def _same_rank_and_score(self, places: Array, model: Model, batches: Batches, survey: InputSurvey) -> Candidates:
+        """The output tells where each row stood, also in a table without identifiers."""
+        scores, ranks = score_all(model, batches, survey), self._results(_RANK)[places]
+        places = places[(ranks >= 1) & (ranks <= len(scores))]
+        rows = np.argsort(-scores, kind="stable")[self._results(_RANK)[places].astype(np.int64) - 1]
+        is_same = np.isclose(scores[rows], self._results(_SCORE)[places])
+        wanted, where = np.unique(rows[is_same], return_inverse=True)
+        return places[is_same], pl.DataFrame(rows_at(batches, survey, wanted).data)[where]
+
+    def _results(self, name: str) -> Array:
+        """Of the rows with a verdict. The user may have deleted the column."""
+        is_kept = name in by_loose_name(self._frame.columns)
+        return self._numbers(name)[self.rows] if is_kept else np.full(len(self.rows), np.nan)
 
     def _teach_by_number(self, model: Model, batches: Batches, survey: InputSurvey) -> Model:
         """The output for a matrix holds no values, only each row's number."""
@@ -79,7 +110,7 @@ class VerdictSheet:
         if not is_row[self.rows].all():
             place = _place(self.table, self.rows[~is_row[self.rows]][0])
             raise InputError(f'{place}: "row" must be a row of {sample.name}, from 0 to {survey.n_rows - 1:,}.')
-        flagged = numbers[is_row & (self._numbers(RESULT_COLUMNS[0]) > model.threshold)][:_CHECKED_ROWS]
+        flagged = numbers[is_row & (self._numbers(_SCORE) > model.threshold)][:_CHECKED_ROWS]
         wanted, places = np.unique(np.append(numbers[self.rows], flagged).astype(np.int64), return_inverse=True)
         found = rows_at(batches, survey, wanted).data
         # One row in ten scores above 1, so this is far more than the numbers of another matrix would meet by chance.

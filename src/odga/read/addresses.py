@@ -1,19 +1,21 @@
-"""The address of a database server, and how its password is kept out of sight."""
+"""The address of a database server, and how its password is kept out of sight. Only the driver interprets it."""
 
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-# A password may hold any character, even "@" or "/", if its user did not escape them.
-_ADDRESS = re.compile(
-    r"(?P<scheme>[a-z][\w+:]+):/+(?:(?P<user>[^:@?]*(?:@[^:@/?]*)?)(?::(?P<password>.*))?@)?"
-    r"(?P<place>[^?]*)(?P<rest>.*)",
-    re.IGNORECASE | re.DOTALL,
+from odga.errors import InputError
+
+_SCHEME = re.compile(r"[a-z][\w+:]+://?", re.IGNORECASE)
+_POSTGRESQL = re.compile(r"postgres(ql)?(\+\w+)?://", re.IGNORECASE)
+# What follows the scheme, if it can be read in only one way: any other "@" may end a password that was not escaped.
+_PLAIN = re.compile(
+    r"(?:[^:@/?]*(?::(?P<password>[^@/]*))?@)?(?P<place>[^@?]*)(?:\?(?:(?<=[?&])[a-z_]+=[^&]*&?|[^@])*+)?", re.DOTALL
 )
-_PASSWORD_SETTING = re.compile(r"(?:(?<=[?&\s;])|^)(?:ssl)?password\s*=\s*(.*)", re.IGNORECASE | re.DOTALL)
-_SETTING_WITH_AT = re.compile(r"(?<=[?&])(?:user|application_name|options)=")  # Its "@" ends no password.
+_LOGIN = re.compile(r"(?![a-z]:[/\\])/*[^:/\\]*:.*@", re.IGNORECASE | re.DOTALL)  # but not a drive's letter
+_PASSWORD_SETTING = re.compile(r"(?:(?<=[?&\s;])|^)(?:(?:ssl)?password|pwd)\s*=\s*(.*)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,6 @@ class Address:
     """`name` may be shown. `uri` is for the driver alone."""
 
     name: str
-    is_postgresql: bool
     uri: str = field(repr=False)
     passwords: tuple[str, ...] = field(repr=False)
 
@@ -33,24 +34,33 @@ class Address:
 
 def parse_address(path: str | Path) -> Address | None:
     """None for the name of a file."""
-    text = str(path)
-    setting = _PASSWORD_SETTING.search(text)
-    cut = min((match.start() for match in (setting, _SETTING_WITH_AT.search(text)) if match), default=len(text))
-    start, end = text[:cut], text[cut:]
-    if not (parts := _ADDRESS.fullmatch(start)) or os.path.exists(text):  # noqa: PTH110 - Path raises on long names
+    text, name = str(path), shown_name(path)
+    if not _SCHEME.match(text) or os.path.exists(text):  # noqa: PTH110 - Path raises on long names
         return None
-    user, password = parts["user"] or "", parts["password"] or ""
-    login = ":".join(quote(unquote(part), safe="") for part in (user, password)).removesuffix(":")
-    typed = (password, *(setting[1].split("&") if setting else ()), os.environ.get("PGPASSWORD", ""))
-    return Address(
-        name=f"{parts['scheme']}://{parts['place']}",
-        is_postgresql=re.fullmatch(r"postgres(ql)?(\+\w+)?", parts["scheme"], re.IGNORECASE) is not None,
-        uri=f"postgresql://{login}{'@' * bool(login)}{parts['place']}{parts['rest']}{end}",
-        passwords=(*typed, *map(unquote, typed), quote(unquote(password), safe="")),
-    )
+    if not (scheme := _POSTGRESQL.match(text)):
+        raise InputError(f"{name} is neither a file nor a postgresql:// address. Save its rows in a file.")
+    if not (parts := _plain_parts(text[scheme.end() :])):
+        raise InputError(
+            f'{name} can be read in two ways. In a user name or password, write "@" as %40 and "/" as %2F.'
+        )
+    setting = _PASSWORD_SETTING.search(text)
+    typed = (parts["password"] or "", *(setting[1].split("&") if setting else ()), os.environ.get("PGPASSWORD", ""))
+    return Address(name, f"postgresql://{parts[0]}", (*typed, *map(unquote, typed)))
 
 
 def shown_name(path: str | Path) -> str:
     """An input as it may be shown or stored: without a password, or anything that may be part of one."""
-    address = parse_address(path)
-    return address.name if address else _PASSWORD_SETTING.sub("password=…", str(path))
+    if os.path.exists(text := str(path)):  # noqa: PTH110
+        return text
+    if scheme := _SCHEME.match(text):
+        rest = text[scheme.end() :]
+        place = parts["place"] if (parts := _plain_parts(rest)) else _PASSWORD_SETTING.sub("", rest).rpartition("@")[2]
+        return scheme[0] + _PASSWORD_SETTING.sub("password=…", place.partition("?")[0])
+    text = _PASSWORD_SETTING.sub("password=…", text)
+    return f"…@{text[login.end() :]}" if (login := _LOGIN.match(text)) else text
+
+
+def _plain_parts(rest: str) -> re.Match[str] | None:
+    """None also where the driver would take a setting's "@" for the login's end, or part of a password for the port."""
+    is_misread = re.match(r"[^/@]*\?\w+=[^/]*@|[^\[/@:]*:\d*[^\d,/@][^@]*/.*@", rest)
+    return None if is_misread else _PLAIN.fullmatch(rest)

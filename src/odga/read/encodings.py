@@ -8,7 +8,6 @@ from itertools import islice
 from odga import limits
 from odga.errors import InputError
 from odga.read.source import Source
-from odga.wording import excerpt
 
 # With cp1250 among them, chardet takes some Spanish and British files for it.
 _ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030", "cp932", "big5", "cp949")
@@ -41,12 +40,20 @@ def find_encoding(source: Source) -> str | None:
     encoding, confidence = _detect(words)
     if encoding is None or confidence >= _LEAST_CONFIDENCE:
         return encoding
-    if word := next((cell for cell in cells if re.search(rb"[\x80-\xff]{4}", cell)), None):
+    if re.search(rb"[\x80-\xff]{4}", words):
         raise InputError(
-            f"{source.name} has too few words to tell its encoding: as {encoding}, one cell is "
-            f"{excerpt(word.decode(encoding, 'replace'))}. Give its --encoding, such as shift_jis, gbk or cp1251."
+            f"{source.name} has too few words to tell its encoding, which may be {encoding}. "
+            "Give its --encoding, such as shift_jis, gbk or cp1251."
         )
     return "cp1252"
+
+
+def codec_name(encoding: str) -> str:
+    try:
+        "".encode(encoding)  # Unlike a look-up, this also refuses codecs that are not for text.
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is unknown. Try utf-8, utf-16, gbk or cp1252.") from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
 def count_bad_bytes(text: str) -> int:

@@ -13,7 +13,6 @@ from odga.read.formats import FORMATS, POSTGRESQL, Format, find_format
 from odga.read.source import Source, locate
 from odga.read.table import Piece, ReadOptions, Table, held_piece
 from odga.read.transpose import transposed
-from odga.wording import excerpt
 
 BATCH_BYTES = 32 * 2**20
 _NO_OPTIONS = ReadOptions()
@@ -139,8 +138,6 @@ def _identify(path: str | Path, options: ReadOptions) -> _Input:
     if options.query is not None and not options.query.strip():  # An unset shell variable, most likely.
         raise InputError('--query is empty. Give one such as "select * from orders".')
     if address := parse_address(path):
-        if not address.is_postgresql:
-            raise InputError(f"{address.name} is neither a file nor a postgresql:// address. Save its rows in a file.")
         if options.query is None:
             raise InputError(f'{address.name} needs a --query, such as "select * from orders".')
         return _Input(address, POSTGRESQL, options)
@@ -166,7 +163,6 @@ def _explaining(name: str, title: str) -> Iterator[None]:
     except BaseException as error:  # A panic in a Rust parser is not an Exception.
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"Cannot read {name}: {error.strerror}.") from error
-        raise InputError(
-            f"{name} cannot be read as {title}: {excerpt(str(error) or type(error).__name__, 100)}. "
-            "It may be damaged; if it has another format, give its --format."
+        raise InputError(  # Without the parser's own words, which may quote a private cell.
+            f"{name} cannot be read as {title}. It may be damaged; if it has another format, give its --format."
         ) from error

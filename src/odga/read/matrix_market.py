@@ -16,29 +16,32 @@ from odga.read.source import Source, locate
 from odga.read.table import ReadOptions, Table
 from odga.read.tenx import label_files
 from odga.read.text import open_text
-from odga.wording import excerpt
+from odga.wording import excerpt, joined
 
+_LABELS = ("barcodes", "features")
 _PREAMBLE = re.compile(rb"(?:\s*+%[^\n]*+)*")
 _NO_NUMBER = re.compile(rb"(?<!\S)(?![-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|nan|inf(?:inity)?)(?!\S))\S+", re.I)
 
 
 def read(source: Source, options: ReadOptions) -> Table:
     matrix = _read_matrix(source, options.encoding)
-    if (files := label_files(source.path)) is None:
+    if not (files := label_files(source.path)):
         return Table(source.name, as_rows(matrix, source), decimal=".", has_header=False)
-    barcodes, features = (_read_names(path) for path in files)
+    barcodes, *features = labels = [_read_names(path) for path in files]
+    counts = tuple(map(len, labels))
     # Cell Ranger has a column for each cell; some other programs have a row.
-    matrix = matrix.T if matrix.shape == (len(features), len(barcodes)) else matrix
-    if matrix.shape != (len(barcodes), len(features)):
+    matrix = matrix.T if matrix.shape[::-1][: len(counts)] == counts else matrix
+    if matrix.shape[: len(counts)] != counts:
+        found = [f"{n:,} {kind} in {path.name}" for n, kind, path in zip(counts, _LABELS, files, strict=False)]
         raise InputError(
-            f"{source.name} has a matrix of {matrix.shape[0]:,} by {matrix.shape[1]:,}, but {len(features):,} features "
-            f"in {files[1].name} and {len(barcodes):,} barcodes in {files[0].name}. Use the files of one run."
+            f"{source.name} has a matrix of {matrix.shape[0]:,} by {matrix.shape[1]:,}, but {joined(found[::-1])}. "
+            "Use the files of one run."
         )
-    symbols = [fields[1] if len(fields) > 1 else fields[0] for fields in features]  # The first field is an ID.
+    symbols = [fields[:2][-1] for names in features for fields in names]  # The first of several fields is an ID.
     return Table(
         source.name,
         as_rows(sparse.coo_array(matrix), source),
-        feature_names=tuple(column_names(symbols, len(symbols))),
+        feature_names=tuple(column_names(symbols, len(symbols))) or None,
         row_names=pl.Series("barcode", [fields[0] for fields in barcodes], pl.String),
         decimal=".",
     )

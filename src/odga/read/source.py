@@ -1,6 +1,7 @@
 """The bytes behind a file name: plain, compressed or piped."""
 
 import atexit
+import os
 import re
 import shutil
 import sys
@@ -17,7 +18,7 @@ from odga import limits
 from odga.atomic import draft_folder
 from odga.errors import InputError
 from odga.read.addresses import shown_name
-from odga.read.tenx import matrices_in
+from odga.read.tenx import label_files, matrices_in
 
 ZIP_START = b"PK\x03\x04"
 # The first bytes of each, by its module. Python may be built without one, so they are imported on use.
@@ -102,6 +103,17 @@ def locate(path: str | Path) -> Source:
     if not source.head(1):
         raise InputError(f"{name} is empty.")
     return source
+
+
+def files_behind(path: str) -> list[Path]:
+    """Every file that reading `path` may depend on."""
+    if path == "-":
+        return [Path("/dev/stdin")]  # The shell may have put a file there.
+    if not os.path.exists(path):  # noqa: PTH110 - Path raises on a long address
+        return []
+    files = matrices_in(Path(path)) if Path(path).is_dir() else [Path(path)]
+    journals = [Path(f"{Path(path).resolve()}-{kind}") for kind in ("wal", "shm", "journal")]  # SQLite's
+    return [*files, *(labels for file in files for labels in label_files(file)), *journals]
 
 
 def _only_member(path: Path) -> str | None:

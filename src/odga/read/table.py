@@ -33,6 +33,10 @@ class ReadOptions:
     transpose: bool = False
     ignored: tuple[str, ...] = ()
 
+    def complaint(self, words: str) -> str:
+        """A database's words on a query that failed among its rows. They may quote any cell."""
+        return "the query failed, in words that may quote an ignored cell" if self.ignored else words
+
     @property
     def may_skip_totals(self) -> bool:
         """In a table on its side, a line of totals is a column."""

@@ -15,7 +15,7 @@ import polars as pl
 
 from odga import limits
 from odga.errors import InputError
-from odga.read.encodings import count_bad_bytes, find_encoding
+from odga.read.encodings import codec_name, count_bad_bytes, find_encoding
 from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
 from odga.read.table import Piece, Table
@@ -172,11 +172,7 @@ def open_text(source: Source, encoding: str | None) -> Text:
     name = find_encoding(source) if encoding is None else encoding
     if name is None:
         raise not_text
-    try:
-        "".encode(name)  # Unlike a look-up, this also refuses codecs that are not for text.
-    except LookupError:
-        raise InputError(f"--encoding {name} is unknown. Try utf-8, utf-16, gbk or cp1252.") from None
-    text = Text(source, codecs.lookup(name).name.removesuffix("-sig"), is_guess=encoding is None)
+    text = Text(source, codec_name(name), is_guess=encoding is None)
     start = source.head(4096).decode(text.encoding, "replace").removeprefix("\ufeff")
     if len(_CONTROL.findall(start)) > len(start) / 10:
         raise not_text

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from odga.errors import InputError
+from odga.limits import MAX_DECIMAL_DIGITS
 from odga.read.columns import check_width, named_table
 from odga.read.table import Table
 from odga.wording import excerpt
@@ -17,7 +18,6 @@ from odga.wording import excerpt
 _STDERR = 2
 _ACCEPT_OFFSETS = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
 _ONE_AT_A_TIME = threading.Lock()
-_MOST_DIGITS = 38
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _WEEKDAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 _MONTHS_IN = {"Y": 12, "A": 12, "Q": 3, "M": 1}
@@ -48,10 +48,10 @@ def polars_reading() -> Iterator[None]:
 def check_schema(schema: pl.Schema, name: str) -> None:
     check_width(len(schema), name)
     for column, dtype in schema.items():
-        if isinstance(dtype, pl.Decimal) and dtype.precision > _MOST_DIGITS:
+        if isinstance(dtype, pl.Decimal) and dtype.precision > MAX_DECIMAL_DIGITS:
             raise InputError(
-                f"{name} has decimals of more than {_MOST_DIGITS} digits (decimal256) in column {excerpt(column)}. "
-                "Save them with less precision, or as floats."
+                f"{name} has decimals of more than {MAX_DECIMAL_DIGITS} digits (decimal256) in column "
+                f"{excerpt(column)}. Save them with less precision, or as floats."
             )
 
 

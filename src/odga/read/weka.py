@@ -15,7 +15,6 @@ from odga.read.notes import Note, NoteKind
 from odga.read.source import Source
 from odga.read.table import ReadOptions, Table
 from odga.read.text import LINE_END, open_text
-from odga.wording import excerpt
 
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
 _TIME_FIELDS = {"HH": "%H", "mm": "%M", "ss": "%S", "SSS": "%3f"}
@@ -35,7 +34,7 @@ def read(source: Source, options: ReadOptions) -> Table:
     for number, line in lines.items():
         if number > data_line:
             if (instance := parse_instance(line, len(attributes))) is None:
-                raise InputError(f"{source.name} is not valid ARFF on line {number}: {excerpt(line)}.")
+                raise InputError(f"{source.name} is not valid ARFF on line {number}. Check its quotes and cells.")
             rows[number] = instance.cells
             weights.append(instance.weight)
     if not rows:
@@ -59,7 +58,7 @@ def _attributes(lines: dict[int, str], name: str) -> list[Attribute]:
                 raise InputError(f"{name} has a relational attribute on line {number}. Flatten it in Weka first.")
             attributes.append(attribute)
         elif not line.lower().startswith("@relation"):
-            raise InputError(f"{name} is not valid ARFF on line {number}: {excerpt(line)}.")
+            raise InputError(f"{name} is not valid ARFF on line {number}, where an @attribute is expected.")
     names = column_names([attribute.name for attribute in attributes], len(attributes))
     return [attribute._replace(name=unique) for attribute, unique in zip(attributes, names, strict=True)]
 
@@ -133,4 +132,4 @@ def _number(cell: str | None, name: str, line: int) -> float:
     try:
         return math.nan if cell is None else float(cell)
     except ValueError:
-        raise InputError(f"{name} has {excerpt(str(cell))} on line {line}, where it declares a number.") from None
+        raise InputError(f"{name} has a word on line {line}, where it declares a number.") from None

@@ -9,6 +9,7 @@ from odga.errors import InputError
 from odga.pipeline.passes import ScoredInput
 from odga.pipeline.verdicts import VerdictSheet, read_verdicts
 from odga.read import check_readable
+from odga.read.addresses import parse_address
 from odga.review.candidates import Candidates, no_results
 from odga.review.journal import Journal
 from odga.review.queue import Queue
@@ -55,7 +56,8 @@ class VerdictFiles:
 
 def _beside(inputs: Sequence[str]) -> str:
     if not (Path(inputs[0]).is_file() or Path(inputs[0]).is_dir()):
-        check_readable(inputs[0])
+        if not parse_address(inputs[0]):
+            check_readable(inputs[0])
         raise InputError("Name a new file for the verdicts, such as --verdicts verdicts.csv.")
     return f"{Path(inputs[0])}.verdicts.csv"
 

@@ -95,6 +95,7 @@ class Findings:
     roles: dict[str, str]
     notes: tuple[str, ...]  # how the input was read
     shifts: tuple[Shift, ...]
+    n_set_aside: int = 0  # rows that are not flagged, but were scored without their broken cells
     row_map: RowMap | None = None
     line_noun: str = "line"  # what `line` is called in this input
     lessons: tuple[str, ...] = ()  # what the model has learnt: "Amount is judged within VendorNum"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from odga.atomic import check_writable
 from odga.errors import InputError
+from odga.read.source import files_behind
 from odga.write.streams import STANDARD_OUTPUT
 from odga.write.tables import check_format
 
@@ -16,7 +17,7 @@ _NEED_A_FILE = ("--report", "--save")
 def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> None:
     """`outputs` go by their options. None may replace an input or another output."""
     given = {option: path for option, path in outputs.items() if path is not None}
-    sources = [file for path in inputs for file in _files_behind(path)]
+    sources = [file for path in inputs for file in files_behind(path)]
     for option, path in given.items():
         if not path or (path == "-" and option in _NEED_A_FILE):
             raise InputError(f"{option} needs the name of a file.")
@@ -28,15 +29,3 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> N
             raise InputError(f"{option} and {other} both name standard output. Give one of them a file.")
         if os.path.realpath(path) == os.path.realpath(other_path) and not Path(path).is_char_device():
             raise InputError(f"{option} and {other} both name {path}. Give each its own file.")
-
-
-def _files_behind(source: str) -> list[Path]:
-    if source == "-":
-        return [Path("/dev/stdin")]  # The shell may have put a file there.
-    if "://" in source:
-        return []
-    if Path(source).is_dir():
-        return [
-            file for part in ("matrix", "barcodes", "features", "genes") for file in Path(source).glob(f"*{part}.*")
-        ]
-    return [Path(source)]

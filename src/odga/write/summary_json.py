@@ -25,6 +25,7 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
         "counts": {
             "rows": findings.n_rows,
             "flagged": findings.n_flagged,
+            "set_aside": findings.n_set_aside,
             "suspect_cells": findings.n_suspect_cells,
             "repairable_cells": findings.n_sure_cells,
             "duplicate_rows": sum(found.n_rows for found in findings.duplicates if found.column is None),

@@ -125,7 +125,8 @@ def _is_excel_number(value: object) -> bool:
         return math.isfinite(value)
     if isinstance(value, int):
         return len(str(abs(value))) <= excel_limits.DIGITS
-    return isinstance(value, Decimal) and len(value.as_tuple().digits) <= excel_limits.DIGITS
+    # Zeros at the end of a fraction lose nothing: PostgreSQL gives 1 / 2 twenty digits.
+    return isinstance(value, Decimal) and Decimal(f"{value:.{excel_limits.DIGITS}g}") == value
 
 
 def _is_excel_date(value: object) -> bool:
