@@ -2,7 +2,9 @@ import pytest
 from samples import orders, with_cell
 
 from odga.encode import sampling
-from odga.pipeline import duplicates, files, job, spill, survey
+from odga.findings import duplicates
+from odga.kernels import spill
+from odga.pipeline import files, job, survey
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from scipy.stats import kstest
 from sklearn.datasets import dump_svmlight_file
 
 import odga
+from odga.kernels.spill import Spill
 from odga.pipeline import files, job
 from odga.pipeline.files import FileBatches
 from odga.pipeline.ranking import ranks_of
-from odga.pipeline.spill import Spill
 from odga.pipeline.survey import survey_of
 from odga.read import ReadOptions
 

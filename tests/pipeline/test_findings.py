@@ -1,11 +1,14 @@
 """What a run keeps of its rows, for the terminal and the report."""
 
+import json
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse as sp
@@ -13,7 +16,9 @@ from command import run, scored
 from samples import gaussian, orders, with_cell
 from scipy.io import mmwrite
 
+import odga
 from odga.detectors.auto.method import auto_method
+from odga.findings.causes import NO_ENTRIES, Causes, Entry
 from odga.parsing import Spelling
 from odga.pipeline import files
 from odga.pipeline.findings import as_reported
@@ -30,10 +35,41 @@ def test_rows_and_cells_know_their_lines_in_a_streamed_file():
     findings = Job(("orders.csv",), outputs=FOR_REPORT).detect(auto_method())
     lines = path.read_text().splitlines()
     assert (findings.strangest[0].row, findings.strangest[0].line, findings.line_noun) == (3999, 4004, "line")
-    assert findings.cells
-    for found in (*findings.strangest, *findings.cells):
+    assert findings.n_suspect_cells
+    for found in (*findings.strangest, *(entry for each in findings.causes for entry in each.examples)):
         assert lines[found.line - 1].startswith(f"SECRET-0-{found.row:06}")
     assert findings.own_cells["order id"].to_list() == [f"SECRET-0-{row.row:06}" for row in findings.strangest]
+
+
+def test_the_terminal_the_json_the_report_and_python_give_the_same_findings(large_input):
+    table = large_input
+    for row in (5, 1500, 3900):
+        table = with_cell(table, row, "weight", -999.0)
+    pl.concat([table, table[[7, 3500]]]).write_csv("orders.csv")
+    said = run("detect", "orders.csv", "--json", "s.json", "--report", "r.html", "--save", "m.odga").stdout
+    in_json, page = json.loads(Path("s.json").read_text())["findings"], Path("r.html").read_text()
+    for table in (pl.read_csv("orders.csv", infer_schema=False), pd.read_csv("orders.csv", dtype=str)):
+        found = odga.load("m.odga").findings(table)
+        assert list(found.columns) == list(in_json[0])
+        for name in ("finding", "count", "rows", "changes"):
+            assert found[name].to_list() == [each[name] for each in in_json]
+    assert (in_json[0]["rows"], in_json[0]["changes"]) == (
+        [5, 1500, 3900],
+        [{"value": "-999.0", "suggestion": "", "count": 3}],
+    )
+    assert said.index("3 cells: weight holds") < said.index("2 rows repeat") < said.index("Rank")
+    assert [int(count) for count in re.findall(r"<summary><b>(\d+)", page)] == [each["count"] for each in in_json]
+
+
+def test_a_finding_counts_all_its_cells_however_many_differ(monkeypatch):
+    monkeypatch.setattr("odga.findings.causes._MOST_CHANGES", 3)
+    entries = [Entry(row, "typos", "typo", "city", f"v{row % 5}", "v", 0.5, True) for row in range(100)]
+    causes = Causes()
+    for batch in pl.DataFrame(entries, NO_ENTRIES.schema, orient="row").iter_slices(7):
+        causes.add(Causes.of(batch))
+    [found] = causes.findings
+    assert (found.n_rows, found.n_sure, found.confidence) == (100, 100, 0.5)
+    assert [(change.value, change.n_rows) for change in found.changes] == [("v0", 20), ("v1", 20), ("v2", 20)]
 
 
 def test_every_group_keeps_rows_when_many_are_flagged(monkeypatch):

@@ -8,17 +8,9 @@ from browser import browser  # noqa: F401
 import odga
 from odga.cells.plots import CurvePlot
 from odga.cells.suspects import CellKind
+from odga.findings.causes import Change, Entry, Finding
 from odga.findings.clues import Clue, Comparison, Diagnosis
-from odga.write.findings import (
-    CellCount,
-    Duplicates,
-    Findings,
-    Repeat,
-    RowMap,
-    StrangeRow,
-    SuspectCell,
-    score_histogram,
-)
+from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
 from odga.write.report import report_html
 
 
@@ -94,6 +86,8 @@ def many_findings():
     def make(text):
         clue = Clue(text, text, 1.0, Said(text), kind=CellKind.TYPO, confidence=0.95, suggestion=text)
         diagnosis = Diagnosis((clue,), (Comparison(text, text, text, (1e308, -1e308, 2.0), 0.5),) * 40, ((text, text),))
+        other = text[:100] + "x" + text[100:]
+        entry, change = Entry(5, text, "typo", text, text, other), Change(text, other, 9, 9, range(9))
         roles = ("number", "boolean", "date", "category", "text", "constant", "identifier", "empty", "ignore")
         return Findings(
             source=text,
@@ -104,7 +98,8 @@ def many_findings():
             contamination="auto",
             histogram=score_histogram(scores, 4.0),
             strangest=tuple(
-                StrangeRow(row, row + 1, scores[row], True, text, diagnosis, row + 2, text) for row in listed
+                StrangeRow(row, row + 1, scores[row], True, text, diagnosis, row + 2, text, [entry], text)
+                for row in listed
             ),
             groups=((diagnosis.pattern, 25_000), *((f"{text}{i}", 1) for i in range(5000))),
             roles={f"{text}{i}": roles[i % len(roles)] for i in range(5000)},
@@ -112,9 +107,11 @@ def many_findings():
             shifts=(text,) * 5000,
             row_map=RowMap(mapped, rng.normal(size=(3000, 2)), scores[mapped]),
             lessons=(text,) * 5000,
-            cell_counts=tuple(CellCount(f"{text}{i}", CellKind.TYPO, 100, 50) for i in range(5000)),
-            cells=tuple(SuspectCell(row, f"{text}{row % 40}", text, text, CellKind.TYPO, 0.95) for row in range(500)),
-            duplicates=(Duplicates(text, 1000, (Repeat(5, 3, text),) * 100),) * 100,
+            causes=(
+                Finding(text, "duplicate", text, 1000, examples=[entry._replace(repeats_row=3)] * 20),
+                *(Finding(f"{text}{i}", "typo", text, 100, 50, 0.95, [change] * 1000, [entry]) for i in range(5000)),
+            ),
+            cells=pl.DataFrame({"row": range(20_000), "value": text}),
             own_cells=pl.DataFrame({f"{text}{i}": [text] * len(listed) for i in range(20)}),
         )
 

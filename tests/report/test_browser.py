@@ -36,10 +36,12 @@ def test_search_groups_and_runners_up_filter_the_table(show, findings):
     page = show(findings)
     page.fill("#search", "PRICE 9999")
     expect(listed(page)).to_have_text(["Row 77"])
-    group = page.get_by_role("button", name="3 rows 销量 far above")
+    finding = page.locator(".finding", has_text="3 cells 销量")
+    finding.locator("summary b").click()
+    group = finding.locator("[data-cause]")
     group.click()
     expect(group).to_have_attribute("aria-pressed", "true")
-    expect(page.get_by_role("status")).to_contain_text("No listed row in the group")
+    expect(page.get_by_role("status")).to_contain_text("No listed row in the finding")
     page.fill("#search", "")
     expect(listed(page)).to_have_text(["Row 30", "Row 5", "Row 120"])
     expect(page.locator("#map .faded")).to_have_count(1)
@@ -67,7 +69,7 @@ def test_the_detail_view_works_by_keyboard(show, findings):
 
 def test_points_on_the_map_lead_to_their_rows(show, findings):
     page = show(findings)
-    page.locator("header button").last.focus()
+    page.locator("#findings summary").last.focus()
     for key in ("Tab", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("dialog")).to_have_accessible_name("Row 30")
@@ -81,8 +83,8 @@ def test_markup_is_shown_as_text_everywhere(show, many_findings):
     expect(page).to_have_title(f"Outliers in {MARKUP}")
     expect(page.locator("main")).to_contain_text("only 700 of the 30,000 flagged rows")
     page.click("header button")
-    on_the_page = (".eyebrow", ".warning", ".groups", ".reason q", ".names", "#lessons", "#map title", ".also")
-    in_the_lists = ("#cells summary", "#cells td", "#duplicates summary", "#duplicates td:last-child")
+    on_the_page = (".eyebrow", ".warning", ".title", ".reason q", ".names", "#lessons", "#map title")
+    in_the_lists = (".finding summary .cell", ".finding td", ".finding .examples p")
     in_the_detail = ("#detail-reason", "#comparisons td", "#suggestions", "#plots figcaption", "#texts blockquote")
     for place in (*on_the_page, *in_the_lists, *in_the_detail):
         expect(page.locator(place).first).to_contain_text(MARKUP)

@@ -88,6 +88,6 @@ def test_every_group_has_rows_however_many_are_flagged():
     X[:600, 0], X[600:603, 1] = np.geomspace(1e4, 1e9, 600), [60, 70, 80]
     findings = odga.report(odga.AutoODGA(contamination=603 / len(X), random_state=0).fit(X), X).findings
     page = report_html(findings)
-    offered = set(re.findall(r'<button data-group="(\d+)"', page))
-    assert len(offered) > 1
-    assert offered <= set(re.findall(r'class="flagged" data-group="(\d+)"', page))
+    offered = set(re.findall(r'data-cause="(\d+)"', page))
+    assert len(offered) == len(findings.causes) > 1
+    assert offered <= set(re.findall(r'data-causes="(\d+) "', page))

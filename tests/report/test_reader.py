@@ -8,13 +8,14 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from odga.cells.suspects import CellKind
+from odga.findings.causes import Change, Entry, Finding
 from odga.findings.clues import Clue, Comparison, Diagnosis
 from odga.findings.evidence import UsualValue
 from odga.notebook import Report
-from odga.write.findings import CellCount, Duplicates, Repeat, StrangeRow, SuspectCell
+from odga.write.findings import StrangeRow
 
 PHONE = {"viewport": {"width": 340, "height": 640}, "has_touch": True}
+LONG = "The parcel was left at the depot of the northern district in the morning, {} nobody has fetched it."
 NOTES = ["=1+1", 'Köln, "old"\nand\tnew', "-5", "a;=b", None]
 
 
@@ -28,6 +29,9 @@ def ledger(findings):
         return StrangeRow(row, place + 1, 127.0 - place, place < 30, f"invoice INV-{row}", diagnosis, row + 10)
 
     rows = tuple(strange(place, row) for place, row in enumerate([*range(100, 134), 27]))
+    typo = Entry(103, "city has typing errors", "typo", "city", "Lyno", "Lyon")
+    rows = (*rows[:3], replace(rows[3], entries=[typo]), *rows[4:])
+    changes = [Change("Lyno", "Lyon", 1, 1, [103]), Change(LONG.format("xnd"), LONG.format("and"), 1, 0, [250])]
     return replace(
         findings,
         n_flagged=30,
@@ -35,12 +39,14 @@ def ledger(findings):
         groups=((rows[3].diagnosis.pattern, 1),),
         row_map=None,
         own_cells=pl.DataFrame({"@note": NOTES * 7, "reason": "their own"}),
-        cell_counts=(CellCount("city", CellKind.TYPO, 9, 1),),
-        cells=(
-            SuspectCell(101, "city", "Lyno", "Lyon", CellKind.TYPO, 0.97, 111, True),
-            SuspectCell(250, "city", "", None, CellKind.TYPO, 0.6, 260),
+        source="data/sales.2024.03.csv.gz",
+        causes=(
+            Finding("city has typing errors", "typo", "city", 9, 1, 0.9, changes, [typo]),
+            Finding(
+                "Rows repeat", "duplicate", None, 1, examples=[Entry(8, "Rows repeat", "duplicate", repeats_row=3)]
+            ),
         ),
-        duplicates=(Duplicates(None, 1, (Repeat(8, 3),)),),
+        cells=pl.DataFrame({"row": [103, 250], "value": ["Lyno", "=A1"]}),
     )
 
 
@@ -48,11 +54,11 @@ def listed(page):
     return page.locator("#rows tbody tr:visible button")
 
 
-def downloaded(page, scope):
+def downloaded(page, scope, button="#download", name="outliers"):
     with page.expect_download() as waiting:
-        scope.locator("#download").click()
+        scope.locator(button).click()
     content = waiting.value.path().read_bytes()
-    assert (waiting.value.suggested_filename, content[:3]) == ("sales-outliers.csv", "\ufeff".encode())
+    assert (waiting.value.suggested_filename, content[:3]) == (f"sales.2024.03-{name}.csv", "\ufeff".encode())
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
 
@@ -74,7 +80,8 @@ def test_the_flagged_rows_can_be_downloaded_and_copied(show, ledger, in_notebook
 
 def test_the_download_follows_the_filter(show, ledger):
     page = show(ledger)
-    page.click("[data-group]")
+    page.click(".finding summary b")
+    page.click("[data-cause]")
     assert [row["row"] for row in downloaded(page, page)] == ["103"]
 
 
@@ -84,17 +91,19 @@ def test_print_gives_every_flagged_row(show, ledger):
     page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(listed(page)).to_have_count(30)
-    expect(page.locator("#cells table")).to_be_visible()
+    expect(page.locator(".finding table")).to_be_visible()
     expect(page.locator("#download")).to_be_hidden()
 
 
 def test_search_takes_numbers_whole_and_can_be_cleared(show, ledger):
     page = show(ledger)
     wanted = {"column 13": ["Row 113"], "Row 27": ["Row 27"], "line 110": ["Row 100"], "inv-105 (": [], "row 12": []}
+    wanted |= {"lyon": ["Row 103"], "köln inv-101": ["Row 101"], "northern": []}
     for query, rows in wanted.items():
         page.fill("#search", query)
         expect(listed(page)).to_have_text(rows)
-    page.click("[data-group]")
+    page.click("#also button")
+    page.click("[data-cause]")
     page.click("#clear")
     expect(listed(page)).to_have_count(20)
     expect(page.locator("#clear")).to_be_hidden()
@@ -146,14 +155,25 @@ def test_a_tap_near_a_dot_opens_its_row(show, findings):
     expect(page.get_by_role("dialog")).to_be_visible()
 
 
-def test_suspect_cells_and_duplicates_are_listed(show, ledger):
+def test_findings_lead_and_list_their_changes(show, ledger):
     page = show(ledger)
-    page.get_by_role("button", name="9 suspect cells").click()
-    expect(page.locator("#cells-title")).to_be_in_viewport()
-    page.click("#cells summary")
-    cells = ["Row 101 line 111", "Lyno", "Lyon", "sure 97%", "Row 250 line 260", "(blank)", "", "60%"]
-    expect(page.locator("#cells tbody").locator("th, td")).to_have_text(cells)
-    expect(page.locator("#cells")).to_contain_text("And 7 more.")
-    expect(page.locator("#duplicates tbody").locator("th, td")).to_have_text(["Row 8", "Row 3"])
-    page.click("#cells button")
-    expect(page.get_by_role("dialog")).to_have_accessible_name("Row 101")
+    assert page.locator("#findings").bounding_box()["y"] < page.locator("#histogram").bounding_box()["y"]
+    typos, duplicates = page.locator(".finding").all()
+    typos.locator("summary b").click()
+    expect(typos.locator("tbody tr").first.locator("td")).to_have_text(["Lyno", "Lyon", "sure 1", "Row 103"])
+    expect(typos).to_contain_text("And 7 more, which --cells FILE writes.")
+    expect(duplicates).to_contain_text("Row 8 repeats Row 3")
+    assert [line["value"] for line in downloaded(page, page, "#download-cells", "cells")] == ["Lyno", "'=A1"]
+    typos.get_by_role("button", name="Row 103").click()
+    expect(page.locator("#suggestions")).to_have_text("city: Lyno → Lyon a suggestion")
+
+
+def test_a_long_cell_is_cut_around_its_fault_and_can_be_opened(show, ledger):
+    page = show(ledger)
+    page.click(".finding summary b")
+    value, suggestion = page.locator(".finding tbody tr").last.locator(".cell").all()
+    assert [cell.locator("mark").inner_text() for cell in (value, suggestion)] == ["x", "a"]
+    assert "xnd" in value.inner_text()
+    assert "parcel" not in value.inner_text()
+    value.click()
+    assert value.inner_text() == LONG.format("xnd")

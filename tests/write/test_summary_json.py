@@ -8,9 +8,8 @@ import polars as pl
 import pytest
 
 import odga
-from odga.cells.suspects import CellKind
+from odga.findings.causes import Change, Entry, Finding
 from odga.findings.shifts import Shift, ShiftKind
-from odga.write.findings import CellCount, Duplicates, Repeat
 from odga.write.summary_json import summary_json
 
 
@@ -19,8 +18,11 @@ def findings():
     table = pl.DataFrame({"价格": np.append(np.random.default_rng(0).uniform(4, 6, 199).round(2), 9999)})
     return replace(
         odga.report(odga.AutoODGA(random_state=0).fit(table), table).findings,
-        cell_counts=(CellCount("city", CellKind.TYPO, 9, 4),),
-        duplicates=(Duplicates(None, 2, (Repeat(8, 3, line=10),)), Duplicates("id", 5, ())),
+        causes=(
+            Finding("typos", "typo", "city", 9, 4, 0.9, [Change("Lyno", "Lyon", 9, 4, [1])]),
+            Finding("copies", "duplicate", None, 2, examples=[Entry(8, "copies", "duplicate", repeats_row=3, line=10)]),
+            Finding("keys", "duplicate", "id", 5),
+        ),
         shifts=(Shift("city", ShiftKind.BLANK, is_broken=True),),
     )
 

@@ -42,8 +42,8 @@ def _orders(job_options: dict[str, Any]) -> None:
         raise InputError(f"Another {file} is here already, and stays as it is. Run the demo in a different folder.")
     show(f"{file} now holds {N_ORDERS:,} made-up orders, with {len(planted)} planted errors.", "", stderr=True)
     findings = run_job(lambda job: job.detect(auto_method()), (_ORDERS_FILE,), **job_options)
-    found = {row.row for row in findings.strangest if row.is_outlier} | {cell.row for cell in findings.cells}
-    found |= {repeat.row for duplicates in findings.duplicates for repeat in duplicates.examples}
+    found = {row.row for row in findings.strangest if row.is_outlier}
+    found |= {entry.row for finding in findings.causes for entry in finding.examples}
     lines = (f"  row {row}: {error}{', found' if row in found else ''}" for row, error in planted.items())
     show("", "What was planted:", *lines, stderr=True)
     show("", f"Now try: odga detect {file} --repaired repaired.csv --report report.html", stderr=True)

@@ -7,14 +7,17 @@ from rich.table import Table
 from rich.text import Text
 
 from odga.cli.terminal import inert
-from odga.findings.clues import describe_group
+from odga.findings.causes import DUPLICATE, Finding
 from odga.pipeline.outputs import Outputs
 from odga.wording import counted, shortened
-from odga.write.findings import CellCount, Duplicates, Findings, StrangeRow, headline
+from odga.write.differences import contrasted
+from odga.write.findings import Findings, StrangeRow, headline
 from odga.write.streams import STANDARD_OUTPUT
 
 _MOST_NAMES = 5
-_MOST_GROUPS = 8
+_FEWEST_FINDINGS = 10
+_CONTEXT = 12  # characters on each side of a difference
+_MOST_SHOWN = 48
 _MOST_NOTES = 10
 _MOST_LESSONS = 8
 _LEFT_OUT = {"identifier": "identifier", "empty": "empty", "ignore": "ignored"}
@@ -40,24 +43,18 @@ def results(findings: Findings, top: int) -> Iterator[RenderableType]:
     if findings.shifts:
         yield ""
         yield from _first(_MOST_NOTES, list(map(str, findings.shifts)), "shift")
+    if causes := findings.causes:
+        most, cells = max(top, _FEWEST_FINDINGS), findings.n_suspect_cells
+        yield ""
+        yield counted(len(causes), "finding") + (f", with {counted(cells, 'suspect cell')}:" if cells else ":")
+        yield from (inert(f"  {found.sentence}{_example(found)}") for found in causes[:most])
+        if causes[most:]:
+            yield f"  and {len(causes) - most:,} more, which --top {len(causes)} shows"
     if shown := [row for row in findings.strangest if row.rank <= top]:
         yield ""
         yield _table(shown)
         legend = f"* marks a score above the threshold, {_number(findings.threshold)}. "
         yield f"{legend if findings.has_threshold else ''}Row 0 is the first row of data."
-    # Groups of one say nothing that the table has not.
-    if findings.groups and (findings.groups[0][1] > 1 or findings.n_flagged > top):
-        yield ""
-        yield "The flagged rows, by kind:"
-        groups = [describe_group(size, pattern) for pattern, size in findings.groups]
-        yield from (f"  {line}" for line in _first(_MOST_GROUPS, groups, "kind"))
-    if findings.cell_counts:
-        yield ""
-        yield f"{counted(findings.n_suspect_cells, 'suspect cell')}, by column:"
-        yield from (f"  {line}" for line in _first(_MOST_GROUPS, _cells_by_column(findings), "column"))
-    if findings.duplicates:
-        yield ""
-        yield from (inert(f"{found.sentence} {_first_repeat(found)}") for found in findings.duplicates)
 
 
 def what_was_written(findings: Findings, outputs: Outputs) -> Iterator[str]:
@@ -70,21 +67,20 @@ def what_was_written(findings: Findings, outputs: Outputs) -> Iterator[str]:
         yield from ("", f"--cells FILE lists the suspect cells, and --repaired FILE corrects {n_sure:,} of them.")
 
 
-def _cells_by_column(findings: Findings) -> list[str]:
-    """Such as "city: typo (12), rare (1)". The column with the most comes first."""
-    columns: dict[str, list[CellCount]] = {}
-    for count in findings.cell_counts:
-        columns.setdefault(count.column, []).append(count)
-    ordered = sorted(columns.items(), key=lambda pair: -sum(count.n_cells for count in pair[1]))
-    return [
-        f"{shortened(name)}: {', '.join(f'{count.kind} ({count.n_cells:,})' for count in counts)}"
-        for name, counts in ordered
-    ]
+def _example(found: Finding) -> str:
+    first = found.examples[0]
+    if found.kind == DUPLICATE:
+        return f". {'The first is' if found.n_rows > 1 else 'It is'} row {first.row}, like row {first.repeats_row}."
+    if not found.changes:
+        return f" (row {first.row}{', …' * (found.n_rows > 1)})"
+    value, suggestion, n_rows, _, rows = found.changes[0]
+    texts = [_folded(value, suggestion), *([] if suggestion is None else [_folded(suggestion, value)])]
+    return f"{', such as' if found.changes[1:] else ':'} {' -> '.join(texts)} (row {rows[0]}{', …' * (n_rows > 1)})"
 
 
-def _first_repeat(duplicates: Duplicates) -> str:
-    repeat = duplicates.examples[0]
-    return f"{'The first is row' if duplicates.n_rows > 1 else 'It is row'} {repeat.row}, like row {repeat.first_row}."
+def _folded(text: str, other: str | None) -> str:
+    shown = "".join("…" if style == "fold" else piece for piece, style in contrasted(text, other, _CONTEXT))
+    return f'"{shown[:_MOST_SHOWN]}{"…" * bool(shown[_MOST_SHOWN:])}"' if text else "blank"
 
 
 def _table(rows: Sequence[StrangeRow]) -> Table:

@@ -129,6 +129,13 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         """For each row, why it has its score: "age is 455; similar rows have 41 to 72"."""
         return fork_safe(self._model.reasons, X)
 
+    def findings(self, X: Any) -> Any:
+        """One line for each cause, the largest first: finding, kind, column, count, sure, confidence, rows, changes.
+
+        The table is a pandas or Arrow one if `X` is, and a Polars one otherwise.
+        """
+        return fork_safe(self._model.findings, X, self.n_jobs)
+
     def suspect_cells(self, X: Any) -> Any:
         """The cells that are probably wrong, as a table: row, column, value, suggestion, kind, confidence, apply.
 

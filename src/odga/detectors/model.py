@@ -19,14 +19,17 @@ from odga.detectors.set_aside import SetAside
 from odga.detectors.threshold import share_threshold
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.frames import as_frame
+from odga.encode.names import by_loose_name
 from odga.encode.points import Points
 from odga.errors import InputError
 from odga.findings.blame import Scorer
+from odga.findings.causes import entries_of, findings_table, strange_entries
 from odga.findings.cells import cell_table
 from odga.findings.clues import Diagnosis, Group, group_rows
 from odga.findings.describer import Describer
 from odga.findings.diagnose import Examiner
 from odga.findings.drift import shifts_of
+from odga.findings.duplicates import repeats_in
 from odga.findings.plane import lay_out
 from odga.findings.references import References
 from odga.findings.shifts import Shift
@@ -34,6 +37,7 @@ from odga.findings.similar_rows import nearest_rows
 from odga.findings.table import explanation_table, table_like
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, stack, tidy
+from odga.parsing.text import fold
 from odga.stored import stored
 from odga.surprise import FENCE
 from odga.verdicts import Scored, Verdicts, learn
@@ -70,6 +74,13 @@ class Model:
     @cached_property
     def describer(self) -> Describer:
         return Describer(self.encoder)
+
+    def roles_in(self, rows: Rows) -> dict[str, str]:
+        """The roles, under the table's own spelling of the names. Columns that the model does not know are left out."""
+        known, columns = self.roles, rows.columns if isinstance(rows, pl.DataFrame) else []
+        spare = by_loose_name(known.keys() - set(columns))
+        names = ((name, name if name in known else spare.get(fold(name))) for name in columns)
+        return {name: known[fitted] for name, fitted in names if fitted is not None}
 
     def with_share(self, scores: Array) -> "Model":
         """If `contamination` is a share, the threshold moves so that it flags that share of these scores."""
@@ -110,6 +121,13 @@ class Model:
         rows = self._rows(X)
         flagged = np.flatnonzero(self.scores(rows, n_jobs) > self.threshold)
         return group_rows(flagged.tolist(), [diagnosis.pattern for diagnosis in self.diagnoses(rows[flagged])])
+
+    def findings(self, X: Any, n_jobs: int | None = None) -> Any:
+        rows = self._rows(X)
+        flagged = np.flatnonzero(self.scores(rows, n_jobs) > self.threshold)
+        strange = strange_entries(flagged, self.diagnoses(rows[flagged]))
+        repeats = repeats_in(rows, self.roles_in(rows))
+        return table_like(X, findings_table(entries_of(rows, 0, self._suspect_cells(rows, n_jobs), strange, repeats)))
 
     def suspect_cells(self, X: Any, n_jobs: int | None = None) -> Any:
         """A `cell_table`: a pandas or Arrow one if `X` is, and a Polars one otherwise."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from odga.cells.suspects import SUSPECT, CellKind, Evidence, Proof
 from odga.findings.evidence import Oddity, UsualValue, WordUse
+from odga.wording import counted
 
 MOST_CLAUSES = 3
 _NO_PATTERN = "no single cell stands out"
@@ -157,11 +158,7 @@ class Group:
     rows: tuple[int, ...]
 
     def __str__(self) -> str:
-        return describe_group(len(self.rows), self.pattern)
-
-
-def describe_group(size: int, pattern: str) -> str:
-    return f"{size:,} {'row' if size == 1 else 'rows'}: {pattern}"
+        return f"{counted(len(self.rows), 'row')}: {self.pattern}"
 
 
 def group_rows(rows: Sequence[int], patterns: Sequence[str]) -> list[Group]:

@@ -30,7 +30,8 @@ def explanation_table(diagnoses: Sequence[Diagnosis], top: int, encoder: Encoder
 def table_like(like: Any, table: pl.DataFrame) -> Any:
     """As a pandas or Arrow table if `like` is one."""
     if (pandas := sys.modules.get("pandas")) and isinstance(like, pandas.DataFrame):
-        return pandas.DataFrame({column.name: column.to_numpy() for column in table})  # `to_pandas` needs pyarrow.
+        # `to_pandas` needs pyarrow.
+        return pandas.DataFrame({c.name: c.to_list() if c.dtype == pl.List else c.to_numpy() for c in table})
     if (pyarrow := sys.modules.get("pyarrow")) and isinstance(like, pyarrow.Table):
         return table.to_arrow()
     return table

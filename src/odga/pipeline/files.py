@@ -11,8 +11,8 @@ from functools import partial
 import polars as pl
 
 from odga.kernels.chunks import n_cores
+from odga.kernels.spill import Spill
 from odga.pipeline.batches import BATCHES_AT_ONCE, LocalBatches
-from odga.pipeline.spill import Spill
 from odga.pipeline.survey import HELD_BYTES
 from odga.pipeline.tables import table_bytes
 from odga.read import ReadOptions, Table, is_database, read_batches

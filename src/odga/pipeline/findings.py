@@ -80,9 +80,8 @@ def gather_findings(
         row_map=_row_map(scored, listed) if for_report else None,
         line_noun=survey.sample.line_noun,
         lessons=tuple(model.lessons),
-        cell_counts=tally.cell_counts,
-        cells=tally.cells_by_count,
-        duplicates=tuple(found for found in tally.duplicates.values() if found.n_rows),
+        causes=tally.causes.findings,
+        cells=tally.cells,
         own_cells=listed.table.data[quotable] if isinstance(listed.table.data, pl.DataFrame) and quotable else None,
     )
 
@@ -109,11 +108,13 @@ def _described(scored: ScoredInput, listed: Listed, roles: dict[str, str], compa
         diagnoses = [peers.beside(table.data[[at]], int(listed.rows[at]), each) for at, each in enumerate(diagnoses)]
     identities, scores = _identities(listed, roles, scored.survey), scored.scores[listed.rows].tolist()
     lines = [None] * table.n_rows if table.lines is None else table.lines.tolist()
-    facts = zip(listed.rows.tolist(), listed.ranks.tolist(), scores, identities, diagnoses, lines, strict=True)
-    return tuple(
-        StrangeRow(row, rank, score, score > model.threshold, identity, diagnosis, line, _text(table, place, diagnosis))
-        for place, (row, rank, score, identity, diagnosis, line) in enumerate(facts)
-    )
+    twins = scored.repeats.twins(listed.rows) if compare else {}
+    described = []
+    for place, (row, score, diagnosis) in enumerate(zip(listed.rows.tolist(), scores, diagnoses, strict=True)):
+        standing = row, int(listed.ranks[place]), score, score > model.threshold, identities[place]
+        more = lines[place], _text(table, place, diagnosis), listed.entries[place], twins.get(row, "")
+        described.append(StrangeRow(*standing, diagnosis, *more))
+    return tuple(described)
 
 
 def _text(table: Table, place: int, diagnosis: Diagnosis) -> str:

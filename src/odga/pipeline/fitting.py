@@ -12,7 +12,6 @@ import polars as pl
 from odga.detectors.fitting import Method, fit_model
 from odga.detectors.model import Model
 from odga.encode.marks import decimal_marks
-from odga.encode.names import by_loose_name
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
 from odga.findings.drift import filled_columns
@@ -93,11 +92,7 @@ def shifts_in(model: Model, survey: InputSurvey) -> tuple[Shift, ...]:
 
 
 def roles_in(model: Model, table: Table) -> dict[str, str]:
-    """The model's roles, under the table's own spelling of the names. Columns that it does not know are left out."""
-    known, columns = model.roles, table.data.columns if isinstance(table.data, pl.DataFrame) else []
-    spare = by_loose_name(known.keys() - set(columns))
-    names = ((name, name if name in known else spare.get(fold(name))) for name in columns)
-    return earlier_results(table) | {name: known[fitted] for name, fitted in names if fitted is not None}
+    return earlier_results(table) | model.roles_in(table.data)
 
 
 def _in_columns(table: Table, names: tuple[str, ...]) -> Table:

@@ -10,6 +10,7 @@ from odga.detectors.loading import load_model
 from odga.detectors.model import Model
 from odga.errors import InputError
 from odga.findings.clues import column_name
+from odga.kernels.spill import Spill
 from odga.parsing import Spelling
 from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.files import FileBatches
@@ -18,7 +19,6 @@ from odga.pipeline.outputs import Outputs
 from odga.pipeline.passes import ScoredInput, count_set_aside, score_all, scored_input
 from odga.pipeline.repaired import check_repairable, write_repaired
 from odga.pipeline.repaired.cells_file import CellsFile
-from odga.pipeline.spill import Spill
 from odga.pipeline.survey import survey_of
 from odga.read import ReadOptions, Table, check_readable
 from odga.wording import listed

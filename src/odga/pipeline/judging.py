@@ -10,12 +10,13 @@ import polars as pl
 
 from odga.cells.repair import ValueCounts, with_apply
 from odga.detectors.model import Model
+from odga.findings.causes import entries_of, strange_entries
 from odga.findings.cells import cell_table
 from odga.findings.clues import Clue, Diagnosis
+from odga.findings.duplicates import Repeats
 from odga.findings.evidence import RaggedRow
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Progress
-from odga.pipeline.duplicates import Repeats
 from odga.pipeline.passes import ScoredInput, changed
 from odga.pipeline.tables import in_template, ragged_rows, take
 from odga.read import Table
@@ -34,12 +35,16 @@ class Judged:
     ranks: Array
     flagged: Array
     reasons: list[str]  # of the flagged rows
-    patterns: list[str]  # likewise
+    strange: pl.DataFrame  # their `strange_entries`
     cells: pl.DataFrame  # as `Model.suspect_cells` gives them
     repeats: list[Repeats]
 
-    def line_of(self, row: int) -> int | None:
-        return None if self.table.lines is None else int(self.table.lines[row])
+    @property
+    def entries(self) -> pl.DataFrame:
+        """Those of the findings. Their rows count over the whole input."""
+        lines = self.table.lines
+        entries = entries_of(self.table.data, self.start, self.cells, self.strange, self.repeats)
+        return entries if lines is None else entries.with_columns(line=lines[entries["row"].to_numpy() - self.start])
 
 
 class Output(NamedTuple):
@@ -82,17 +87,25 @@ def _judge_and_pack(
         raise changed(template)
     table = in_template(batch.table, template)
     is_flagged, doubted = scores > model.threshold, np.flatnonzero(scores > model.cell_floor)
-    reasons, patterns, cells = [], [], []
+    reasons, strange, cells = [], [], []
     for some in np.split(doubted, range(_DIAGNOSES_AT_ONCE, len(doubted), _DIAGNOSES_AT_ONCE)):
         doubted_rows = take(table, some)
         their_rows, diagnoses = doubted_rows.data, diagnoses_of(model, doubted_rows)
         flagged = [diagnosis for diagnosis, flag in zip(diagnoses, is_flagged[some], strict=True) if flag]
         reasons += [diagnosis.reason for diagnosis in flagged]
-        patterns += [diagnosis.pattern for diagnosis in flagged]
+        strange.append(strange_entries(some[is_flagged[some]], flagged))
         found = with_apply(cell_table(diagnoses, their_rows), counts)
         names = found["column"].cast(pl.String) if model.roles or model.encoder.names else found["column"]
         cells.append(found.with_columns(pl.Series("row", some[found["row"].to_numpy()]), names))
     judged = Judged(
-        table, batch.start, scores, ranks, np.flatnonzero(is_flagged), reasons, patterns, pl.concat(cells), repeats
+        table,
+        batch.start,
+        scores,
+        ranks,
+        np.flatnonzero(is_flagged),
+        reasons,
+        pl.concat(strange),
+        pl.concat(cells),
+        repeats,
     )
     return batch.stop, [pack(judged) for pack in packs]

@@ -14,14 +14,14 @@ from odga.detectors.inputs import rows_to_score
 from odga.detectors.model import Model
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
+from odga.findings.duplicate_checks import Check
+from odga.findings.duplicates import AllRepeats, RepeatFinder
 from odga.findings.peers import Peers
 from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
+from odga.kernels.spill import Spill
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
-from odga.pipeline.duplicate_checks import Check, checks_for
-from odga.pipeline.duplicates import AllRepeats, RepeatFinder
 from odga.pipeline.fitting import roles_in
-from odga.pipeline.spill import Spill
 from odga.pipeline.tables import conformed, join, take
 from odga.read import Table
 
@@ -43,7 +43,7 @@ def scored_input(
 ) -> Iterator[ScoredInput]:
     """One pass gives the scores and the duplicates. Another is taken only if a repair depends on a value's count."""
     with Spill() as spill:
-        finder = RepeatFinder(checks_for(survey, roles_in(model, survey.sample)), survey.n_rows, spill)
+        finder = RepeatFinder(survey.sample.data, survey.n_rows, roles_in(model, survey.sample), spill)
         wanted: set[Value] = set()
         scores, counts = score_all(model, batches, survey, progress, finder, wanted), Counter[Value]()
         for part in batches.map(partial(_count, wanted, survey.template)) if wanted else ():

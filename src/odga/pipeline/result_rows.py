@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from odga.cells.suspects import SUSPECT, CellKind
-from odga.encode.series import as_text
-from odga.pipeline.duplicates import Repeats
+from odga.cells.suspects import SUSPECT
+from odga.findings.causes import repeat_entries
 from odga.pipeline.judging import Judged
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
 
@@ -39,16 +38,7 @@ def cell_rows(batch: Judged) -> pl.DataFrame:
     cells = batch.cells.with_columns(pl.col("row") + batch.start)
     if not batch.repeats:
         return cells
-    parts = [cells, *(_repeat_rows(batch, repeats) for repeats in batch.repeats)]
+    repeats = [repeat_entries(batch.table.data, batch.start, each).drop("title") for each in batch.repeats]
+    # That a row repeats is certain, but not that it is wrong.
+    parts = [cells, *(part.with_columns(confidence=SUSPECT) for part in repeats)]
     return pl.concat(parts, how="diagonal_relaxed").sort("row", maintain_order=True)
-
-
-def _repeat_rows(batch: Judged, repeats: Repeats) -> pl.DataFrame:
-    assert isinstance(batch.table.data, pl.DataFrame)
-    key, rows, first_rows = repeats
-    return pl.DataFrame({"row": np.array(rows), "repeats_row": np.array(first_rows)}).with_columns(
-        column=pl.lit(key, pl.String),
-        value=pl.lit(None, pl.String) if key is None else as_text(batch.table.data[key][rows - batch.start]),
-        kind=pl.lit(CellKind.DUPLICATE.value),
-        confidence=SUSPECT,  # That it repeats is certain, but not that it is wrong.
-    )

@@ -79,7 +79,9 @@ def no_results(scored: ScoredInput) -> pl.DataFrame:
 def _results(
     table: Table, rows: Array, scores: Array, ranks: Array, flagged: Array, reasons: list[str]
 ) -> pl.DataFrame:
-    results, _ = result_rows(Judged(table, 0, scores, ranks, flagged, reasons, [], cell_table([], table.data[:0]), []))
+    results, _ = result_rows(
+        Judged(table, 0, scores, ranks, flagged, reasons, pl.DataFrame(), cell_table([], table.data[:0]), [])
+    )
     return results if isinstance(table.data, pl.DataFrame) else results.with_columns(row=rows)
 
 

@@ -54,7 +54,7 @@ def _row(queue: Queue, scored: ScoredInput, peers: Peers, place: int) -> dict[st
         "title": f"Row {number:,}",
         "facts": [*facts, f"score {show_score(float(scores[place]))}"],
         "isFlagged": bool(scores[place] > model.threshold),
-        "detail": row_detail(diagnosis),
+        "detail": row_detail(diagnosis, ()),
         "similar": _cells(queue, *_similar(queue, scored, place, same_key and same_key.places), diagnosis),
         "groupSize": len(group),
         "pattern": queue.candidates.patterns[place],

@@ -1,13 +1,13 @@
 """What a run found, in a size that does not grow with the rows. The terminal and the report both show it."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
-from odga.cells.suspects import CellKind
+from odga.findings.causes import DUPLICATE, Entry, Finding
 from odga.findings.clues import Diagnosis
 from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
@@ -27,49 +27,8 @@ class StrangeRow:
     diagnosis: Diagnosis
     line: int | None = None  # in its file or sheet, counted from 1; see `Findings.line_noun`
     text: str = ""  # the start of the free text that its reason is about, if it is about one
-
-
-class SuspectCell(NamedTuple):
-    row: int
-    column: str
-    value: str  # "" is a blank cell
-    suggestion: str | None  # "" is a blank cell, and None is no suggestion
-    kind: CellKind
-    confidence: float
-    line: int | None = None
-    is_applied: bool = False  # by a repair
-
-
-class CellCount(NamedTuple):
-    """All suspect cells of one kind in one column."""
-
-    column: str
-    kind: CellKind
-    n_cells: int
-    n_sure: int  # those that a repair changes
-
-
-class Repeat(NamedTuple):
-    row: int
-    first_row: int  # the earliest one that it repeats
-    value: str = ""  # of the key; nothing for a whole row
-    line: int | None = None
-
-
-@dataclass(frozen=True)
-class Duplicates:
-    """Rows that repeat an earlier one, more often than chance explains. They have no part in the scores."""
-
-    column: str | None  # a key that is otherwise unique, or None for whole rows
-    n_rows: int
-    examples: tuple[Repeat, ...]  # the first ones
-
-    @property
-    def sentence(self) -> str:
-        rows = "1 row repeats" if self.n_rows == 1 else f"{self.n_rows:,} rows repeat"
-        if self.column is None:
-            return f"{rows} an earlier row exactly."
-        return f"{rows} the {self.column} of an earlier row, though it is otherwise unique."
+    entries: Sequence[Entry] = ()  # its part in each finding
+    twin: str = ""  # "duplicate of row 17"
 
 
 @dataclass(frozen=True)
@@ -99,18 +58,21 @@ class Findings:
     row_map: RowMap | None = None
     line_noun: str = "line"  # what `line` is called in this input
     lessons: tuple[str, ...] = ()  # what the model has learnt: "Amount is judged within VendorNum"
-    cell_counts: tuple[CellCount, ...] = ()  # the largest first; duplicates are not among them
-    cells: tuple[SuspectCell, ...] = ()  # the most confident ones of each of `cell_counts`, in that order
-    duplicates: tuple[Duplicates, ...] = ()
+    causes: tuple[Finding, ...] = ()  # the largest first
+    cells: pl.DataFrame = field(default_factory=pl.DataFrame)  # the first lines of `--cells`
     own_cells: pl.DataFrame | None = None  # of a table: a row for each of `strangest`, without ignored columns
 
     @property
     def n_suspect_cells(self) -> int:
-        return sum(count.n_cells for count in self.cell_counts)
+        return sum(found.n_rows for found in self.causes if found.is_of_cells)
 
     @property
     def n_sure_cells(self) -> int:
-        return sum(count.n_sure for count in self.cell_counts)
+        return sum(found.n_sure for found in self.causes)
+
+    @property
+    def duplicates(self) -> list[Finding]:
+        return [found for found in self.causes if found.kind == DUPLICATE]
 
     @property
     def has_threshold(self) -> bool:

@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from functools import cache
+from pathlib import PurePath
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
@@ -36,6 +38,11 @@ def embedded_size(value: object) -> int:
 
 def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def stem_of(name: str) -> str:
+    """For the names of downloads: "sales.2024.03" of "data/sales.2024.03.csv.gz"."""
+    return re.sub(r"(?i)(\.[a-z]\w*)?(\.(gz|bz2|xz|zst|zip))?$", "", PurePath(name).name, count=1)
 
 
 @cache

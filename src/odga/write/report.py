@@ -1,23 +1,27 @@
 """The findings as one HTML page, of under 5 MB whatever they hold."""
 
-from collections.abc import Mapping
+from bisect import bisect
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 
+from odga.findings.causes import Change, Finding
 from odga.write.charts import FRAME, map_chart, score_chart, show_score
-from odga.write.findings import CellCount, Findings, SuspectCell, headline
-from odga.write.html import render
-from odga.write.report_download import Download, download_of
-from odga.write.row_detail import REASON_CHARACTERS, detail_within, shown_cell
+from odga.write.differences import contrasted
+from odga.write.findings import Findings, headline
+from odga.write.html import embedded_size, render, stem_of
+from odga.write.report_download import Download, cells_csv, download_of
+from odga.write.row_detail import REASON_CHARACTERS, detail_within
 
 _MOST_BYTES = 4_900_000
-_DOWNLOAD_SHARE = 0.4
+_MOST_FINDINGS, _MOST_CHANGES, _CHANGES_BYTES = 60, 50, 300_000
 
 
 def report_html(findings: Findings) -> str:
     """Texts and lists are cut short in the templates. The rows' details and cells share the room that is left."""
     rows = findings.strangest
     ranks = {row.row: row.rank for row in rows}
-    row_map = findings.row_map
+    row_map, causes = findings.row_map, findings.causes[:_MOST_FINDINGS]
     page = partial(
         render,
         "report.html",
@@ -26,27 +30,30 @@ def report_html(findings: Findings) -> str:
         rows=rows,
         ranks=ranks,
         by_rank={row.rank: row for row in rows},
-        group_of={pattern: index for index, (pattern, _) in enumerate(findings.groups)},
-        cells_by_kind=_cells_by_kind(findings),
+        causes=causes,
+        changes_of=lambda found: _changes_within(found, _CHANGES_BYTES // len(causes)),
+        cause_of={found.title: index for index, found in enumerate(causes)},
+        stem=stem_of(findings.source),
+        listed_titles={entry.title for row in rows for entry in row.entries},
         columns_by_role=_columns_by_role(findings.roles),
         frame=FRAME,
         histogram=score_chart(*findings.histogram, findings.threshold),
         row_map=map_chart(row_map, findings.threshold, ranks) if row_map and len(row_map.rows) else None,
         show_score=show_score,
-        shown_cell=shown_cell,
+        contrasted=contrasted,
         reason_characters=REASON_CHARACTERS,
     )
-    room = _MOST_BYTES - len(page(details={}, download=Download([], 0)).encode())
-    download = download_of(findings, int(_DOWNLOAD_SHARE * room)) if rows else Download([], 0)
-    details = {row.rank: detail_within(row.diagnosis, (1 - _DOWNLOAD_SHARE) * room / len(rows)) for row in rows}
-    return page(details=details, download=download)
+    room = (_MOST_BYTES - len(page(details={}, download=Download([], 0), cells=("", 0)).encode())) // 4
+    download = download_of(findings, room) if rows else Download([], 0)
+    details = {row.rank: detail_within(row.diagnosis, row.entries, 2 * room / len(rows)) for row in rows}
+    return page(details=details, download=download, cells=cells_csv(findings.cells, room))
 
 
-def _cells_by_kind(findings: Findings) -> dict[CellCount, list[SuspectCell]]:
-    examples: dict[tuple[str, str], list[SuspectCell]] = {}
-    for cell in findings.cells:
-        examples.setdefault((cell.column, cell.kind), []).append(cell)
-    return {count: examples.get((count.column, count.kind), []) for count in findings.cell_counts}
+def _changes_within(found: Finding, budget: int) -> Sequence[Change]:
+    """The first one in any case."""
+    changes = found.changes[:_MOST_CHANGES] if found.is_of_cells else ()
+    sizes = (embedded_size([contrasted(old, new), contrasted(new or "", old)]) for old, new, *_ in changes)
+    return changes[: max(bisect(list(accumulate(sizes)), budget), 1)]
 
 
 def _columns_by_role(roles: Mapping[str, str]) -> dict[str, list[str]]:

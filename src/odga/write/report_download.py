@@ -1,4 +1,4 @@
-"""The listed rows with their own cells, for the report's buttons that download and copy them."""
+"""The suspect cells, and the listed rows with their own cells, for the report's buttons that download and copy them."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from odga.encode.names import unique_names
 from odga.write.findings import Findings
 from odga.write.html import embedded_size
 from odga.write.plain_cells import defuse_formulas, encodable, flatten
+from odga.write.tables import csv_text
 
 _LEAST_CELL_BYTES = 4
 
@@ -37,6 +38,13 @@ def download_of(findings: Findings, budget: int) -> Download:
         if (size := embedded_size(texts)) <= budget:
             kept[name], budget = texts, budget - size
     return Download([kept[name] for name in columns if name in kept], len(columns) - len(kept))
+
+
+def cells_csv(cells: pl.DataFrame, budget: int) -> tuple[str, int]:
+    """As `--cells` writes them, and how many of its lines fit."""
+    while (size := embedded_size(text := csv_text(cells) if len(cells) else "")) > budget and len(cells):
+        cells = cells.head(min(len(cells) * budget // size, len(cells) - 1))
+    return text, len(cells)
 
 
 def _added_columns(findings: Findings) -> list[pl.Series]:

@@ -1,10 +1,12 @@
 """One row against similar ones, as the data that `templates/row_detail.js` shows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from odga.cells.plots import GroupPlot, Plottable
+from odga.findings.causes import Entry
 from odga.findings.clues import Diagnosis
+from odga.write.differences import contrasted
 from odga.write.html import embedded_size, shorten
 from odga.write.row_plots import drawing, place_between, strip_drawing
 
@@ -14,15 +16,15 @@ _TEXT_CHARACTERS = 1000
 _MOST_PLOTS = 2
 
 
-def row_detail(diagnosis: Diagnosis) -> dict[str, object]:
+def row_detail(diagnosis: Diagnosis, entries: Sequence[Entry]) -> dict[str, object]:
     """The diagnosis must have been made with `compare=True`."""
-    return {"reason": shorten(diagnosis.reason, REASON_CHARACTERS), **detail_within(diagnosis, math.inf)}
+    return {"reason": shorten(diagnosis.reason, REASON_CHARACTERS), **detail_within(diagnosis, entries, math.inf)}
 
 
-def detail_within(diagnosis: Diagnosis, budget: float) -> dict[str, list[object]]:
+def detail_within(diagnosis: Diagnosis, entries: Sequence[Entry], budget: float) -> dict[str, list[object]]:
     """All but the reason, less what does not fit into `budget` bytes."""
     detail: dict[str, list[object]] = {}
-    for part, item in _items(diagnosis):
+    for part, item in _items(diagnosis, entries):
         size = embedded_size(item) + (0 if part in detail else embedded_size({part: []}))
         if size <= budget:
             budget -= size
@@ -30,15 +32,12 @@ def detail_within(diagnosis: Diagnosis, budget: float) -> dict[str, list[object]
     return detail
 
 
-def shown_cell(text: str) -> str:
-    return shorten(text, _CELL_CHARACTERS) or "(blank)"
-
-
-def _items(diagnosis: Diagnosis) -> Iterator[tuple[str, object]]:
+def _items(diagnosis: Diagnosis, entries: Sequence[Entry]) -> Iterator[tuple[str, object]]:
     """The most telling first."""
-    for clue in diagnosis.suspect_clues:
-        if clue.suggestion is not None:
-            yield "suggestions", [*map(shown_cell, (clue.name, clue.value, clue.suggestion))]
+    for entry in entries:
+        if entry.value is not None and entry.suggestion is not None:
+            texts = contrasted(entry.value, entry.suggestion), contrasted(entry.suggestion, entry.value)
+            yield "suggestions", [shorten(entry.column or "", _CELL_CHARACTERS), *texts, entry.is_sure]
     if diagnosis.peers:
         yield "peers", shorten(diagnosis.peers, REASON_CHARACTERS)
     plots = [clue.evidence.plot() for clue in diagnosis.main_clues if isinstance(clue.evidence, Plottable)]
@@ -46,10 +45,10 @@ def _items(diagnosis: Diagnosis) -> Iterator[tuple[str, object]]:
     for picture in [*drawn, *(strip_drawing(strip, diagnosis.peers) for strip in diagnosis.strips)][:_MOST_PLOTS]:
         yield "plots", picture
     for column, text in diagnosis.texts:
-        yield "texts", [shown_cell(column), shorten(text, _TEXT_CHARACTERS)]
+        yield "texts", [shorten(column, _CELL_CHARACTERS), shorten(text, _TEXT_CHARACTERS)]
     for column, value, similar, numbers, share in diagnosis.comparisons:
-        texts = [shorten(text, _CELL_CHARACTERS) for text in (column, value, similar)]
-        yield "comparisons", [*texts, round(100 * share), numbers and _gauge(*numbers)]
+        cells = [shorten(text, _CELL_CHARACTERS) for text in (column, value, similar)]
+        yield "comparisons", [*cells, round(100 * share), numbers and _gauge(*numbers)]
 
 
 def _gauge(value: float, low: float, high: float) -> list[int]:

@@ -4,8 +4,9 @@ import json
 import math
 from collections.abc import Sequence
 
+from odga.findings.causes import MOST_EXAMPLES, Finding
 from odga.findings.clues import Clue
-from odga.write.findings import Duplicates, Findings, StrangeRow, headline
+from odga.write.findings import Findings, StrangeRow, headline
 from odga.write.plain_cells import encodable
 
 # Raised when a field is removed or changes its meaning, and not when one is added.
@@ -34,11 +35,13 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
         "flagged_share": findings.n_flagged / max(findings.n_rows, 1),
         "threshold": _finite(findings.threshold),
         "contamination": findings.contamination,
+        "findings": [_finding(found) for found in findings.causes],
         "top_rows": [_row(row) for row in findings.strangest[:top]],
         "groups": [{"pattern": pattern, "rows": size} for pattern, size in findings.groups],
         "suspect_cells": [
-            {"column": count.column, "kind": count.kind, "cells": count.n_cells, "repairable": count.n_sure}
-            for count in findings.cell_counts
+            {"column": found.column, "kind": found.kind, "cells": found.n_rows, "repairable": found.n_sure}
+            for found in findings.causes
+            if found.is_of_cells
         ],
         "duplicates": [_duplicates(found) for found in findings.duplicates],
         "shifts": [
@@ -50,6 +53,20 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
         "notes": [encodable(str(note)) for note in findings.notes],
     }
     return json.dumps(summary, indent=2, allow_nan=False) + "\n"
+
+
+def _finding(found: Finding) -> dict[str, object]:
+    changes = found.changes[:MOST_EXAMPLES]
+    return {
+        "finding": found.title,
+        "kind": found.kind,
+        "column": found.column,
+        "count": found.n_rows,
+        "sure": found.n_sure,
+        "confidence": found.confidence,
+        "rows": [entry.row for entry in found.examples],
+        "changes": [{"value": each.value, "suggestion": each.suggestion, "count": each.n_rows} for each in changes],
+    }
 
 
 def _row(row: StrangeRow) -> dict[str, object]:
@@ -77,9 +94,9 @@ def _cell(clue: Clue) -> dict[str, object]:
     }
 
 
-def _duplicates(found: Duplicates) -> dict[str, object]:
-    examples = [{"row": repeat.row, "line": repeat.line, "repeats": repeat.first_row} for repeat in found.examples]
-    return {"column": found.column, "rows": found.n_rows, "message": found.sentence, "examples": examples}
+def _duplicates(found: Finding) -> dict[str, object]:
+    examples = [{"row": repeat.row, "line": repeat.line, "repeats": repeat.repeats_row} for repeat in found.examples]
+    return {"column": found.column, "rows": found.n_rows, "message": f"{found.sentence}.", "examples": examples}
 
 
 def _finite(number: float) -> float:

@@ -1,10 +1,6 @@
 // Shows what view.py made, and sends each step to the server. The user's text goes in through textContent only.
-const byId = (id) => document.getElementById(id);
 const actions = [...document.querySelectorAll("[data-action]")];
 const withToken = (path) => `${path}${location.search}`;
-const thousands = (count) => count.toLocaleString("en");
-const counted = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
-const element = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 
 let state = null;
 // A key that is pressed before the next row is on the screen would judge it unseen.
@@ -13,7 +9,7 @@ let isBusy = false;
 function fillTable(table, { columns, blamed, rows }) {
   const line = (tag, cells) => {
     const row = document.createElement("tr");
-    row.append(...cells.map((cell, i) => element(tag, cell, blamed[i] ? "blamed" : "")));
+    row.append(...cells.map((cell, i) => element(tag, blamed[i] ? "blamed" : "", cell)));
     return row;
   };
   table.replaceChildren();
@@ -27,7 +23,7 @@ function showProgress({ judged, real, recent, waiting, elsewhere }) {
   byId("bar").value = judged / Math.max(judged + waiting, 1);
   byId("lately").hidden = !recent.length;
   byId("recent").textContent = `Real outliers: ${recent.filter(Boolean).length} of the last ${recent.length}`;
-  byId("marks").replaceChildren(...recent.map((isReal) => element("span", "", isReal ? "real" : "")));
+  byId("marks").replaceChildren(...recent.map((isReal) => element("span", isReal ? "real" : "")));
 }
 
 function showRow({ title, facts, isFlagged, detail, similar, groupSize, pattern, members }) {

@@ -1,5 +1,14 @@
 // Downloads and copies the rows that pass the filter. Their texts come ready, with formulas defused.
 if (byId("download")) enlivenDownloads(JSON.parse(byId("downloadable").textContent));
+byId("download-cells")?.addEventListener("click", ({ target }) => save(target, [JSON.parse(byId("cells-csv").textContent)]));
+
+function save(button, texts) {
+  const link = document.createElement("a");
+  // Without the mark at the start, Excel does not take the file for UTF-8.
+  link.href = URL.createObjectURL(new Blob(["\ufeff", ...texts], { type: "text/csv" }));
+  link.download = button.dataset.name;
+  link.click();
+}
 
 function enlivenDownloads(columns) {
   function chosenRows(separator) {
@@ -8,13 +17,7 @@ function enlivenDownloads(columns) {
     return places.map((place) => `${columns.map((column) => quoted(column[place])).join(separator)}\r\n`);
   }
 
-  byId("download").addEventListener("click", () => {
-    const link = document.createElement("a");
-    // Without the mark at the start, Excel does not take the file for UTF-8.
-    link.href = URL.createObjectURL(new Blob(["\ufeff", ...chosenRows(",")], { type: "text/csv" }));
-    link.download = `${byId("download").dataset.name.replace(/(\.\w{1,7})+$/, "")}-outliers.csv`;
-    link.click();
-  });
+  byId("download").addEventListener("click", ({ target }) => save(target, chosenRows(",")));
 
   // The older way to the clipboard, because a notebook's frame is refused the newer one.
   byId("copy").addEventListener("click", () => {

@@ -4,7 +4,10 @@ if (byId("rows")) enlivenTable(byId("rows"));
 
 function enlivenTable(table) {
   const [search, runnersUp, showAll] = ["search", "runners-up", "show-all"].map(byId);
-  const groupButtons = all("button[data-group]");
+  const groupButtons = all("button[data-cause]");
+  const columns = JSON.parse(byId("downloadable").textContent);
+  const details = JSON.parse(byId("details").textContent);
+  const findings = all("#findings .finding").map((finding) => [finding, searchable(textsIn(finding).join(" "))]);
   const collator = new Intl.Collator(undefined, { numeric: true });
   const dots = new Map(all("#map [data-open]").map((dot) => [dot.dataset.open, dot]));
   const rows = [...table.tBodies[0].rows].map((element) => ({
@@ -13,32 +16,57 @@ function enlivenTable(table) {
     row: Number(element.dataset.row),
     score: Number(element.dataset.score),
     reason: element.querySelector(".reason").textContent,
-    text: searchable(all("th > *, .reason > *", element).map((part) => part.textContent).join(" | ")),
+    causes: element.dataset.causes.split(" "),
+    text: searchable([...all("th > *, .reason > *", element).map((part) => part.textContent), ...cellsOf(element)].join(" | ")),
   }));
   let group = null;
   let limit = FIRST_ROWS;
+
+  // A row is also found by what only its detail and its download hold.
+  function cellsOf({ dataset: { place, open } }) {
+    const { suggestions = [], comparisons = [] } = details[open] ?? {};
+    const own = columns.filter(([name]) => !/^(outlier_|is_outlier|reason|row$|line$)/.test(name));
+    const suggested = suggestions.map(([, , pieces]) => pieces.map(([text]) => text).join(""));
+    return [...own.filter((column) => column[place]).map((column) => `${column[0]} ${column[place]}`), ...suggested, ...comparisons.map((line) => line[1])];
+  }
+
+  function textsIn(finding) {
+    return all("summary > *, td, th", finding).map((part) => part.textContent);
+  }
+
+  function findingLink(finding) {
+    const link = element("button", "link", finding.querySelector(".title").textContent);
+    link.addEventListener("click", () => {
+      for (let part = finding; part; part = part.parentElement.closest("details")) part.open = true;
+      finding.querySelector("summary").focus();
+    });
+    return link;
+  }
 
   function filter() {
     const query = search.value.trim();
     const isFound = matcherFor(query);
     let count = 0;
-    for (const { element, text } of rows) {
+    for (const { element, causes, text } of rows) {
       const matches =
-        (runnersUp.checked || query !== "" || element.classList.contains("flagged")) &&
-        (group === null || element.dataset.group === group.dataset.group) &&
+        (runnersUp.checked || query !== "" || group !== null || element.classList.contains("flagged")) &&
+        (group === null || causes.includes(group.dataset.cause)) &&
         isFound(text);
       count += matches;
       element.hidden = !matches;
       element.classList.toggle("later", matches && count > limit);
       dots.get(element.dataset.open)?.classList.toggle("faded", !matches);
     }
-    const among = group ? ` in the group “${group.querySelector("span").textContent}”` : "";
+    const among = group ? ` in the finding “${group.closest("details").querySelector(".title").textContent}”` : "";
     const which = `${counted(count, "listed row")}${among}${query ? ` with “${query}”` : ""}`;
-    const whole = group && !query && count < group.dataset.size ? ` The whole group has ${counted(Number(group.dataset.size), "row")}.` : "";
+    const whole = group && !query && count < group.dataset.size ? ` The whole finding has ${counted(Number(group.dataset.size), "row")}.` : "";
     byId("status").textContent = count ? `Showing ${Math.min(count, limit)} of ${which}.${whole}` : `No listed row${among} matches.`;
     byId("printed-status").textContent = `${which}.${whole}`;
     byId("download").textContent = `Download ${counted(count, "row")}`;
     byId("download").disabled = byId("copy").disabled = !count;
+    const holding = query ? findings.filter(([, text]) => isFound(text)) : [];
+    byId("also").replaceChildren("Findings that hold it: ", ...holding.map(([finding]) => findingLink(finding)));
+    byId("also").hidden = !holding.length;
     byId("clear").hidden = !group && !search.value;
     showAll.hidden = count <= limit;
   }
@@ -59,6 +87,7 @@ function enlivenTable(table) {
     group = button;
     for (const other of groupButtons) other.setAttribute("aria-pressed", other === group);
     filter();
+    if (group) byId("rows-title").scrollIntoView();
   }
 
   for (const button of all("[data-sort]", table)) button.addEventListener("click", () => sortBy(button));

@@ -1,13 +1,30 @@
 // Fills row_detail.html with what row_detail.py made. The user's text goes in through textContent only.
+const byId = (id) => document.getElementById(id);
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const thousands = (count) => count.toLocaleString("en");
+const counted = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+// The pieces that differences.py made. A cell with folded ones opens when it gets the focus.
+function cellOf(pieces, className = "") {
+  const parts = pieces.map(([text, style]) => (style === "fold" ? element("span", style, element("span", "", text)) : style ? element("mark", "", text) : text));
+  const cell = element("span", `cell ${className}`, ...parts);
+  if (cell.querySelector(".fold")) Object.assign(cell, { tabIndex: 0, title: "Click to see all of it" });
+  return cell;
+}
+
 function showRowDetail({ reason, peers = ["ordinary rows that resemble this one in its other columns"], suggestions = [], plots = [], texts = [], comparisons = [] }) {
-  const byId = (id) => document.getElementById(id);
   const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
   const fill = (elements, contents) => contents.forEach((content, i) => (elements[i].textContent = content));
 
-  function suggestion([column, value, suggested]) {
-    const item = copyOf("suggestion");
-    fill(item.children, [column, value, suggested, "a suggestion"]);
-    return item;
+  function suggestion([column, value, suggested, isSure]) {
+    const note = element("span", "note", isSure ? " a sure suggestion" : " a suggestion");
+    return element("li", "", element("b", "", column), ": ", cellOf(value), " → ", cellOf(suggested, "suggested"), note);
   }
 
   function plot([title, viewBox, paths, labels]) {
@@ -34,7 +51,7 @@ function showRowDetail({ reason, peers = ["ordinary rows that resemble this one 
 
   // Each in a box of its own, so that a line does not end at the hyphen of a date.
   function words(sentence) {
-    const boxed = (word) => Object.assign(document.createElement("span"), { className: "word", textContent: word });
+    const boxed = (word) => element("span", "word", word);
     return sentence.split(/( )/).map((part) => (part.includes("-") ? boxed(part) : part));
   }
 

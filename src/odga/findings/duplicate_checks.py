@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from odga.encode.encoder import Rows
 from odga.encode.series import as_text
 from odga.kernels.matrix import Array
 from odga.parsing.text import MISSING
-from odga.pipeline.batches import InputSurvey
 
 _SAMPLE_ROWS = 20_000
 _MARGIN = 3  # Repeats count from this many times as many as chance gives, and as many standard deviations more.
@@ -38,9 +38,11 @@ class Check(NamedTuple):
         return _key_hashes(frame[self.key])
 
 
-def checks_for(survey: InputSurvey, roles: Mapping[str, str]) -> list[Check]:
-    """Whole rows, unless chance would repeat them anyway; then each identifier that looks unique in the sample."""
-    frame, n = survey.sample.data, survey.n_rows
+def checks_for(frame: Rows, n: int, roles: Mapping[str, str]) -> list[Check]:
+    """Whole rows, unless chance would repeat them anyway; then each identifier that looks unique in `frame`.
+
+    That is a uniform sample of the `n` rows.
+    """
     if not isinstance(frame, pl.DataFrame):
         return []
     if frame.height > _SAMPLE_ROWS:

@@ -1,15 +1,16 @@
 """Rows that repeat an earlier row, or its key. Rows are compared by 64-bit hashes, which wait on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from odga.encode.encoder import Rows
+from odga.findings.duplicate_checks import checks_for
 from odga.kernels.matrix import Array
-from odga.pipeline.duplicate_checks import Check
-from odga.pipeline.spill import Buckets, Spill
+from odga.kernels.spill import Buckets, Spill
 
 BUCKET_ROWS = 2**20
 _HASHED = np.dtype([("hash", np.uint64), ("row", np.int64)])
@@ -44,14 +45,25 @@ class AllRepeats:
             within.append(Repeats(key, repeats["row"], repeats["first_row"]))
         return within
 
+    def twins(self, rows: Array) -> dict[int, str]:
+        """What to say of those rows that repeat another, or are repeated. A copy of the whole row goes first."""
+        said = {}
+        for key, buckets in reversed(self.found):
+            for bucket in reversed(range(buckets.n_buckets)):
+                repeats = np.sort(buckets[bucket], order="row")[::-1]
+                for own, other in (("first_row", "row"), ("row", "first_row")):
+                    for row, twin in repeats[np.isin(repeats[own], rows)][[own, other]].tolist():
+                        said[row] = f"duplicate of row {twin:,}" if key is None else f"same {key} as row {twin:,}"
+        return said
+
 
 class RepeatFinder:
     """Takes the hashes of each batch in input order. Equal hashes meet in one bucket, which fits in memory."""
 
-    def __init__(self, checks: Sequence[Check], n_rows: int, spill: Spill) -> None:
-        self.checks = checks
+    def __init__(self, sample: Rows, n_rows: int, roles: Mapping[str, str], spill: Spill) -> None:
+        self.checks = checks_for(sample, n_rows, roles)
         self._spill, self._n_buckets = spill, n_rows // BUCKET_ROWS + 1
-        self._hashed = [Buckets(spill, self._n_buckets, _HASHED) for _ in checks]
+        self._hashed = [Buckets(spill, self._n_buckets, _HASHED) for _ in self.checks]
 
     def add(self, start: int, hashes_by_check: Sequence[Array]) -> None:
         for hashed, hashes in zip(self._hashed, hashes_by_check, strict=True):
@@ -70,6 +82,16 @@ class RepeatFinder:
                 found.append((check.key, repeats))
                 n_copies = count if check.key is None else n_copies
         return AllRepeats(tuple(found))
+
+
+def repeats_in(rows: Rows, roles: Mapping[str, str]) -> list[Repeats]:
+    """Of a table in memory."""
+    if not isinstance(rows, pl.DataFrame) or not len(rows):
+        return []
+    with Spill() as spill:
+        finder = RepeatFinder(rows, len(rows), roles, spill)
+        finder.add(0, [check.hashes(rows) for check in finder.checks])
+        return finder.repeats()[0 : len(rows)]
 
 
 def _repeats_among(hashed: Array) -> Array:
