@@ -13,8 +13,8 @@ from odga.write.html import embedded_size, render, stem_of
 from odga.write.report_download import Download, cells_csv, download_of
 from odga.write.row_detail import REASON_CHARACTERS, detail_within
 
-_MOST_BYTES = 4_900_000
-_MOST_FINDINGS, _MOST_CHANGES, _CHANGES_BYTES = 60, 50, 300_000
+_MOST_BYTES, _CELLS_BYTES, _CHANGES_BYTES = 4_900_000, 600_000, 300_000
+_MOST_FINDINGS, _MOST_CHANGES = 60, 50
 
 
 def report_html(findings: Findings) -> str:
@@ -43,10 +43,13 @@ def report_html(findings: Findings) -> str:
         contrasted=contrasted,
         reason_characters=REASON_CHARACTERS,
     )
-    room = (_MOST_BYTES - len(page(details={}, download=Download([], 0), cells=("", 0)).encode())) // 4
-    download = download_of(findings, room) if rows else Download([], 0)
-    details = {row.rank: detail_within(row.diagnosis, row.entries, 2 * room / len(rows)) for row in rows}
-    return page(details=details, download=download, cells=cells_csv(findings.cells, room))
+    room = _MOST_BYTES - len(page(details={}, download=Download([], 0), cells=("", 0)).encode())
+    cells = cells_csv(findings.cells, min(room // 2, _CELLS_BYTES))
+    room -= embedded_size(cells)
+    download = download_of(findings, room // 3) if rows else Download([], 0)
+    room -= embedded_size(download)
+    details = {row.rank: detail_within(row.diagnosis, row.entries, room / len(rows)) for row in rows}
+    return page(details=details, download=download, cells=cells)
 
 
 def _changes_within(found: Finding, budget: int) -> Sequence[Change]:
