@@ -12,8 +12,8 @@ from odga.detectors.threshold import automatic_threshold, share_threshold
 
 def blobs(rng, rows, columns):
     centres = np.random.default_rng(columns).uniform(-10, 10, (3, columns))
-    home = rng.choice(3, rows, p=[0.6, 0.25, 0.15])
-    return centres[home] + rng.normal(size=(rows, columns))
+    home = rng.choice(3, rows, p=[0.7, 0.25, 0.05])
+    return centres[home] + rng.normal(size=(rows, columns)) * np.array([0.5, 1, 2.5])[home, None]
 
 
 def scattered_counts(rng, rows):
@@ -27,7 +27,7 @@ CLEAN = {
     "gaussian, 10 columns": (lambda rng, n: rng.normal(size=(n, 10)), 0.005),
     "uniform": (lambda rng, n: rng.random((n, 3)), 0.005),
     "blobs, 2 columns": (lambda rng, n: blobs(rng, n, 2), 0.005),
-    "blobs, 10 columns": (lambda rng, n: blobs(rng, n, 10), 0.01),
+    "blobs, 10 columns": (lambda rng, n: blobs(rng, n, 10), 0.005),
     "word counts": (lambda rng, n: word_counts(n, seed=rng.integers(1000)), 0.005),
     "scattered counts": (scattered_counts, 0.005),
     "log-normal": (lambda rng, n: rng.lognormal(size=(n, 5)), 0.01),
@@ -229,3 +229,22 @@ def test_cells_beyond_a_gap_rank_high_however_long_the_tail():
 def test_an_unreadable_cell_is_flagged_however_often_it_occurs(n_errors):
     cells = [f"{weight:.1f}" for weight in 50 + 8 * gaussian(2000, 1)[:, 0]]
     assert flagged(pl.DataFrame({"weight": ["ERROR"] * n_errors + cells})).tolist() == list(range(n_errors))
+
+
+def test_a_second_notation_that_is_common_floods_no_table():
+    rng = np.random.default_rng(0)
+    codes = [f"{code}{'b' * (place % 12 == 0)}" for place, code in enumerate(rng.integers(10, 400, 1000))]
+    table = pl.DataFrame({"sample": codes, "weight": rng.normal(size=1000)})
+    assert len(flagged(table, AutoODGA(views="neighbours").fit(table))) <= 5
+
+
+def test_a_far_population_is_judged_on_its_own():
+    X = blobs(np.random.default_rng(0), 2000, 10)
+    X[0] = np.random.default_rng(10).uniform(-10, 10, (3, 10))[2] + np.eye(10)[0] * 25
+    assert flagged(X).tolist() == [0]
+
+
+def test_rows_with_one_fault_are_no_population_among_several():
+    X = blobs(np.random.default_rng(0), 2000, 10)
+    X[:100, 2] += 100
+    assert set(range(100)) <= set(flagged(X))

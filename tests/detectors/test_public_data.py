@@ -24,7 +24,7 @@ def test_the_patient_aged_455(patients, seed):
 
 def test_two_seeds_share_their_top_rows(patients):
     first, second = (np.argsort(AutoODGA(random_state=s).fit(patients).score_samples(patients))[:20] for s in (0, 1))
-    assert len(np.intersect1d(first, second)) >= 15
+    assert len(np.intersect1d(first, second)) >= 18
 
 
 def test_lymphography(public_data):

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from odga.encode.layout import Layout
+from odga.encode.mixed_columns import with_mixed_columns
 from odga.encode.points import Attributes
 from odga.encode.sampling import FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, covering_rows, drawn_rows, lots_of
 from odga.encode.schema import Schema
@@ -79,6 +80,8 @@ class Encoder:
         space = Space.fit(sample, layout)
         if isinstance(whole, TableCells | np.ndarray) and len(whole) > sample.shape[0]:
             space = with_thin_columns(space, sample, layout, partial(_cells_of, whole))
+        if table is not None:
+            space = with_mixed_columns(space, table)
         return cls(schema, n_columns, names, space), sample, table
 
     @property

@@ -14,6 +14,8 @@ _EARLIEST_END, _LATEST_END = 2.0, 4.5
 _SOONER = 1.2  # normal scores shorten the tails, so a gap counts sooner than among plain distances
 _FEWEST_UNLIKELY = 4
 _MISSED = 4  # the tests are strict, so there are about this many times as many outliers as they find
+# No real table follows the tests' model, so beyond this share of its rows their count is not multiplied.
+_MOST_BLENDING_SHARE = 0.025
 _MINORITY_ROWS, _MINORITY_SHARE = (3, 12), 0.03  # fewer rows may be errors
 _ORDINARY_SHARE = 0.8  # of a minority
 _MINORITY_REACH = 3  # times its median. Outliers differ from the median too, and may be a large part of a minority.
@@ -28,20 +30,24 @@ class Calibration:
     end: float  # on that scale
 
     @classmethod
-    def fit(cls, combined: Array, n_unlikely: int, differs: Array | None) -> "Calibration":
+    def fit(cls, combined: Array, n_unlikely: int, differs: Array | None = None, n_extreme: int = 0) -> "Calibration":
         """Ordinary rows end at a gap, or sooner if tests have found `n_unlikely` rows.
 
-        If the rows are those of a table, `differs` says for each cell whether it differs from its column's median.
+        If the rows are those of a table, `differs` says for each cell whether it differs from its column's median,
+        and `n_extreme` of them are flagged for one cell.
         """
         scale = LinearScale.fit(combined, 1 if differs is None else _LEAST_STEP)
         steps = scale(combined)
         end = min(automatic_threshold(steps * _SOONER) / _SOONER, _LATEST_END)
         # Plain errors pass the tests too, and must not take ordinary rows along.
         do_blend_in = n_unlikely >= max(_FEWEST_UNLIKELY, 2 * int(np.sum(steps > end)))
+        count = _MISSED * n_unlikely
         if differs is not None:
             end = max(end, _end_of_minorities(steps, differs))
+            most = max(int(_MOST_BLENDING_SHARE * len(steps)), n_unlikely) - n_extreme
+            count = min(count, max(most, 2 * _FEWEST_UNLIKELY))
         if do_blend_in:
-            end = float(np.clip(np.sort(steps)[-_MISSED * n_unlikely - 1 :][:2].mean(), _EARLIEST_END, end))
+            end = float(np.clip(np.sort(steps)[-count - 1 :][:2].mean(), _EARLIEST_END, end))
         return cls(scale, end)
 
     def __call__(self, combined: Array) -> Array:

@@ -14,6 +14,7 @@ from odga.detectors.auto.count import count_discoveries, count_in_table
 from odga.detectors.auto.extremes import Extremes
 from odga.detectors.auto.interpolation import Interpolation
 from odga.detectors.auto.neighbours import Neighbours
+from odga.detectors.auto.populations import far_populations
 from odga.detectors.auto.rarity import Rarity
 from odga.detectors.auto.scorer import AutoScorer, CombinedViews, PointView
 from odga.detectors.auto.words import WordAngles, WordExtremes
@@ -98,37 +99,41 @@ def _selected(rows: Points, selection: float) -> Array:
 
 
 def _learn(sample: Sample, rng: np.random.Generator, selection: float, wanted: str) -> AutoScorer:
-    views = _learn_cells(sample, rng, selection, wanted) if sample.points.cells.shape[1] else ()
+    cells = _learn_cells(sample, rng, selection, wanted) if sample.points.cells.shape[1] else AutoScorer(())
     if sample.points.words is None:
-        return AutoScorer(views)
+        return cells
     fitted = _fit_word_views(sample.points, selection, rng)
     weights = _only(wanted, fitted.combiner)
     combined = weights(fitted.surprises)
     # Beside other columns, a text is mostly names and remarks, and rare words are no sign of other topics.
-    n_unlikely = 0 if views else count_discoveries(combined - np.median(combined))
-    calibration = Calibration.fit(combined, n_unlikely, None)
-    return AutoScorer((*views, CombinedViews(fitted.views, weights, calibration)))
+    n_unlikely = 0 if cells.views else count_discoveries(combined - np.median(combined))
+    calibration = Calibration.fit(combined, n_unlikely)
+    return replace(cells, views=(*cells.views, CombinedViews(fitted.views, weights, calibration)))
 
 
-def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wanted: str) -> tuple[PointView, ...]:
+def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wanted: str) -> AutoScorer:
     points = sample.points
     fitted, extremes = fit_cell_views(points, selection, rng), Extremes.fit(points)
     weights = _only(wanted, fitted.combiner)
     combined = weights(fitted.surprises)
+    alone = extremes.surprise(points)
     if fitted.rank_scores is None or fitted.clusters is None:
-        calibration = Calibration.fit(combined, count_discoveries(combined - np.median(combined)), None)
+        calibration = Calibration.fit(combined, count_discoveries(combined - np.median(combined)))
     else:
-        is_extreme = extremes.surprise(points) > FENCE
+        is_extreme = alone > FENCE
         has_rare_cell = (points.largest_surprise() > 0) & ~is_extreme
         differs = np.column_stack([fitted.rank_scores != 0, has_rare_cell])
         n_unlikely = count_in_table(points.cells, fitted.rank_scores, fitted.clusters, is_extreme)
-        calibration = Calibration.fit(combined, n_unlikely, differs)
+        calibration = Calibration.fit(combined, n_unlikely, differs, int(is_extreme.sum()))
     left_out = None
     # In a long table the sampled rows are few, and each has little sway, so looking them up is not worth its time.
     if fitted.rank_scores is None or len(points) > _NOTABLE_SHARE * sample.n_rows:
         marked = points.marked_cells(with_surprises=True)
         left_out = RowLookup.of(marked, combined, random_probes(marked.shape[1], rng))
-    return CombinedViews(fitted.views, weights, calibration, fitted.normal_scores, left_out), extremes
+    measured = ~sample.attributes.is_indicator[: points.cells.shape[1]]
+    populations = far_populations(points, np.maximum(calibration(combined), alone), measured)
+    views = CombinedViews(fitted.views, weights, calibration, fitted.normal_scores, left_out), extremes
+    return AutoScorer(views, populations)
 
 
 def _only(wanted: str, both: Combiner) -> Combiner:

@@ -8,6 +8,7 @@ import numpy as np
 from odga.detectors.auto.calibration import Calibration
 from odga.detectors.auto.combiner import Combiner
 from odga.detectors.auto.extremes import Extremes
+from odga.detectors.auto.populations import Population
 from odga.detectors.auto.view import View
 from odga.encode.normal_scores import NormalScores
 from odga.encode.points import Points
@@ -64,19 +65,28 @@ class AutoScorer:
     """Cells and words are scored apart, so that a long text cannot drown the other columns."""
 
     views: tuple[PointView, ...]
+    populations: tuple[Population, ...] = ()
 
     def score(self, points: Points) -> Array:
-        return np.asarray(np.max([view.surprise(points) for view in self.views], axis=0))
+        return np.asarray(self._surprises(points).max(axis=0))
 
     def blame(self, points: Points) -> Blame:
         """From the view that gave the score. But a cell beyond the fence on its own is the plainer reason."""
-        surprises = np.array([view.surprise(points) for view in self.views])
+        surprises = self._surprises(points)
         alone = np.array([[isinstance(view, Extremes)] for view in self.views]) & (surprises > FENCE)
         return _blame_by(self.views, np.where(alone, np.inf, surprises).argmax(axis=0), points)
 
     def measures(self, points: Points) -> Array:
         """The views' surprises before they are combined: measures by rows."""
         return np.vstack([view.measures(points) for view in self.views if isinstance(view, CombinedViews)])
+
+    def _surprises(self, points: Points) -> Array:
+        """Views by rows. A row's cells are no stranger than they are within a small population of its own."""
+        surprises = np.array([view.surprise(points) for view in self.views])
+        of_cells = surprises[: -1 if points.words else None]
+        for population in self.populations:
+            np.minimum(of_cells, population.surprise(points), out=of_cells)
+        return surprises
 
 
 def _blame_by(views: Sequence[PointView], chosen: Array, points: Points) -> Blame:
