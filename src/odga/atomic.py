@@ -72,7 +72,7 @@ def draft_folder(target: str | Path) -> Iterator[Path]:
     A run holds a lock in its folder, which the system releases however the run ends.
     """
     target = _resolve(Path(target))
-    prefix = f".odga-{hashlib.sha256(os.fsencode(os.path.normcase(target.name))).hexdigest()[:8]}-"
+    prefix = _prefix(target)
     for other in list(target.parent.glob(f"{prefix}*")):
         if _is_abandoned(other / "lock"):
             shutil.rmtree(other, ignore_errors=True)
@@ -87,6 +87,20 @@ def draft_folder(target: str | Path) -> Iterator[Path]:
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def claimed(path: str | Path, refusal: str) -> Iterator[None]:
+    """Only one process at a time is inside this block for one file."""
+    claim = Path(f"{_resolve(Path(path))}.claim")
+    with draft_folder(claim) as own:
+        if set(claim.parent.glob(f"{_prefix(claim)}*")) - {own}:
+            raise InputError(refusal)
+        yield
+
+
+def _prefix(target: Path) -> str:
+    return f".odga-{hashlib.sha256(os.fsencode(os.path.normcase(target.name))).hexdigest()[:8]}-"
 
 
 def is_stream(target: Path) -> bool:

@@ -1,6 +1,6 @@
 import http.client
 import json
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 from command import start
@@ -26,13 +26,17 @@ class Review:
         connection.close()
         return status, body
 
-    def state(self):
-        return json.loads(self.request("GET", "/state")[1])
+    def state(self, **place):
+        return json.loads(self.request("GET", "/state", f"{self.parts.query}&{urlencode(place)}")[1])
 
-    def act(self, action):
-        status, body = self.request("POST", f"/steps/{self.state()['step']}/{action}")
+    def act(self, action, **place):
+        query = f"{self.parts.query}&{urlencode(place)}"
+        status, body = self.request("POST", f"/steps/{self.state()['step']}/{action}", query)
         assert status == 200, body
         return json.loads(body)
+
+    def finding(self, words):
+        return next(at for at, found in enumerate(self.state()["findings"]) if words in found["title"])
 
     def kill(self):
         self.process.kill()

@@ -1,3 +1,4 @@
+import shutil
 import signal
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def test_a_killed_run_loses_nothing_and_the_next_goes_on(review):
 def test_only_its_own_page_is_served(review):
     served = review("orders.csv", "--ignore", "<b>id</b>")
     assert served.parts.hostname == "127.0.0.1"
-    for path in ("/", "/state", "/results.csv", "/model.odga"):
+    for path in ("/", "/state", "/results.csv", "/model.odga", "/corrected", "/cells.csv"):
         assert served.request("GET", path, "")[0] == served.request("GET", path, "token=%C3%A9")[0] == 403
     assert served.request("GET", "/state", Host=f"other.invalid:{served.parts.port}")[0] == 403
     for origin in ("null", "http://other.invalid", "http://127.0.0.1"):
@@ -45,7 +46,7 @@ def test_only_its_own_page_is_served(review):
     assert served.request("POST", "/steps/0/maybe")[0] == 404
     assert served.state()["judged"] == 0
     assert not Path("orders.csv.verdicts.csv").exists()
-    assert b"SECRET" not in served.request("GET", "/state")[1]
+    assert "SECRET" not in str([served.state(), served.state(finding=0)])
     served.act("fine")
     assert "SECRET" not in Path("orders.csv.verdicts.csv").read_text()
     assert "Cannot use port" in refusal("review", "orders.csv", "--port", served.parts.port)
@@ -62,9 +63,9 @@ def test_the_browsers_ticket_works_once():
 def test_a_verdict_that_cannot_be_written_is_not_taken(review):
     Path("kept").mkdir()
     served = review("orders.csv", "--verdicts", "kept/mine.csv")
-    Path("kept").rmdir()
+    shutil.rmtree("kept")
     status, message = served.request("POST", "/steps/0/fine")
-    assert (status, served.state()["judged"]) == (507, 0)
+    assert (status, served.state()["judged"]) == (422, 0)
     assert b"kept/mine.csv" in message
 
 
@@ -85,6 +86,61 @@ def test_a_sparse_matrix_larger_than_the_queue(review):
     first.kill()
     assert pl.read_csv("mine.csv").select("row", "outlier_rank").row(0) == (row, 1)
     assert review("words.npz", "--verdicts", "mine.csv").act("outlier")["recent"] == [False, True]
+
+
+def test_a_second_review_of_the_same_file_is_refused(review):
+    first = review("orders.csv")
+    assert "Another review is adding to orders.csv.verdicts.csv" in refusal("review", "orders.csv", "--no-browser")
+    Path("orders.csv.verdicts.csv").write_text("theirs")
+    assert first.request("POST", "/steps/0/fine")[0] == 422
+    assert Path("orders.csv.verdicts.csv").read_text() == "theirs"
+
+
+def test_the_verdicts_file_goes_on_after_a_german_excel_has_saved_it(review):
+    first, path = review("orders.csv"), Path("orders.csv.verdicts.csv")
+    judged = [number(first.state()), number(first.act("outlier"))]
+    first.act("fine")
+    first.kill()
+    sheet = pl.read_csv(path, try_parse_dates=True).with_columns(comment=pl.lit("geprüft"))
+    german = {"separator": ";", "decimal_comma": True, "date_format": "%d.%m.%Y", "datetime_format": "%d.%m.%Y %H:%M"}
+    path.write_bytes(sheet.write_csv(line_terminator="\r\n", **german).encode("cp1252"))
+    second = review("orders.csv")
+    judged.append(number(second.state()))
+    second.act("fine")
+    second.kill()
+    assert pl.read_csv(path)["comment"].to_list() == ["geprüft", "geprüft", None]
+    listed = (third := review("orders.csv")).state(finding=third.finding("Your verdicts"))["finding"]["rows"]["lines"]
+    assert {line["row"]: line["accepted"] for line in listed} == dict(zip(judged, (1, 0, 0), strict=True))
+
+
+def test_a_dismissed_kind_is_seen_whole_and_stays_dismissed_next_month(review, public_data):
+    ledger = pl.read_csv(public_data / "files" / "payments.csv.gz", infer_schema=False)
+    for month in ("01", "02"):
+        ledger.filter(pl.col("Date").str.starts_with(f"2010-{month}")).write_csv(f"{month}.csv")
+    run("detect", "01.csv", "--save", "model.odga")
+    served = review("01.csv", "--model", "model.odga")
+    at = served.finding("far above")
+    found = served.state()["findings"][at]
+    pages = [served.state(finding=at, rows_from=start)["finding"] for start in range(0, found["size"], 50)]
+    assert len({line["row"] for page in pages for line in page["rows"]["lines"]}) == found["size"] > 50
+    assert "of any VendorNum" in pages[0]["covers"]
+    served.act("reject", finding=at)
+    before, after = (
+        scored("score", "model.odga", "02.csv", *more) for more in ([], ["--verdicts", "01.csv.verdicts.csv"])
+    )
+    reasons = odga.load("model.odga").diagnose(before.filter("is_outlier")[:, :4])
+    is_such = pl.Series([diagnosis.pattern == found["title"] for diagnosis in reasons])
+    assert after.filter(before["is_outlier"]).filter(is_such)["is_outlier"].mean() < 0.05
+    is_credit = before["is_outlier"] & (before["Amount"].cast(pl.Float64) < 0)
+    assert after.filter(is_credit)["is_outlier"].mean() == 1
+
+
+def test_a_row_tells_of_its_duplicate(review):
+    table = pl.read_csv("orders.csv")
+    pl.concat([table, table[17]]).write_csv("orders.csv")
+    served = review("orders.csv")
+    assert served.state(row=17)["row"]["facts"][-1] == "duplicate of row 600"
+    assert served.state(row=600)["row"]["facts"][-1] == "duplicate of row 17"
 
 
 def test_refusals(review):

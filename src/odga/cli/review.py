@@ -44,13 +44,14 @@ def review(
     method: Method,
     reading: ReadOptions,
 ) -> None:
-    """Judge the strangest rows of FILE one by one, on a local page. The order learns from each verdict."""
+    """Clean FILE on a local page: accept or reject each finding, judge strange rows, and download the result."""
     import webbrowser
     from threading import Thread
 
     from odga.parsing import Spelling
     from odga.pipeline.job import Job
     from odga.review.access import Access
+    from odga.review.downloads import Downloads
     from odga.review.resuming import VerdictFiles
     from odga.review.server import Server, listen
     from odga.wording import counted
@@ -64,11 +65,15 @@ def review(
             job = Job(files, reading, progress=progress)
             spelling = Spelling(method.parameters["decimal"], method.parameters["date_order"])
             scored = stack.enter_context(job.loaded(model, spelling) if model else job.fitted(method))
-            queue, notes = verdict_files.resume(scored)
+            session, notes = stack.enter_context(verdict_files.resume(scored))
         access = Access(listener.getsockname()[1])
-        server, journal = Server(queue, scored, save, access), inert(str(queue.journal.path))
+        server, journal = Server(session, Downloads(scored, files), save, access), inert(str(session.journal.path))
         warnings = [f"Warning: {shift}" for shift in scored.shifts]
-        show(*map(inert, [*notes, *warnings]), f"Each verdict is added to {journal}. Ctrl-C stops.", stderr=True)
+        show(
+            *map(inert, [*notes, *warnings]),
+            f"What you decide is kept in {journal} and beside it. Ctrl-C stops.",
+            stderr=True,
+        )
         try:
             with suppress(KeyboardInterrupt):
                 click.echo(access.address)
@@ -77,8 +82,9 @@ def review(
                 server.run(listener)
         finally:
             server.save_model()
-    n_verdicts = counted(len(queue.state.model.verdicts or ()), "verdict")
-    show(f"Saved the model, with {n_verdicts}, as {inert(save)}." if save else f"Stopped at {n_verdicts}.", stderr=True)
+    n_verdicts = counted(len(session.state.model.verdicts or ()), "verdict")
+    stopped = f"Stopped at {n_verdicts} and {counted(len(session.state.decisions), 'decision')}."
+    show(f"Saved the model, with {n_verdicts}, as {inert(save)}." if save else stopped, stderr=True)
 
 
 def _refuse_fitting_options() -> None:

@@ -95,8 +95,9 @@ class Model:
         """A model that scores and explains as if the broken cells of these columns were ordinary."""
         return replace(self, set_aside=SetAside.of(shifts))
 
-    def reviewed(self, X: Any, is_outlier: Any) -> "Model":
-        return replace(self, verdicts=learn(self.verdicts, self.scored(X), is_outlier, self))
+    def reviewed(self, X: Any, is_outlier: Any, is_of_kind: Array | None = None) -> "Model":
+        """Where a dismissal `is_of_kind`, it holds for every key, and not only for the row's own."""
+        return replace(self, verdicts=learn(self.verdicts, self.scored(X), is_outlier, is_of_kind, self))
 
     def scores(self, X: Any, n_jobs: int | None) -> Array:
         return np.concatenate([np.empty(0), *(batch.scores() for batch in self._batches(X, n_jobs))])

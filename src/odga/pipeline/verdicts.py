@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from odga.detectors.model import Model
+from odga.encode.encoder import Rows
 from odga.encode.names import by_loose_name
 from odga.encode.series import as_text
 from odga.encode.table_cells import TableCells
@@ -25,8 +26,9 @@ from odga.verdicts import check_count
 from odga.wording import counted, excerpt
 from odga.write.plain_cells import without_defusing
 
-VERDICT = "verdict"
-_MEANINGS = dict.fromkeys(("outlier", "yes", "true", "1"), True) | dict.fromkeys(("fine", "no", "false", "0"), False)
+VERDICT, OUTLIER, FINE, KIND_IS_FINE = "verdict", "outlier", "fine", "all fine"
+_MEANINGS = dict.fromkeys((OUTLIER, "yes", "true", "1"), True)
+_MEANINGS |= dict.fromkeys((FINE, KIND_IS_FINE, "no", "false", "0"), False)
 _SCORE, _RANK, *_ = RESULT_COLUMNS
 _CHECKED_ROWS = 500
 
@@ -37,6 +39,7 @@ class VerdictSheet:
     column: str
     rows: Array  # those with a verdict
     is_outlier: Array
+    is_of_kind: Array  # whether a dismissal holds for every key
 
     def teach(self, model: Model, batches: Batches, survey: InputSurvey) -> tuple[Model, InputSurvey]:
         """Rows of a table need not be in the input: last month's verdicts hold for this month's file."""
@@ -62,16 +65,40 @@ class VerdictSheet:
         return model, survey.noting(f"Learnt from {counted(n_used, 'verdict')} in {self.table.name}: {kinds}.")
 
     @property
-    def _frame(self) -> pl.DataFrame:
+    def frame(self) -> pl.DataFrame:
         assert isinstance(self.table.data, pl.DataFrame)
         return self.table.data
 
+    def as_spelt_in(self, model: Model, batches: Batches, survey: InputSurvey) -> pl.DataFrame:
+        """The sheet as text. Numbers and dates that a spreadsheet has respelt can again stand beside the input's."""
+        text, schema = pl.DataFrame([as_text(column) for column in self.frame]), model.encoder.schema
+        if schema is None or not len(self.rows) or not isinstance(survey.sample.data, pl.DataFrame):
+            return text
+        sheet = _input_columns(self.frame.drop(self.column))
+        cells = TableCells(
+            find_rows(sheet, self.rows, self.table.decimal, schema, batches, survey.template).schema, sheet
+        )
+        for own, read in zip(schema.columns, cells.schema.columns, strict=True):
+            if (name := cells.series(own.name).name) not in text:
+                continue
+            if own.role == "number" and own.decimal != read.decimal:
+                text = text.with_columns(pl.col(name).str.replace_many([",", "."], [".", ","]))
+            elif own.role == "date" and own.date_order != read.date_order:
+                days = zip(cells.numbers(own.name).tolist(), text[name], strict=True)
+                text = text.with_columns(
+                    pl.Series(name, [own.show(day) if np.isfinite(day) else cell for day, cell in days])
+                )
+        return text
+
+    def _taught(self, model: Model, rows: Rows, places: Array) -> Model:
+        return model.reviewed(rows, self.is_outlier[places], self.is_of_kind[places])
+
     def _teach_by_value(self, model: Model, batches: Batches, survey: InputSurvey) -> tuple[Model, Array]:
         """Also gives which verdicts were used."""
-        sheet, schema = _input_columns(self._frame.drop(self.column)), model.encoder.schema
+        sheet, schema = _input_columns(self.frame.drop(self.column)), model.encoder.schema
         cells, is_used, others = sheet[self.rows], np.ones(len(self.rows), bool), np.arange(len(self.rows))
         if schema is None:
-            return model.reviewed(cells, self.is_outlier), is_used
+            return self._taught(model, cells, others), is_used
         # A spreadsheet rounds what it saves, and the user may have corrected the row: the input's cells are better.
         match = find_rows(sheet, self.rows, self.table.decimal, schema, batches, survey.template)
         found, rows = match.found, match.rows
@@ -85,9 +112,9 @@ class VerdictSheet:
             now = respelled.scores(cells[others], 1)
             is_used[others] = ~((then > model.threshold) & (now < np.minimum(then / 2, model.threshold)))
             others = others[is_used[others]]
-            model = replace(model, verdicts=respelled.reviewed(cells[others], self.is_outlier[others]).verdicts)
+            model = replace(model, verdicts=self._taught(respelled, cells[others], others).verdicts)
         order = np.argsort(found)  # Of two verdicts on one row, the later counts.
-        return model.reviewed(rows[order], self.is_outlier[found[order]]), is_used
+        return self._taught(model, rows[order], found[order]), is_used
 
     def _same_rank_and_score(self, places: Array, model: Model, batches: Batches, survey: InputSurvey) -> Candidates:
         """The output tells where each row stood, also in a table without identifiers."""
@@ -100,7 +127,7 @@ class VerdictSheet:
 
     def _results(self, name: str) -> Array:
         """Of the rows with a verdict. The user may have deleted the column."""
-        is_kept = name in by_loose_name(self._frame.columns)
+        is_kept = name in by_loose_name(self.frame.columns)
         return self._numbers(name)[self.rows] if is_kept else np.full(len(self.rows), np.nan)
 
     def _teach_by_number(self, model: Model, batches: Batches, survey: InputSurvey) -> Model:
@@ -119,12 +146,12 @@ class VerdictSheet:
                 f"{self.table.name} seems to be the output for another matrix: the rows that it flags are ordinary in "
                 f"{sample.name}. Give the verdicts with their own matrix and --save, then score this one."
             )
-        return model.reviewed(found[places[: len(self.rows)]], self.is_outlier)
+        return self._taught(model, found[places[: len(self.rows)]], np.arange(len(self.rows)))
 
     def _numbers(self, name: str) -> Array:
-        if (own := by_loose_name(self._frame.columns).get(name)) is None:
+        if (own := by_loose_name(self.frame.columns).get(name)) is None:
             raise InputError(f'{self.table.name} has no column "{name}", as the output for a matrix has.')
-        return parse_numbers(as_text(self._frame[own]).str.replace(",", "."), ".").to_numpy()
+        return parse_numbers(as_text(self.frame[own]).str.replace(",", "."), ".").to_numpy()
 
 
 def read_verdicts(path: str) -> VerdictSheet:
@@ -146,7 +173,9 @@ def read_verdicts(path: str) -> VerdictSheet:
         )
     with naming(table):
         check_count(len(rows))
-    return VerdictSheet(table, named[-1], rows, meanings.to_numpy())
+    return VerdictSheet(
+        table, named[-1], rows, meanings.to_numpy(), (level_keys(cells[rows]) == KIND_IS_FINE).to_numpy()
+    )
 
 
 def _place(table: Table, row: int) -> str:

@@ -6,13 +6,16 @@ import numpy as np
 import polars as pl
 
 from odga.detectors.model import Model
-from odga.findings.cells import cell_table
+from odga.encode.series import cell_texts
+from odga.findings.causes import NO_ENTRIES, STRANGE
 from odga.kernels.matrix import Array, stored_per_row
+from odga.pipeline.batches import no_progress
 from odga.pipeline.fitting import roles_in
-from odga.pipeline.judging import Judged
+from odga.pipeline.judging import Judged, Output, diagnoses_of, judge_all
 from odga.pipeline.passes import ScoredInput, rows_at, score_all
 from odga.pipeline.ranking import ranks_of
 from odga.pipeline.result_rows import result_rows
+from odga.pipeline.tables import take
 from odga.read import Table
 from odga.verdicts import Scored
 
@@ -28,46 +31,56 @@ class Candidates:
     rows: Array  # their numbers in the input
     chunks: list[Scored]
     results: pl.DataFrame  # their rows of an output, from before this review, without the ignored columns
-    patterns: Array  # of the rows that were flagged then, and None for the others
+    entries: pl.DataFrame  # of the findings in the whole input
     flagged_elsewhere: int
 
     @classmethod
-    def choose(cls, scored: ScoredInput, model: Model) -> "Candidates":
-        """`model` may hold more verdicts than the one that scored the input."""
+    def choose(cls, scored: ScoredInput, model: Model, decided: pl.Series) -> "Candidates":
+        """`model` may hold more verdicts than the one that scored the input. The `decided` rows stay in any case."""
         survey, sample = scored.survey, scored.survey.sample.data
         width = len(model.roles) if isinstance(sample, pl.DataFrame) else stored_per_row(sample)
         most = int(np.clip(_MOST_VALUES / max(width, 1), _FEWEST_ROWS, _MOST_ROWS))
         ranks, scores, rows = ranks_of(scored.scores), scored.scores, np.arange(survey.n_rows)
+        if model.verdicts is not scored.model.verdicts:
+            scores = score_all(model, scored.batches, survey)
         if survey.n_rows > most:
-            if model.verdicts is not scored.model.verdicts:
-                scores = score_all(model, scored.batches, survey)
-            strangest = np.argpartition(-scores, most // 2)[: most // 2]
-            rows = np.union1d(strangest, np.random.default_rng(0).choice(survey.n_rows, most // 2, replace=False))
-        table = rows_at(scored.batches, survey, rows)
+            drawn = np.random.default_rng(0).choice(survey.n_rows, most // 2, replace=False)
+            rows = np.union1d(np.flatnonzero(np.minimum(ranks, ranks_of(scores)) <= most // 2), drawn)
+        table, parts = rows_at(scored.batches, survey, rows), list[pl.DataFrame]()
+        judge_all(scored, ranks, [Output(_entries, parts.append)], no_progress)
 
         flagged = np.flatnonzero(scored.scores[rows] > model.threshold)
-        diagnoses = scored.model.diagnoses(table.data[flagged]) if len(flagged) else []
-        results = _results(
-            _without_ignored(table, model),
-            rows,
-            scored.scores[rows],
-            ranks[rows],
-            flagged,
-            [each.reason for each in diagnoses],
-        )
-        patterns = np.full(len(rows), None)
-        patterns[flagged] = [diagnosis.pattern if diagnosis.main_clues else None for diagnosis in diagnoses]
+        reasons = [diagnosis.reason for diagnosis in diagnoses_of(scored.model, take(table, flagged))]
+        results = _results(_without_ignored(table, model), rows, scored.scores[rows], ranks[rows], flagged, reasons)
         elsewhere = int(np.count_nonzero(np.delete(scores, rows) > model.threshold))
-        return cls(table, rows, list(model.scored(table.data)), results, patterns, elsewhere)
+        chosen = cls(table, rows, list(model.scored(table.data)), results, pl.concat(parts), elsewhere)
+        # What earlier verdicts on other rows have dismissed is no finding any more.
+        excused = np.flatnonzero((scored.scores > model.threshold) & (scores <= model.threshold))
+        excused = np.setdiff1d(excused, np.append(decided, chosen.verdicts(model)["row"]))
+        is_left = ~pl.col("row").is_in(excused) | (pl.col("kind") != STRANGE)
+        return replace(chosen, entries=chosen.entries.filter(is_left))
 
     def scores(self, model: Model) -> Array:
         verdicts = model.verdicts
         return np.concatenate([verdicts.adjusted(chunk, model) if verdicts else chunk.scores for chunk in self.chunks])
 
-    def have_verdicts(self, model: Model) -> Array:
-        if model.verdicts is None:
-            return np.zeros(len(self.rows), bool)
-        return np.concatenate([np.logical_or(*model.verdicts.judged.own_verdicts(chunk)) for chunk in self.chunks])
+    def verdicts(self, model: Model) -> pl.DataFrame:
+        """Each row that has one, and whether it `is_outlier`."""
+        confirmed, dismissed = np.zeros((2, len(self.rows)), bool)
+        if model.verdicts is not None:
+            confirmed, dismissed = np.hstack([model.verdicts.judged.own_verdicts(chunk) for chunk in self.chunks])
+        return pl.DataFrame({"row": self.rows, "is_outlier": confirmed}).filter(confirmed | dismissed)
+
+
+def _entries(batch: Judged) -> pl.DataFrame:
+    """The cell that a strange row is blamed for gets its value too, so that it can be typed over."""
+    entries, frame = batch.entries, batch.table.data
+    values, places = entries["value"].clone(), entries["row"].to_numpy() - batch.start
+    blamed = entries.with_row_index().filter(kind=STRANGE).group_by("column").agg("index")
+    for name, own in blamed.drop_nulls().iter_rows():
+        if isinstance(frame, pl.DataFrame) and name in frame:
+            values.scatter(own, cell_texts(frame[name], places[own]))
+    return entries.with_columns(values)
 
 
 def no_results(scored: ScoredInput) -> pl.DataFrame:
@@ -79,9 +92,7 @@ def no_results(scored: ScoredInput) -> pl.DataFrame:
 def _results(
     table: Table, rows: Array, scores: Array, ranks: Array, flagged: Array, reasons: list[str]
 ) -> pl.DataFrame:
-    results, _ = result_rows(
-        Judged(table, 0, scores, ranks, flagged, reasons, pl.DataFrame(), cell_table([], table.data[:0]), [])
-    )
+    results, _ = result_rows(Judged(table, 0, scores, ranks, flagged, reasons, NO_ENTRIES, NO_ENTRIES, []))
     return results if isinstance(table.data, pl.DataFrame) else results.with_columns(row=rows)
 
 

@@ -1,55 +1,61 @@
-"""The file to which a review adds each verdict. `--verdicts` reads it like any other output."""
+"""The files that keep a review: the verdicts on rows, which `--verdicts` reads, and the decisions on cells."""
 
-import os
+import io
 from pathlib import Path
 
 import polars as pl
 
+from odga.atomic import all_or_none, replacing
 from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.pipeline.verdicts import VERDICT
 from odga.write.tables import csv_text
 
+CELL = ["row", "column", "kind", "value"]  # so a decision lapses once its cell holds something else
+NO_DECISIONS = pl.DataFrame(
+    schema={"row": pl.Int64, **dict.fromkeys(CELL[1:], pl.String), "new": pl.String, "is_accepted": pl.Boolean}
+)
+
+
+def decisions_path(verdicts: str | Path) -> Path:
+    """Not a CSV file, since a spreadsheet would respell the values that go into the corrected file."""
+    return Path(verdicts).with_suffix(".cells.jsonl")
+
+
+def verdict_lines(results: pl.DataFrame, verdicts: list[str]) -> pl.DataFrame:
+    """Rows of an output with their verdicts, all as text."""
+    lines = results.with_columns(pl.Series(unique_names([*results.columns, VERDICT])[-1], verdicts, pl.String))
+    return pl.read_csv(io.StringIO(csv_text(lines)), infer_schema=False)
+
 
 class Journal:
-    def __init__(self, path: str, results: pl.DataFrame) -> None:
-        """`results` has the columns of an output."""
-        self.path, self._header = Path(path), _csv(results.clear(), True)
+    def __init__(self, path: str) -> None:
+        self.path, self.decisions_path = Path(path), decisions_path(path)
+        self._contents = {path: _content(path) for path in (self.path, self.decisions_path)}
 
-    @property
-    def can_grow(self) -> bool:
-        """False for a file of another format or with other columns."""
-        if not self.path.exists():
-            return True
-        with self.path.open("rb") as file:
-            return file.read(len(self._header)).rstrip() in (b"", self._header.rstrip())
+    def decisions(self) -> pl.DataFrame:
+        if not (content := self._contents[self.decisions_path]):
+            return NO_DECISIONS
+        try:
+            return pl.read_ndjson(content, schema=NO_DECISIONS.schema)
+        except pl.exceptions.PolarsError:
+            raise InputError(f"{self.decisions_path} is damaged. Delete it to decide on the cells anew.") from None
 
-    def append(self, results: pl.DataFrame, is_outlier: bool) -> range:
-        """Returns the bytes that the rows take, once they are on the disk."""
-        lines = _csv(results, is_outlier).removeprefix(self._header)
-        with self.path.open("a+b", buffering=0) as file:
-            start = file.seek(0, os.SEEK_END)
-            file.seek(max(start - 1, 0))
-            content = {b"": self._header, b"\n": b""}.get(file.read(1), b"\n") + lines
-            try:
-                if file.write(content) != len(content):
-                    raise InputError(f"Cannot write {self.path}: the disk is full.")
-                os.fsync(file.fileno())
-            except (OSError, InputError):
-                file.truncate(start)
-                raise
-        return range(start, start + len(content))
-
-    def take_back(self, appended: range) -> None:
-        with self.path.open("r+b") as file:
-            if file.seek(0, os.SEEK_END) != appended.stop:
-                raise InputError(f"Another program has changed {self.path}. Correct the verdict there.")
-            file.truncate(appended.start)
-            os.fsync(file.fileno())
-        if not appended.start:
-            self.path.unlink()
+    def keep(self, verdicts: pl.DataFrame, decisions: pl.DataFrame) -> None:
+        """Returns once both are on the disk. If that fails, the files are as they were."""
+        texts = csv_text(verdicts) if len(verdicts) else "", decisions.write_ndjson()
+        contents = {path: text.encode() for path, text in zip(self._contents, texts, strict=True)}
+        changed = [path for path, content in contents.items() if content != self._contents[path]]
+        with all_or_none():
+            for path in changed:
+                if _content(path) != self._contents[path]:
+                    raise InputError(f"Another program has changed {path}. Start the review again to go on from it.")
+                with replacing(path) as draft:
+                    draft.write_bytes(contents[path])
+        self._contents = contents
+        for path in (path for path in changed if not contents[path]):
+            path.unlink()
 
 
-def _csv(results: pl.DataFrame, is_outlier: bool) -> bytes:
-    verdicts = pl.lit("outlier" if is_outlier else "fine").alias(unique_names([*results.columns, VERDICT])[-1])
-    return csv_text(results.with_columns(verdicts)).encode()
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""

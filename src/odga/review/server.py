@@ -3,10 +3,11 @@
 import socket
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import uvicorn
 from starlette.applications import Starlette
 from starlette.background import BackgroundTask
@@ -15,16 +16,26 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainT
 from starlette.routing import Route
 
 from odga.errors import InputError
-from odga.pipeline.batches import no_progress
-from odga.pipeline.outputs import Outputs
-from odga.pipeline.passes import ScoredInput, peers_in, score_all
+from odga.pipeline.passes import peers_in
+from odga.pipeline.verdicts import FINE, OUTLIER
 from odga.review.access import HOST, Access
-from odga.review.queue import Queue
-from odga.review.view import view
+from odga.review.downloads import Downloads
+from odga.review.finding_view import (
+    MOST_FINDINGS,
+    Place,
+    as_a_whole,
+    finding_list,
+    finding_view,
+    listed_findings,
+    with_same_change,
+)
+from odga.review.row_view import row_view
+from odga.review.session import ACCEPTED, Session
 from odga.store.archive import write_model
 from odga.write.html import render
 
-_VERDICTS = {"outlier": True, "fine": False}
+_RECENT = 20
+_SURE = pl.col("is_sure") & ACCEPTED.is_null()
 
 
 def listen(port: int) -> socket.socket:
@@ -36,14 +47,15 @@ def listen(port: int) -> socket.socket:
 
 
 class Server:
-    def __init__(self, queue: Queue, scored: ScoredInput, save: str | None, access: Access) -> None:
-        self.queue, self.scored, self.save = queue, scored, save
-        self._lock, self._peers = threading.Lock(), peers_in(scored)
+    """A request's query says where the reader is: at a `Place` among the findings, at a `row`, or at the next row."""
+
+    def __init__(self, session: Session, downloads: Downloads, save: str | None, access: Access) -> None:
+        self.session, self.scored, self.save = session, downloads.scored, save
+        self._lock, self._peers, self._files = threading.Lock(), peers_in(self.scored), downloads.offered
         routes = [
             Route("/", self._page),
             Route("/state", self._state),
-            Route("/results.csv", self._results),
-            Route("/model.odga", self._model),
+            *(Route(f"/{address}", self._download) for address in self._files),
             Route("/save", self._save, methods=["POST"]),
             Route("/finish", self._finish, methods=["POST"]),
             Route("/steps/{step:int}/{action}", self._act, methods=["POST"]),
@@ -61,43 +73,87 @@ class Server:
 
     def save_model(self) -> None:
         if self.save:
-            write_model(self.save, self.queue.state.model)
+            write_model(self.save, self.session.state.model)
 
     def _page(self, request: Request) -> Response:
-        names = {"source": self.scored.survey.sample.name, "journal": str(self.queue.journal.path), "save": self.save}
-        return HTMLResponse(render("review.html", "odga.review", **names))
+        names = {"source": self.scored.survey.sample.name, "journal": self.session.journal, "save": self.save}
+        files = {address: name for address, (name, _) in self._files.items()}
+        return HTMLResponse(render("review.html", "odga.review", files=files, **names))
 
     def _state(self, request: Request) -> Response:
         with self._lock:
-            return self._view()
+            return self._view(_numbers(request))
 
     def _act(self, request: Request) -> Response:
-        queue, action = self.queue, request.path_params["action"]
+        session, action, at = self.session, request.path_params["action"], _numbers(request)
         with self._lock:
-            place = queue.current
-            if request.path_params["step"] != queue.step:  # It was meant for a row that another tab has dealt with.
-                return self._view(409)
+            if request.path_params["step"] != session.step:  # It was meant for what another tab has dealt with.
+                return self._view(at, 409)
             if action == "undo":
-                queue.undo()
-            elif place is not None and action == "skip":
-                queue.skip(place)
-            elif place is not None and action in _VERDICTS:
-                places = queue.group_of(place) if "group" in request.query_params else np.array([place])
-                queue.judge(places, _VERDICTS[action])
+                session.undo()
+            elif action == "accept-sure":
+                session.decide(session.state.entries.filter(_SURE), True)
+            elif action in ("accept", "reject") and at.get("finding", np.inf) < len(listed_findings(session)):
+                self._decide(at, action == "accept", request.query_params.get("typed"))
+            elif action in ("skip", OUTLIER, FINE) and (place := self._candidate(at.pop("row", None))) is not None:
+                session.skip(place) if action == "skip" else session.judge(place, action)
             else:
                 return PlainTextResponse("There is no such step.", 404)
-            return self._view()
+            return self._view(at)
 
-    def _view(self, status: int = 200) -> Response:
-        return JSONResponse(view(self.queue, self.scored, self._peers), status)
+    def _decide(self, at: Mapping[str, int], is_accepted: bool, typed: str | None) -> None:
+        """On the cell in `of_row`, on the change that the row `of_change` has, or on the whole finding."""
+        entries = self.session.state.entries.filter(title=listed_findings(self.session)[at["finding"]].title)
+        is_kind = "of_row" not in at and "of_change" not in at
+        if is_kind:
+            entries = as_a_whole(entries)
+        else:
+            entries = entries.filter(row=at["of_row"]) if "of_row" in at else with_same_change(entries, at["of_change"])
+        if typed is not None and (is_kind or entries["value"].has_nulls()):
+            raise InputError("Only a cell can be typed over.")
+        if typed is not None and (entries["value"] == typed).all():
+            is_accepted, typed = False, None
+        self.session.decide(entries, is_accepted, typed, is_kind)
 
-    def _results(self, request: Request) -> Response:
-        model = self.queue.state.model
-        scored = self.scored._replace(model=model, scores=score_all(model, self.scored.batches, self.scored.survey))
-        return _download("results.csv", lambda path: Outputs(output=path).write(scored, (), no_progress))
+    def _candidate(self, row: int | None) -> int | None:
+        if row is None:
+            return self.session.current
+        if row not in self.session.candidates.rows:
+            raise InputError(f"Row {row:,} is not among the rows that this review offers one by one.")
+        return int(np.searchsorted(self.session.candidates.rows, row))
 
-    def _model(self, request: Request) -> Response:
-        return _download("model.odga", lambda path: write_model(path, self.queue.state.model))
+    def _view(self, at: Mapping[str, int], status: int = 200) -> Response:
+        session, state, findings = self.session, self.session.state, finding_list(self.session)
+        is_outlier = state.model.verdicts.judged.is_outlier.tolist() if state.model.verdicts else []
+        entries = state.entries
+        view = {
+            "step": session.step,
+            "canUndo": bool(session.earlier),
+            "judged": len(is_outlier),
+            "real": sum(is_outlier),
+            "recent": is_outlier[-_RECENT:],
+            "waiting": int((state.scores[state.waiting] > state.model.threshold).sum()),
+            "elsewhere": session.candidates.flagged_elsewhere,
+            "findings": findings,
+            "unlisted": len(session.findings[MOST_FINDINGS:]),
+            "sure": len(entries.filter(_SURE)),
+            "changed": entries.filter(ACCEPTED)["new"].count(),
+            "finding": None,
+            "row": None,
+        }
+        if "finding" in at and findings:
+            place = Place(**{name: at[name] for name in Place._fields if name in at})
+            view["finding"] = finding_view(session, self.scored, place if place.finding < len(findings) else Place(0))
+        elif (candidate := self._candidate(at.get("row"))) is not None:
+            view["row"] = row_view(session, self.scored, self._peers, candidate)
+        return JSONResponse(view, status)
+
+    def _download(self, request: Request) -> Response:
+        name, write = self._files[request.url.path.removeprefix("/")]
+        folder = tempfile.TemporaryDirectory(prefix="odga-")
+        with self._lock:
+            write(path := str(Path(folder.name, name)), self.session.state)
+        return FileResponse(path, filename=name, background=BackgroundTask(folder.cleanup))
 
     def _save(self, request: Request) -> Response:
         self.save_model()
@@ -109,11 +165,8 @@ class Server:
         return Response(status_code=204)
 
 
-def _download(name: str, write: Callable[[str], object]) -> Response:
-    folder = tempfile.TemporaryDirectory(prefix="odga-")
-    path = Path(folder.name, name)
-    write(str(path))
-    return FileResponse(path, filename=name, background=BackgroundTask(folder.cleanup))
+def _numbers(request: Request) -> dict[str, int]:
+    return {name: int(text) for name, text in request.query_params.items() if text.isdecimal() and name != "typed"}
 
 
 def _explained(request: Request, error: Exception) -> Response:

@@ -43,7 +43,7 @@ class Excuse:
     far_out: float = 6.0
 
 
-def excuses_of(rows: Scored, model: Fitted) -> list[Excuse]:
+def excuses_of(rows: Scored, is_of_kind: Array, model: Fitted) -> list[Excuse]:
     """One for each of these dismissed rows."""
     blame, suspects, excuses = model.scorer.blame(rows.points), _suspects(rows, model), []
     for row, score in enumerate(model.scorer.score(rows.points) if suspects else rows.scores):
@@ -52,7 +52,7 @@ def excuses_of(rows: Scored, model: Fitted) -> list[Excuse]:
         cells, bag_share = _blamed(rows.points, blame, row) if of_point else ((), 0.0)
         rare_cells = tuple(row_entries(rows.points.surprises, row)[0].tolist())
         features = [place for place, *_ in cells], rare_cells if bag_share else ()
-        keys, numbers = _table_terms(rows, row, _columns_of(*features, model), suspects[row], model)
+        keys, numbers = _table_terms(rows, row, _columns_of(*features, model), suspects[row], is_of_kind[row], model)
         doubts = tuple((_fault(doubt), float(doubt.surprise)) for doubt in suspects[row])
         excuses.append(Excuse(cells, bag_share, rare_cells, keys, numbers, doubts))
     rests = model.scorer.score(_blanked(rows.points, excuses))
@@ -136,7 +136,7 @@ def _columns_of(places: Sequence[int], rare_cells: Sequence[int], model: Fitted)
 
 
 def _table_terms(
-    rows: Scored, row: int, columns: Sequence[str], suspects: Sequence[Suspect], model: Fitted
+    rows: Scored, row: int, columns: Sequence[str], suspects: Sequence[Suspect], is_of_kind: bool, model: Fitted
 ) -> tuple[dict[str, int], dict[str, tuple[float, float]]]:
     """What a row must have in common with this one, beyond its point."""
     table = rows.table
@@ -147,7 +147,7 @@ def _table_terms(
     keyed: list[str] = []
     numbers = {}
     for name in [*columns, *doubted]:
-        keyed += model.table_views.keys_of(name)
+        keyed += () if is_of_kind else model.table_views.keys_of(name)
         if name not in table.columns or table.columns[name].role not in ("number", "date"):
             keyed.append(name)
         elif name in doubted and np.isfinite(value := float(table.numbers(name)[row])):

@@ -33,8 +33,9 @@ class Judged:
     excuses: tuple[Excuse | None, ...]  # None for an outlier
 
     @classmethod
-    def of(cls, rows: Scored, is_outlier: Array, model: Fitted) -> "Judged":
-        excuses = iter(() if is_outlier.all() else excuses_of(rows.take(np.flatnonzero(~is_outlier)), model))
+    def of(cls, rows: Scored, is_outlier: Array, is_of_kind: Array, model: Fitted) -> "Judged":
+        fine = np.flatnonzero(~is_outlier)
+        excuses = iter(excuses_of(rows.take(fine), is_of_kind[fine], model) if len(fine) else ())
         hashes = np.column_stack([point_hashes(rows.points), row_hashes(rows)])
         suspects = [] if rows.table is None else model.table_views.blame(rows.table)
         by_table = [suspect.row for suspect in suspects if suspect.surprise > model.threshold]
@@ -125,14 +126,18 @@ class Verdicts:
         return self.judged.traits[~self.judged.is_outlier]
 
 
-def learn(earlier: Verdicts | None, chunks: Iterable[Scored], is_outlier: Any, model: Fitted) -> Verdicts | None:
+def learn(
+    earlier: Verdicts | None, chunks: Iterable[Scored], is_outlier: Any, is_of_kind: Array | None, model: Fitted
+) -> Verdicts | None:
     """The earlier verdicts, and one more for each row of the chunks."""
     given, parts, start = _checked(is_outlier), [earlier.judged] if earlier else [], 0
     check_count(len(given))
+    is_of_kind = np.zeros(len(given), bool) if is_of_kind is None else is_of_kind
     with serial_blas():
         for chunk in chunks:
             if len(chunk.scores) and start + len(chunk.scores) <= len(given):
-                parts.append(Judged.of(chunk, given[start : start + len(chunk.scores)], model))
+                own = slice(start, start + len(chunk.scores))
+                parts.append(Judged.of(chunk, given[own], is_of_kind[own], model))
             start += len(chunk.scores)
         if start != len(given):
             raise InputError(f"X has {start:,} rows, but is_outlier has {len(given):,} verdicts.")

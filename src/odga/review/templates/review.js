@@ -1,119 +1,143 @@
-// Shows what view.py made, and sends each step to the server. The user's text goes in through textContent only.
-const actions = [...document.querySelectorAll("[data-action]")];
-const withToken = (path) => `${path}${location.search}`;
-
+// Sends each step to the server, and shows its answer. The user's text goes in as text nodes only.
+const actions = all("[data-action]");
 let state = null;
-// A key that is pressed before the next row is on the screen would judge it unseen.
+// Where the reader is: {finding, …}, {row}, or {} for the next row. And where they were before each step.
+let place = { finding: 0 };
+const earlierPlaces = [];
+// A key that is pressed before the answer is on the screen would decide on something unseen.
 let isBusy = false;
 
-function fillTable(table, { columns, blamed, rows }) {
-  const line = (tag, cells) => {
-    const row = document.createElement("tr");
-    row.append(...cells.map((cell, i) => element(tag, blamed[i] ? "blamed" : "", cell)));
-    return row;
-  };
-  table.replaceChildren();
-  table.createTHead().append(line("th", columns));
-  table.createTBody().append(...rows.map((cells) => line("td", cells)));
-}
-
-function showProgress({ judged, real, recent, waiting, elsewhere }) {
-  const more = elsewhere ? `, and ${thousands(elsewhere)} more for a later run` : "";
-  byId("progress").textContent = `${counted(judged, "verdict")}, ${thousands(real)} real · ${counted(waiting, "flagged row")} left${more}`;
-  byId("bar").value = judged / Math.max(judged + waiting, 1);
-  byId("lately").hidden = !recent.length;
-  byId("recent").textContent = `Real outliers: ${recent.filter(Boolean).length} of the last ${recent.length}`;
-  byId("marks").replaceChildren(...recent.map((isReal) => element("span", isReal ? "real" : "")));
-}
-
-function showRow({ title, facts, isFlagged, detail, similar, groupSize, pattern, members }) {
-  byId("title").textContent = title;
-  byId("flag").textContent = isFlagged ? "flagged" : "not flagged";
-  byId("flag").classList.toggle("flagged", isFlagged);
-  byId("facts").textContent = facts.join(" · ");
-  showRowDetail(detail);
-  fillTable(byId("similar"), similar);
-  byId("group").hidden = groupSize < 2;
-  byId("pattern").textContent = `Its group of ${thousands(groupSize)}: ${pattern}`;
-  for (const size of document.querySelectorAll(".size")) size.textContent = thousands(groupSize);
-  fillTable(byId("members"), members);
-  byId("unlisted").textContent = groupSize > members.rows.length ? `The strangest ${members.rows.length} are listed.` : "";
+function addressOf(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value !== null);
+  return `${path}${location.search}&${new URLSearchParams(given)}`;
 }
 
 function show(next) {
+  const focused = all("#work button").indexOf(document.activeElement);
+  const isElsewhere = next.finding?.title !== state?.finding?.title || next.row?.number !== state?.row?.number;
   state = next;
-  showProgress(state);
-  showEnd(state.row ? "" : "Every row on offer has a verdict.");
-  if (state.row) showRow(state.row);
-  for (const button of actions) {
-    const isPossible = button.dataset.action === "undo" ? state.canUndo : state.row && !button.closest("[hidden]");
-    button.disabled = !isPossible;
-  }
-  scrollTo(0, 0);
-}
-
-function showEnd(message) {
-  byId("end").textContent = message;
-  byId("end").hidden = !message;
-  byId("row").hidden = Boolean(message);
+  const { finding, row, judged, real, waiting, elsewhere } = state;
+  const findings = state.findings.filter((found) => !found.isList);
+  const done = findings.filter((found) => !openIn(found)).length;
+  byId("progress").textContent = `${thousands(done)} of ${counted(findings.length, "finding")} decided · ${counted(judged, "verdict")} on rows, ${thousands(real)} real`;
+  byId("bar").value = done / Math.max(findings.length, 1);
+  byId("waiting").textContent = `${counted(waiting, "flagged row")} left${elsewhere ? `, and ${thousands(elsewhere)} more for a later run` : ""}`;
+  byId("to-rows").setAttribute("aria-current", !finding);
+  if (byId("changed")) byId("changed").textContent = counted(state.changed, "change");
+  byId("finding").hidden = byId("finding-keys").hidden = !finding;
+  byId("row").hidden = byId("row-keys").hidden = !row;
+  byId("end").hidden = Boolean(finding || row);
+  byId("undo").disabled = !state.canUndo;
+  showList(state);
+  if (finding) showFinding(finding);
+  if (row) showRow(row, state);
+  place = finding?.place ?? ("row" in place ? place : {});
+  if (isElsewhere) scrollTo(0, 0);
+  else all("#work button")[focused]?.focus({ preventScroll: true });
 }
 
 // `then` gets the server's answer, unless that is an error.
 async function ask(address, method, then) {
   if (isBusy) return;
   isBusy = true;
+  document.body.ariaBusy = true;
   let fault = "";
   try {
     const answer = await fetch(address, { method });
     if (answer.status === 409) {
       show(await answer.json());
-      fault = "That was not done, since another tab had moved on. This is the current row.";
+      fault = "That was not done, since another tab had moved on. This is how things stand.";
     } else if (answer.ok) await then(answer);
     else fault = `That was not done. ${await answer.text()}`;
   } catch {
-    fault = "odga does not answer. Your confirmed verdicts are safe: run the command again, and open its new address.";
+    fault = "odga does not answer. What it has confirmed is safe: run the command again, and open its new address.";
   }
   byId("fault").textContent = fault;
   byId("fault").hidden = !fault;
   if (fault) byId("status").textContent = "";
-  isBusy = false;
+  document.body.ariaBusy = isBusy = false;
 }
 
-function act({ action, group }) {
-  if (!state) return;
-  const isGroup = group !== undefined;
-  const subject = isGroup ? counted(state.row.groupSize, "row") : state.row?.title;
-  const done = { undo: "Undone.", skip: `${subject} skipped.` }[action] ?? `Saved. ${subject}: ${action}.`;
-  ask(withToken(`steps/${state.step}/${action}`) + (isGroup ? "&group" : ""), "POST", async (answer) => {
+async function fetchPlace(wanted) {
+  const answer = await fetch(addressOf("state", wanted));
+  place = wanted;
+  show(await answer.json());
+}
+
+function go(wanted) {
+  return ask(addressOf("state", wanted), "GET", async (answer) => {
+    place = wanted;
     show(await answer.json());
-    byId("status").textContent = done;
   });
 }
 
-for (const button of actions) {
-  // The second half of a double click would judge the next row.
-  button.addEventListener("click", (event) => event.detail < 2 && act(button.dataset));
+// The next finding with something open, after `index`.
+function nextOpen(index) {
+  const open = [...state.findings.keys()].filter((at) => openIn(state.findings[at]));
+  return open.find((at) => at > index) ?? open[0];
 }
 
+function step(action, target, done, movesOn = false) {
+  const before = place;
+  const at = action === "undo" ? (earlierPlaces.at(-1) ?? place) : place;
+  return ask(addressOf(`steps/${state.step}/${action}`, { ...at, ...target }), "POST", async (answer) => {
+    action === "undo" ? earlierPlaces.pop() : earlierPlaces.push(before);
+    place = "row" in target ? {} : at;
+    show(await answer.json());
+    const finding = nextOpen(action === "accept-sure" ? -1 : place.finding);
+    if (movesOn && finding !== undefined) await fetchPlace({ finding });
+    byId("status").textContent = movesOn && finding === undefined ? `${done} Every finding is decided.` : done;
+  });
+}
+
+function act(action) {
+  if (action === "next") return go({ finding: nextOpen(place.finding) ?? (place.finding + 1) % state.findings.length });
+  if (action === "undo") return step(action, {}, "Undone.");
+  if (action === "accept-sure") return step(action, {}, `Saved: ${counted(state.sure, "suggestion")} accepted.`, true);
+  if (state.finding) return step(action, {}, `Saved: ${state.finding.title}, ${action}ed.`, true);
+  const { number, title } = state.row;
+  return step(action, { row: number }, action === "skip" ? `${title} skipped.` : `Saved. ${title}: ${action}.`);
+}
+
+for (const key of actions) key.addEventListener("click", (event) => state && event.detail < 2 && act(key.dataset.action));
+byId("to-rows").addEventListener("click", () => go({}));
+
+// Space is for scrolling, and a held Enter would go on deciding.
+const isDeciding = (target) => target.matches("[data-action], .decider button");
+addEventListener("keyup", (event) => event.key === " " && isDeciding(event.target) && event.preventDefault());
 addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  // By Shift and not by case, so that Caps Lock does not judge a whole group.
+  if (event.key === " " && isDeciding(event.target)) event.target.blur();
+  if (event.key === "Enter" && event.repeat) event.preventDefault();
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("textarea")) return;
+  // By Shift and not by case, so that Caps Lock does not accept every sure suggestion.
   const key = event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
-  actions.find((button) => button.dataset.key === key)?.click();
+  actions.find((each) => each.dataset.key === key && !each.closest("[hidden]"))?.click();
 });
 
-for (const link of document.querySelectorAll("[data-file]")) link.href = withToken(link.dataset.file);
+for (const offer of all("[data-file]")) {
+  offer.addEventListener("click", () =>
+    ask(addressOf(offer.dataset.file), "GET", async (answer) => {
+      Object.assign(element("a", ""), { href: URL.createObjectURL(await answer.blob()), download: offer.dataset.name }).click();
+      byId("status").textContent = `Downloaded ${offer.dataset.name}.`;
+    }),
+  );
+}
+byId("more").addEventListener("click", ({ target }) => target.closest("button") && (byId("more").open = false));
 
 byId("save")?.addEventListener("click", () =>
-  ask(withToken("save"), "POST", () => (byId("status").textContent = byId("save").dataset.saved)),
+  ask(addressOf("save"), "POST", () => (byId("status").textContent = byId("save").dataset.saved)),
 );
 
 byId("finish").addEventListener("click", () =>
-  ask(withToken("finish"), "POST", () => {
-    showEnd(`Finished. ${byId("save")?.dataset.saved ?? ""} You can close this page.`);
-    byId("keys").hidden = byId("ways-out").hidden = true;
+  ask(addressOf("finish"), "POST", () => {
+    byId("finished").textContent = `Finished. ${byId("save")?.dataset.saved ?? ""} You can close this page.`;
+    byId("finished").hidden = false;
+    byId("desk").hidden = byId("ways-out").hidden = true;
     state = null;
   }),
 );
 
-ask(withToken("state"), "GET", async (answer) => show(await answer.json()));
+ask(addressOf("state"), "GET", async (answer) => {
+  state = await answer.json();
+  await fetchPlace({ finding: nextOpen(-1) ?? 0 });
+});

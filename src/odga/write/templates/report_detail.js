@@ -4,6 +4,7 @@ if (byId("detail")) enlivenDetail(byId("detail"), JSON.parse(byId("details").tex
 
 function enlivenDetail(dialog, details) {
   const neighbours = { previous: undefined, next: undefined };
+  const columns = JSON.parse(byId("downloadable").textContent);
   const dots = all("#map [data-open]").reverse();
 
   function open(rank) {
@@ -12,7 +13,7 @@ function enlivenDetail(dialog, details) {
     const place = all("th small", row).map((fact) => fact.textContent);
     byId("detail-title").textContent = text("button");
     byId("detail-facts").textContent = [...place, `rank ${rank}`, `score ${text(".score").replace(" ", ", ")}`].join(" · ");
-    showRowDetail({ ...details[rank], reason: text(".reason span") });
+    showRowDetail({ ...details[rank], reason: text(".reason span") }, new Map(columns.map((column) => [column[0], column[row.dataset.place]])));
 
     const matches = all("#rows tbody tr:not([hidden])");
     const index = matches.indexOf(row);

@@ -18,7 +18,7 @@ function cellOf(pieces, className = "") {
   return cell;
 }
 
-function showRowDetail({ reason, peers = ["ordinary rows that resemble this one in its other columns"], suggestions = [], plots = [], texts = [], comparisons = [] }) {
+function showRowDetail({ reason, peers = ["ordinary rows that resemble this one in its other columns"], suggestions = [], plots = [], texts = [], comparisons = [] }, wholeCells) {
   const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
   const fill = (elements, contents) => contents.forEach((content, i) => (elements[i].textContent = content));
 
@@ -59,7 +59,9 @@ function showRowDetail({ reason, peers = ["ordinary rows that resemble this one 
     const line = copyOf("comparison");
     const [range, drawing] = line.querySelectorAll("span");
     fill([line.cells[0], line.cells[3]], [column, blame ? `${blame}%` : ""]);
-    line.cells[1].append(...words(value));
+    const [whole, cut] = [wholeCells.get(column), value.length - 1];
+    const isCut = /…"?$/.test(value) && whole;
+    line.cells[1].append(...(isCut ? [cellOf([[whole.slice(0, cut), ""], [whole.slice(cut), "fold"]])] : words(value)));
     range.append(...words(similar));
     line.classList.toggle("blamed", blame >= 10);
     drawing.hidden = !gauge;

@@ -1,0 +1,81 @@
+"""The files that the page gives: the corrected input, its list of changes, the results and the model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from odga.cells.approval import BLANK, marked_changes
+from odga.cells.repair import YES
+from odga.encode.names import unique_names
+from odga.errors import InputError
+from odga.findings.causes import STRANGE
+from odga.pipeline.batches import no_progress
+from odga.pipeline.judging import Judged, Output, judge_all
+from odga.pipeline.passes import ScoredInput, score_all
+from odga.pipeline.ranking import ranks_of
+from odga.pipeline.repaired import check_repairable, write_repaired
+from odga.pipeline.result_rows import result_rows
+from odga.pipeline.verdicts import FINE, OUTLIER, VERDICT
+from odga.review.session import ACCEPTED, State
+from odga.store.archive import write_model
+from odga.write.html import stem_of
+from odga.write.tables import table_writer
+
+
+@dataclass(frozen=True)
+class Downloads:
+    scored: ScoredInput
+    inputs: Sequence[str]
+
+    @property
+    def offered(self) -> dict[str, tuple[str, Callable[[str, State], None]]]:
+        """By their addresses: the name to save each under, and what writes it."""
+        source, table = Path(self.inputs[0]), self.scored.survey.sample
+        stem = stem_of(source.name) if source.exists() else "table"
+        files: dict[str, tuple[str, Callable[[str, State], None]]] = {
+            "results.csv": (f"{stem}-results.csv", self._results),
+            "model.odga": (f"{stem}.odga", lambda path, state: write_model(path, state.model)),
+        }
+        if not isinstance(table.data, pl.DataFrame):
+            return files
+        try:
+            check_repairable(name := f"{stem}-corrected{source.name.removeprefix(stem)}", self.inputs, table)
+        except InputError:  # a format that odga only reads
+            name = f"{stem}-corrected.csv"
+        return files | {"corrected": (name, self._corrected), "cells.csv": (f"{stem}-cells.csv", _write_cells)}
+
+    def _corrected(self, path: str, state: State) -> None:
+        survey = self.scored.survey
+        assert isinstance(survey.sample.data, pl.DataFrame)
+        changes = marked_changes(_cells(state), survey.sample.data.columns, survey.n_rows, "the cells file")
+        write_repaired(path, self.inputs, self.scored.batches, survey, changes)
+
+    def _results(self, path: str, state: State) -> None:
+        scores = score_all(state.model, self.scored.batches, self.scored.survey)
+        words = {row: OUTLIER if is_outlier else FINE for row, is_outlier in state.outcomes.iter_rows()}
+
+        def with_verdicts(batch: Judged) -> pl.DataFrame:
+            rows, numbers = result_rows(batch)[0], pl.Series(batch.start + np.arange(len(batch.scores)))
+            verdicts = numbers.replace_strict(words, default=None, return_dtype=pl.String)
+            return rows.with_columns(verdicts.alias(unique_names([*rows.columns, VERDICT])[-1]))
+
+        with table_writer(path) as write:
+            scored = self.scored._replace(model=state.model, scores=scores)
+            judge_all(scored, ranks_of(scores), [Output(with_verdicts, write)], no_progress)
+
+
+def _cells(state: State) -> pl.DataFrame:
+    """As `--cells` lists them, with the typed values, and with `apply` set for exactly the accepted changes."""
+    has_new = pl.col("new").is_not_null()
+    apply = pl.when(ACCEPTED & has_new).then(pl.lit(YES)).when(~ACCEPTED).then(pl.lit("no"))
+    cells = state.entries.filter((pl.col("kind") != STRANGE) | has_new).sort("row", maintain_order=True)
+    suggestion = pl.col("new").replace("", BLANK).alias("suggestion")
+    return cells.select("row", "column", "value", suggestion, "kind", "confidence", apply=apply)
+
+
+def _write_cells(path: str, state: State) -> None:
+    with table_writer(path) as write:
+        write(_cells(state))
