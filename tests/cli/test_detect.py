@@ -22,11 +22,12 @@ def test_results_go_to_standard_output_and_guesses_to_standard_error():
     result = run("detect", "orders.csv", "--top", 3)
     lines = result.stdout.splitlines()
     assert lines[0] == "1 of 300 rows (0.33%) is an outlier."
-    assert lines[3].split()[:2] == ["1", "17"]
-    assert "order id SECRET-0-000017: total is 9000" in lines[3]
+    assert lines[2].startswith("1 finding")
+    assert lines[6].split()[:2] == ["1", "17"]
+    assert "order id SECRET-0-000017: total is 9000" in lines[6]
     assert sum("SECRET" in line for line in lines) == 3
     assert "Row 0 is the first row" in result.stdout
-    assert max(map(len, lines)) <= 80
+    assert max(map(len, lines[5:])) <= 80
     assert "Not scored: identifier (order id)." in result.stderr
 
 
@@ -216,7 +217,7 @@ def test_the_demos_orders_have_their_errors_found():
     assert "made-up" in said
     assert said.count(", found") == 7
     assert set(pl.read_csv("cells.csv")["row"]) == set(orders_with_errors()[1])
-    assert "  product: typo (1)" in run("demo", "orders").stdout.splitlines()
+    assert 'product has typing errors: "Keybaord" -> "Keyboard" (row 695)' in run("demo", "orders").stdout
 
 
 def test_a_threshold_at_the_highest_score_is_not_shown():

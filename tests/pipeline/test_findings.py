@@ -53,10 +53,9 @@ def test_the_terminal_the_json_the_report_and_python_give_the_same_findings(larg
         assert list(found.columns) == list(in_json[0])
         for name in ("finding", "count", "rows", "changes"):
             assert found[name].to_list() == [each[name] for each in in_json]
-    assert (in_json[0]["rows"], in_json[0]["changes"]) == (
-        [5, 1500, 3900],
-        [{"value": "-999.0", "suggestion": "", "count": 3}],
-    )
+    [unknown] = [each for each in in_json if each["kind"] == "code for unknown"]
+    assert unknown["rows"] == [5, 1500, 3900]
+    assert unknown["changes"] == [{"value": "-999.0", "suggestion": "", "count": 3}]
     assert said.index("3 cells: weight holds") < said.index("2 rows repeat") < said.index("Rank")
     assert [int(count) for count in re.findall(r"<summary><b>(\d+)", page)] == [each["count"] for each in in_json]
 
@@ -109,6 +108,16 @@ def test_cells_of_a_10x_folder_go_by_their_barcodes():
     Path("10x/features.tsv").write_text("".join(f"E{gene}\tGENE{gene}\tGene Expression\n" for gene in range(20)))
     assert "barcode AAAC7-1: GENE4 is 900" in run("detect", "10x").stdout
     assert scored("detect", "10x")["row", "barcode"].row(7) == (7, "AAAC7-1")
+
+
+def test_columns_of_a_matrix_market_file_have_its_own_numbers():
+    X = gaussian(300, 4)
+    X[7, 2] = 900
+    mmwrite("m.mtx", sp.coo_array(X))
+    assert "\n8 3 9" in Path("m.mtx").read_text()
+    assert "column 3 is 900" in run("detect", "m.mtx", "--save", "m.odga").stdout
+    assert "column 3 is 900" in run("score", "m.odga", "m.mtx").stdout
+    assert odga.load("m.odga").explain(X[7:8])["column"][0] == 2
 
 
 def test_a_query_runs_once_even_if_the_disk_is_short(large_input, monkeypatch):

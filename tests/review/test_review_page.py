@@ -46,9 +46,8 @@ class Reader:
 
 def test_a_dirty_file_is_cleaned_one_finding_at_a_time(browser, review):  # noqa: F811
     clean = orders(600).cast(pl.String).with_columns(city=pl.Series(["Hamburg", "Marseille", "Chicago"] * 200))
-    dirty, typo = clean, clean["city"][5][:-1] + "x"
-    same_city = (clean["city"] == clean["city"][5]).arg_true()[:4].to_list()
-    for row in same_city:
+    dirty, typos = clean, {1: "Marseile", 4: "Marseilel", 7: "Marsielle", 10: "Marseile"}
+    for row, typo in typos.items():
         dirty = with_cell(dirty, row, "city", typo)
     for row in (30, 31, 32):
         dirty = with_cell(dirty, row, "weight", "-999")
@@ -57,7 +56,7 @@ def test_a_dirty_file_is_cleaned_one_finding_at_a_time(browser, review):  # noqa
     reader = Reader(browser, served)
 
     reader.click("city", "#list")
-    expect(reader.page.locator("#changes tbody tr")).to_have_count(1)
+    expect(reader.page.locator("#changes tbody tr")).to_have_count(3)
     reader.click("Reject", "#members tbody tr:nth-child(2)")
     assert "accepted" in reader.press("a")
     reader.click("weight", "#list")
@@ -72,7 +71,7 @@ def test_a_dirty_file_is_cleaned_one_finding_at_a_time(browser, review):  # noqa
     reader.click("weight", "#list")
     reader.click("Accept", "#members tbody tr:nth-child(3)")
     wanted = with_cell(with_cell(dirty, 30, "weight", "1.25"), 32, "weight", None)
-    for row in (same_city[0], *same_city[2:]):
+    for row in (1, 7, 10):
         wanted = with_cell(wanted, row, "city", clean["city"][row])
     corrected = reader.download("Download the corrected file (5 changes)")
     assert corrected.name == "sales.2024.03-corrected.csv"

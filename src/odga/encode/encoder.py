@@ -42,6 +42,7 @@ class Encoder:
     n_columns: int
     names: tuple[str, ...] | None  # of a matrix's columns, if it has any
     space: Space
+    first_column: int = 0  # what the input file calls it, if it has no names
 
     @classmethod
     def fit(

@@ -82,7 +82,7 @@ class Describer:
         """The column's name or, in a matrix without names, its index."""
         if self.encoder.schema is not None:
             return self.column(feature).name
-        return self.encoder.names[feature] if self.encoder.names else int(feature)
+        return self.encoder.names[feature] if self.encoder.names else int(feature) + self.encoder.first_column
 
     def name(self, feature: int) -> str:
         return column_name(self.key(feature))

@@ -37,6 +37,7 @@ def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Prog
     with naming(table):
         model = fit_model(rows, method, table.decimal, scan, survey.covering)
     _check_decimal_marks(model, survey)
+    model = model.with_encoder(first_column=table.first_column)
     return model.with_encoder(names=table.feature_names) if table.feature_names else model
 
 
@@ -80,7 +81,7 @@ def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Mod
         model = model.with_encoder(n_columns=width)  # The added features count as never seen.
     elif width != encoder.n_columns:
         raise InputError(f"{table.name} has {width:,} columns, but the model was fitted on {encoder.n_columns:,}.")
-    return model, replace(survey, sample=table)
+    return model.with_encoder(first_column=table.first_column), replace(survey, sample=table)
 
 
 def shifts_in(model: Model, survey: InputSurvey) -> tuple[Shift, ...]:

@@ -12,6 +12,7 @@ import polars as pl
 from odga.atomic import all_or_none, explaining
 from odga.cells.approval import marked_changes
 from odga.cells.repair import applied
+from odga.detectors.model import Model
 from odga.pipeline.batches import Progress
 from odga.pipeline.findings import as_reported, gather_findings
 from odga.pipeline.gate import Gate
@@ -75,7 +76,7 @@ class Outputs:
     def write(self, scored: ScoredInput, inputs: Sequence[str], progress: Progress) -> Findings:
         with all_or_none():
             if self.save:
-                write_model(self.save, scored.model)
+                save_model(self.save, scored.model)
             with ExitStack() as stack:
                 opened = [stack.enter_context(output) for output in self._row_outputs(scored, inputs)]
                 findings = gather_findings(scored, self.top, bool(self.report), opened, progress)
@@ -99,6 +100,11 @@ class Outputs:
             yield _table(self.cells, scored, partial(_uncoloured, cell_rows), has_own_columns=False)
         if self.repaired:
             yield _repaired(self.repaired, scored, inputs)
+
+
+def save_model(path: str, model: Model) -> None:
+    """Without the input file's own numbers for its columns: in Python, they count from 0."""
+    write_model(path, model.with_encoder(first_column=0))
 
 
 RowsOf = Callable[[Judged], tuple[pl.DataFrame, pl.DataFrame | None]]  # the rows to write, and the cells to colour

@@ -26,7 +26,7 @@ _NO_NUMBER = re.compile(rb"(?<!\S)(?![-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)
 def read(source: Source, options: ReadOptions) -> Table:
     matrix = _read_matrix(source, options.encoding)
     if not (files := label_files(source.path)):
-        return Table(source.name, as_rows(matrix, source), decimal=".", has_header=False)
+        return Table(source.name, as_rows(matrix, source), decimal=".", has_header=False, first_column=1)
     barcodes, *features = labels = [_read_names(path) for path in files]
     counts = tuple(map(len, labels))
     # Cell Ranger has a column for each cell; some other programs have a row.

@@ -81,6 +81,7 @@ class Table:
     decimal : The decimal mark that the format or the separator suggests.
     has_header : Whether the column names come from the file.
     is_open_ended : Whether the format leaves the width open, so that columns of zeros may be added.
+    first_column : The number that the format gives to a matrix's first column.
     lines : For each row, the line of the file on which it starts, or its row in the sheet. They count from 1.
     is_ragged : For each row, whether it has too many or too few cells, so that they may be in the wrong columns.
     row_names : Each row's name, where a matrix has them, such as the barcodes of cells.
@@ -100,6 +101,7 @@ class Table:
     decimal: str | None = None
     has_header: bool = True
     is_open_ended: bool = False
+    first_column: int = 0
     lines: NDArray[np.int64] | None = None
     row_names: pl.Series | None = None
     dialect: Dialect | None = None

@@ -30,6 +30,7 @@ def transposed(table: Table) -> Table:
     return replace(
         turned,
         data=np.ascontiguousarray(rows) if isinstance(rows, np.ndarray) else rows,
+        first_column=table.first_column,
         side=table.side if has_labels else None,
         feature_names=None if table.row_names is None else tuple(column_names(list(table.row_names), table.n_rows)),
         row_names=None if table.feature_names is None else pl.Series("name", table.feature_names),

@@ -14,13 +14,13 @@ from odga.errors import InputError
 from odga.findings.causes import STRANGE
 from odga.pipeline.batches import no_progress
 from odga.pipeline.judging import Judged, Output, judge_all
+from odga.pipeline.outputs import save_model
 from odga.pipeline.passes import ScoredInput, score_all
 from odga.pipeline.ranking import ranks_of
 from odga.pipeline.repaired import check_repairable, write_repaired
 from odga.pipeline.result_rows import result_rows
 from odga.pipeline.verdicts import FINE, OUTLIER, VERDICT
 from odga.review.session import ACCEPTED, State
-from odga.store.archive import write_model
 from odga.write.html import stem_of
 from odga.write.tables import table_writer
 
@@ -37,7 +37,7 @@ class Downloads:
         stem = stem_of(source.name) if source.exists() else "table"
         files: dict[str, tuple[str, Callable[[str, State], None]]] = {
             "results.csv": (f"{stem}-results.csv", self._results),
-            "model.odga": (f"{stem}.odga", lambda path, state: write_model(path, state.model)),
+            "model.odga": (f"{stem}.odga", lambda path, state: save_model(path, state.model)),
         }
         if not isinstance(table.data, pl.DataFrame):
             return files

@@ -16,6 +16,7 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainT
 from starlette.routing import Route
 
 from odga.errors import InputError
+from odga.pipeline.outputs import save_model
 from odga.pipeline.passes import peers_in
 from odga.pipeline.verdicts import FINE, OUTLIER
 from odga.review.access import HOST, Access
@@ -31,7 +32,6 @@ from odga.review.finding_view import (
 )
 from odga.review.row_view import row_view
 from odga.review.session import ACCEPTED, Session
-from odga.store.archive import write_model
 from odga.write.html import render
 
 _RECENT = 20
@@ -73,7 +73,7 @@ class Server:
 
     def save_model(self) -> None:
         if self.save:
-            write_model(self.save, self.session.state.model)
+            save_model(self.save, self.session.state.model)
 
     def _page(self, request: Request) -> Response:
         names = {"source": self.scored.survey.sample.name, "journal": self.session.journal, "save": self.save}
