@@ -148,3 +148,16 @@ def test_a_file_that_changes_between_passes(rows, large_input, monkeypatch):
 
     monkeypatch.setattr(job, "fit_to", fit_and_change)
     assert "orders.csv changed while it was read" in refusal("detect", "orders.csv")
+
+
+def test_rules_hold_over_all_batches(large_input):
+    dirty = with_cell(with_cell(large_input, 3500, "order id", large_input[3, "order id"]), 3600, "currency", "GBP")
+    dirty.write_csv("orders.csv")
+    large_input[:3990].write_csv("known.csv")
+    Path("rules.toml").write_text(
+        "[columns.total]\nmax = 1000\n[[rules]]\ncolumn = 'currency'\nfollows = 'country'\n[[rules]]\n"
+        "unique = 'order id'\n[[rules]]\ncolumn = 'order id'\nfound_in = {file = 'known.csv'}"
+    )
+    run("detect", "orders.csv", "--rules", "rules.toml", "--cells", "cells.csv")
+    assert pl.read_csv("cells.csv").filter(kind="rule")["row"].to_list() == [3500, 3600, *range(3990, 4000), 3999]
+    assert "blank = false  # all 4,000 rows keep it" in run("rules", "orders.csv").stdout

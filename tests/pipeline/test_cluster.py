@@ -38,7 +38,8 @@ def client():
 
 def test_a_cluster_writes_what_one_process_does(client, large_input):
     large_input[:500].write_parquet("more.parquet")
-    arguments = ("detect", "orders.csv", "more.parquet", "--contamination", "1%", "--seed", 5)
+    arguments = ("detect", "orders.csv", "more.parquet", "--contamination", "1%", "--seed", 5, "--rules", "r.toml")
+    Path("r.toml").write_text("columns.weight.max = 30\nrules = [{unique = ['day', 'total']}, {check = 'total > 9'}]")
     outputs = "-o {0}.csv --save {0}.odga --cells {0}.tsv --repaired {0}.jsonl --json {0}.json"
     alone = run(*arguments, *outputs.format("alone").split())
     shared = run(*arguments, *outputs.format("shared").split(), "--scheduler", client.scheduler.address)

@@ -24,6 +24,7 @@ def findings():
             Finding("keys", "duplicate", "id", 5),
         ),
         shifts=(Shift("city", ShiftKind.BLANK, is_broken=True),),
+        n_cells=9,
     )
 
 
@@ -34,6 +35,7 @@ def strictly(text):
 def test_the_summary_says_what_was_found(findings):
     summary = strictly(summary_json(findings, 2, ["Too many."]))
     counts = {"rows": 200, "flagged": 1, "suspect_cells": 9, "repairable_cells": 4, "duplicate_rows": 2, "shifts": 1}
+    counts["set_aside"] = 0
     assert (summary["counts"], summary["passed"], summary["failures"]) == (counts, False, ["Too many."])
     first, second = summary["top_rows"]
     assert (first["row"], first["is_outlier"], second["is_outlier"]) == (199, True, False)

@@ -9,6 +9,7 @@ SUSPECT = 0.5  # From this confidence on, a cell is listed.
 class CellKind(StrEnum):
     """What is wrong with a cell. The values are shown to users."""
 
+    RULE = "rule"  # of the user's
     TYPO = "typo"
     PATTERN = "pattern"  # a code of another shape than its column's
     FORMAT = "format"  # a number or date that is written in another way

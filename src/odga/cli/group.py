@@ -16,6 +16,7 @@ _COMMANDS = {
     "detect": "Find the strange rows and wrong cells of a file, and say why.",
     "score": "Score new files with a saved model.",
     "apply": "Copy a file with the changes that you have approved.",
+    "rules": "Write down the rules that a table keeps, for you to edit.",
     "review": "Judge the strangest rows on a local page, which learns from you.",
     "compare": "Compare the methods on a file with known outliers.",
 }

@@ -59,6 +59,11 @@ def verdicts_option(command: Command) -> Command:
     return click.option("--verdicts", metavar="FILE", help=explanation)(command)
 
 
+def rules_option(command: Command) -> Command:
+    """Gives `rules`."""
+    return click.option("--rules", metavar="FILE", help="Your rules, as `odga rules` drafts them.")(command)
+
+
 def scheduler_option(command: Command) -> Command:
     """Gives `scheduler`."""
     return click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")(command)

@@ -13,13 +13,13 @@ def output_options(command: Command) -> Command:
     """Gives `outputs`, an `Outputs`. It takes in `save`, if the command has that option."""
 
     @wraps(command)
-    def gathered(fail_above: int | float | None, fail_on_shift: bool, **given: Any) -> None:
+    def gathered(fail_above: int | float | None, fail_on_shift: bool, fail_on_rules: bool, **given: Any) -> None:
         from odga.pipeline.gate import Gate
         from odga.pipeline.outputs import Outputs
 
         names = ("output", "cells", "repaired", "report", "json", "save", "top")
         fields = {name: given.pop(name) for name in names if name in given}
-        command(outputs=Outputs(**fields, gate=Gate(fail_above, fail_on_shift)), **given)
+        command(outputs=Outputs(**fields, gate=Gate(fail_above, fail_on_shift, fail_on_rules)), **given)
 
     return with_options(
         gathered,
@@ -46,6 +46,7 @@ def output_options(command: Command) -> Command:
             help="Exit with 1 if more rows are flagged than this, such as 20 or 0.5%.",
         ),
         click.option("--fail-on-shift", is_flag=True, help="Exit with 1 if a column has shifted since a saved model."),
+        click.option("--fail-on-rules", is_flag=True, help="Exit with 1 if a row breaks one of your rules."),
     )
 
 

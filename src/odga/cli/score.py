@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from odga.cli.options import files_argument, scheduler_option, spelling_options, verdicts_option
+from odga.cli.options import files_argument, rules_option, scheduler_option, spelling_options, verdicts_option
 from odga.cli.output_options import output_options
 from odga.cli.reading_options import reading_options
 from odga.cli.running import run_job
@@ -15,6 +15,7 @@ from odga.cli.running import run_job
 @files_argument
 @output_options
 @spelling_options
+@rules_option
 @verdicts_option
 @reading_options
 @scheduler_option

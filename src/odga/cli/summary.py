@@ -6,6 +6,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from odga.cells.suspects import CellKind
 from odga.cli.terminal import inert
 from odga.findings.causes import DUPLICATE, Finding
 from odga.pipeline.outputs import Outputs
@@ -47,9 +48,15 @@ def results(findings: Findings, top: int) -> Iterator[RenderableType]:
         most, cells = max(top, _FEWEST_FINDINGS), findings.n_suspect_cells
         yield ""
         yield counted(len(causes), "finding") + (f", with {counted(cells, 'suspect cell')}:" if cells else ":")
-        yield from (inert(f"  {found.sentence}{_example(found)}") for found in causes[:most])
-        if causes[most:]:
-            yield f"  and {len(causes) - most:,} more, which --top {len(causes)} shows"
+        told = [found for place, found in enumerate(causes) if place < most or found.kind == CellKind.RULE]
+        yield from (inert(f"  {found.sentence}{_example(found)}") for found in told)
+        if len(told) < len(causes):
+            yield f"  and {len(causes) - len(told):,} more, which --top {len(causes)} shows"
+    if findings.rules:
+        kept = [rule for rule, count in findings.rules.items() if not count]
+        yield ""
+        yield f"Every row keeps {len(kept):,} of your {counted(len(findings.rules), 'rule')}{':' if kept else '.'}"
+        yield from (f"  {line}" for line in _first(max(top, _MOST_NAMES), kept, "rule"))
     if shown := [row for row in findings.strangest if row.rank <= top]:
         yield ""
         yield _table(shown)

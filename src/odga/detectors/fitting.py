@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from odga.findings.values import Values
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, tidy
 from odga.parsing import Spelling
+from odga.rules.file import read_rules
+from odga.rules.ruleset import MaskedScan, Rules
 
 SAMPLE_ROWS = 4096
 _PROFILED_ROWS_PER_REFERENCE = 4
@@ -41,6 +44,15 @@ class Method(NamedTuple):
     threshold: Callable[[Array], float] | float  # the automatic one, or how to find it from the sample's scores
     sample_rows: int | None = SAMPLE_ROWS  # None is all rows
     has_table_views: bool = False
+    rules: Rules | None = None
+
+    def with_rules(self, path: str | PathLike[str] | None) -> "Method":
+        """Roles that were given as such overrule those of the file."""
+        if path is None:
+            return self
+        rules, given = read_rules(path), dict(self.parameters)
+        given["roles"] = rules.roles | dict(given["roles"] or {}) or None
+        return self._replace(rules=rules, parameters=given | ({"rules": rules.source} if "rules" in given else {}))
 
 
 def generator(random_state: Any) -> np.random.Generator:
@@ -64,6 +76,10 @@ def fit_model(
     given = method.parameters
     rng, spelling = generator(given["random_state"]), Spelling(given["decimal"], given["date_order"], decimal_hint)
     rows, names = rows_to_fit(X, bool(given["roles"]))
+    if (rules := method.rules) and isinstance(rows, pl.DataFrame):
+        rules.check_names(rows.columns)
+        rows, scan = rules.masked(rows), scan and MaskedScan(scan, rules)
+        covering = None if covering is None else rules.masked(covering)
     table_views = TableViews()
     with serial_blas():
         encoder, sample, table = Encoder.fit(rows, names, given["roles"], spelling, method.sample_rows, rng, covering)
@@ -75,7 +91,8 @@ def fit_model(
     if callable(threshold):
         threshold = threshold(score_features(encoder.space, scorer, sample, given["n_jobs"]))
     model = Model(method.name, dict(given), threshold, encoder, scorer, References(np.empty((0, 0))), table_views)
-    return replace(model, references=_references(model, rows, rng))
+    model = replace(model, references=_references(model, rows, rng))
+    return model.with_rules(rules, rows if table is None else table.frame, scan or FrameScan(rows)) if rules else model
 
 
 def _references(model: Model, rows: Rows, rng: np.random.Generator) -> References:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from odga.cells.repair import Value, ValueCounts, count_values, to_count, with_a
 from odga.cells.table_views import TableViews
 from odga.detectors.explaining import Explaining
 from odga.detectors.inputs import rows_to_score
+from odga.detectors.ruled import BREACH_SCORE, RuledScoring, breaches_first
 from odga.detectors.scoring import Scoring
 from odga.detectors.set_aside import SetAside
 from odga.detectors.threshold import share_threshold
@@ -21,6 +22,7 @@ from odga.encode.encoder import Encoder, Rows
 from odga.encode.frames import as_frame
 from odga.encode.names import by_loose_name
 from odga.encode.points import Points
+from odga.encode.table_cells import FrameScan, Scan, TableCells, WholeTable
 from odga.errors import InputError
 from odga.findings.blame import Scorer
 from odga.findings.causes import entries_of, findings_table, strange_entries
@@ -38,6 +40,9 @@ from odga.findings.table import explanation_table, table_like
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, stack, tidy
 from odga.parsing.text import fold
+from odga.rules.ruleset import MaskedScan, Rules
+from odga.rules.views import RuledViews
+from odga.rules.whole_file import WholeFile
 from odga.stored import stored
 from odga.surprise import FENCE
 from odga.verdicts import Scored, Verdicts, learn
@@ -57,6 +62,7 @@ class Model:
     table_views: TableViews = field(default_factory=TableViews)
     verdicts: Verdicts | None = None
     set_aside: SetAside | None = None
+    rules: Rules | None = None
 
     @property
     def roles(self) -> dict[str, str]:
@@ -64,7 +70,7 @@ class Model:
 
     @property
     def lessons(self) -> list[str]:
-        return self.table_views.lessons
+        return self._ruled.table_views.lessons
 
     @property
     def cell_floor(self) -> float:
@@ -85,7 +91,18 @@ class Model:
     def with_share(self, scores: Array) -> "Model":
         """If `contamination` is a share, the threshold moves so that it flags that share of these scores."""
         share = self.parameters["contamination"]
-        return self if isinstance(share, str) else replace(self, threshold=share_threshold(scores, share))
+        if self.rules:  # Their breaches come on top.
+            scores = scores[scores < BREACH_SCORE]
+        if isinstance(share, str) or not len(scores):
+            return self
+        return replace(self, threshold=share_threshold(scores, share))
+
+    def with_rules(self, rules: Rules, sample: Rows, scan: Scan | None = None) -> "Model":
+        """`scan` goes through all rows, if `sample` has only some."""
+        if self.encoder.schema is None or not isinstance(sample, pl.DataFrame):
+            raise InputError(f"{rules.source} needs a table with named columns, and this is a matrix.")
+        table = TableCells(self.encoder.schema, rules.masked(sample))
+        return replace(self, rules=rules.bound_to(WholeTable(table, MaskedScan(scan or FrameScan(sample), rules))))
 
     def with_encoder(self, **changes: Any) -> "Model":
         """For input that names, spells or pads the same columns otherwise."""
@@ -125,10 +142,15 @@ class Model:
 
     def findings(self, X: Any, n_jobs: int | None = None) -> Any:
         rows = self._rows(X)
-        flagged = np.flatnonzero(self.scores(rows, n_jobs) > self.threshold)
+        flagged = np.flatnonzero(is_flagged := self.scores(rows, n_jobs) > self.threshold)
         strange = strange_entries(flagged, self.diagnoses(rows[flagged]))
         repeats = repeats_in(rows, self.roles_in(rows))
-        return table_like(X, findings_table(entries_of(rows, 0, self._suspect_cells(rows, n_jobs), strange, repeats)))
+        entries = entries_of(rows, 0, self._suspect_cells(rows, n_jobs), strange, repeats)
+        if isinstance(rows, pl.DataFrame):
+            entries = WholeFile.of(self.encoder.schema, self.rules, FrameScan(rows), is_flagged).amended(
+                entries, rows, 0
+            )
+        return table_like(X, findings_table(entries))
 
     def suspect_cells(self, X: Any, n_jobs: int | None = None) -> Any:
         """A `cell_table`: a pandas or Arrow one if `X` is, and a Polars one otherwise."""
@@ -144,11 +166,11 @@ class Model:
 
     def values_to_count(self, doubted: pl.DataFrame) -> set[Value]:
         """Those whose count in the whole file decides a repair in these rows."""
-        batches = self.encoder.read_batches(self._rows(doubted)) if len(doubted) else ()
-        return set().union(*(to_count(self.table_views.blame(table), table) for *_, table in batches if table))
+        batches = self.encoder.read_batches(self._masked(doubted)) if len(doubted) else ()
+        return set().union(*(to_count(self._ruled.table_views.blame(table), table) for *_, table in batches if table))
 
     def shifts(self, X: Any) -> list[Shift]:
-        return shifts_of(self.describer, self.references, self._rows(X))
+        return shifts_of(self.describer, self.references, self._masked(X))
 
     def similar_rows(self, row: Any, among: Any, count: int = 5) -> Array:
         """The positions in `among` of the rows nearest to the one `row`, in all but its blamed cells."""
@@ -172,18 +194,32 @@ class Model:
 
     def _diagnoses(self, X: Any, top: int, compare: bool) -> Iterator[Diagnosis]:
         for batch in self._batches(X, None):
-            yield from Explaining(batch, self._examiner, self.cell_floor).diagnoses(top, compare)
+            diagnoses = Explaining(batch, self._examiner, self.cell_floor).diagnoses(top, compare)
+            yield from map(breaches_first, diagnoses) if self.rules else diagnoses
 
     @cached_property
     def _examiner(self) -> Examiner:
         return Examiner(self.describer, self.references, self.table_views.keys_of)
 
     def _points(self, X: Any) -> Points:
-        features = [features for _, features, _ in self.encoder.read_batches(self._rows(X))]
+        features = [features for _, features, _ in self.encoder.read_batches(self._masked(X))]
         return self.encoder.space.transform(tidy(stack(features)))
 
     def _batches(self, X: Any, n_jobs: int | None) -> Iterator[Scoring]:
-        return Scoring.batches(self, self._rows(X), n_jobs)
+        return (RuledScoring if self.rules else Scoring).batches(self._ruled, self._masked(X), n_jobs)
+
+    @property
+    def _ruled(self) -> "Model":
+        return self._with_ruled_views if self.rules else self
+
+    @cached_property
+    def _with_ruled_views(self) -> "Model":
+        assert self.rules
+        return replace(self, table_views=cast(TableViews, RuledViews(self.table_views, self.rules)))
+
+    def _masked(self, X: Any) -> Rows:
+        rows = self._rows(X)
+        return self.rules.masked(rows) if self.rules and isinstance(rows, pl.DataFrame) else rows
 
     def _rows(self, X: Any) -> Rows:
         return rows_to_score(X, self.encoder, self.detector)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from odga.cells.suspects import Suspect
+from odga.cells.suspects import CellKind, Suspect
 from odga.encode.encoder import Rows
 from odga.encode.points import Points, Words
 from odga.encode.table_cells import TableCells
@@ -58,6 +58,8 @@ class SetAside:
 
     def holds(self, suspect: Suspect, describer: Describer, cells: Array, table: TableCells) -> bool:
         """`cells` are as the method of that name gives them."""
+        if suspect.kind is CellKind.RULE:
+            return False
         if suspect.column not in self.partly:
             return suspect.column in self.whole
         place = describer.places_by_name.get(suspect.column)

@@ -13,7 +13,7 @@ from odga.kernels.matrix import Array
 from odga.kernels.spill import Buckets, Spill
 
 BUCKET_ROWS = 2**20
-_HASHED = np.dtype([("hash", np.uint64), ("row", np.int64)])
+HASHED = np.dtype([("hash", np.uint64), ("row", np.int64)])
 _REPEAT = np.dtype([("row", np.int64), ("first_row", np.int64)])
 
 
@@ -63,19 +63,19 @@ class RepeatFinder:
     def __init__(self, sample: Rows, n_rows: int, roles: Mapping[str, str], spill: Spill) -> None:
         self.checks = checks_for(sample, n_rows, roles)
         self._spill, self._n_buckets = spill, n_rows // BUCKET_ROWS + 1
-        self._hashed = [Buckets(spill, self._n_buckets, _HASHED) for _ in self.checks]
+        self._hashed = [Buckets(spill, self._n_buckets, HASHED) for _ in self.checks]
 
     def add(self, start: int, hashes_by_check: Sequence[Array]) -> None:
         for hashed, hashes in zip(self._hashed, hashes_by_check, strict=True):
             rows = np.flatnonzero(hashes)
-            hashed.add(_records(_HASHED, hashes[rows], start + rows), hashes[rows] % np.uint64(self._n_buckets))
+            hashed.add(_records(HASHED, hashes[rows], start + rows), hashes[rows] % np.uint64(self._n_buckets))
 
     def repeats(self) -> AllRepeats:
         found, n_copies = [], 0
         for check, hashed in zip(self.checks, self._hashed, strict=True):
             repeats, count = Buckets(self._spill, self._n_buckets, _REPEAT), 0
             for bucket in range(self._n_buckets):
-                records = _repeats_among(hashed[bucket])
+                records = repeats_among(hashed[bucket])
                 repeats.add(records, records["row"] // BUCKET_ROWS)
                 count += len(records)
             if count >= check.fewest and count - n_copies <= check.most:
@@ -94,7 +94,7 @@ def repeats_in(rows: Rows, roles: Mapping[str, str]) -> list[Repeats]:
         return finder.repeats()[0 : len(rows)]
 
 
-def _repeats_among(hashed: Array) -> Array:
+def repeats_among(hashed: Array) -> Array:
     """`hashed` is in input order."""
     ordered = np.sort(hashed["hash"])  # This is much quicker than sorting the rows, and mostly finds nothing.
     repeated = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]])

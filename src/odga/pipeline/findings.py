@@ -57,7 +57,8 @@ def gather_findings(
     n_flagged = int(np.count_nonzero(scores > model.threshold))
     choice = _reported(n_flagged) if for_report else Choice(())
     tally = Tally(replace(choice, ranks=(range(top + 1), *choice.ranks)))
-    judge_all(scored, ranks_of(scores), [Output(partial(Tally.of, tally.choice), tally.add), *outputs], progress)
+    outputs = [Output(partial(Tally.of, tally.choice), tally.add), *outputs]
+    whole_file = judge_all(scored, ranks_of(scores), outputs, progress)
     progress("Summing up", 0, None)
     listed = tally.chosen
     listed = listed.at(np.argsort(listed.ranks))
@@ -82,6 +83,8 @@ def gather_findings(
         lessons=tuple(model.lessons),
         causes=tally.causes.findings,
         cells=tally.cells,
+        n_cells=tally.n_cells,
+        rules=whole_file.counts(tally.causes.findings, survey.template.data),
         own_cells=listed.table.data[quotable] if isinstance(listed.table.data, pl.DataFrame) and quotable else None,
     )
 

@@ -12,7 +12,7 @@ import polars as pl
 from odga.detectors.fitting import Method, fit_model
 from odga.detectors.model import Model
 from odga.encode.marks import decimal_marks
-from odga.encode.table_cells import TableCells
+from odga.encode.table_cells import FrameScan, Scan, TableCells
 from odga.errors import InputError
 from odga.findings.drift import filled_columns
 from odga.findings.shifts import Shift
@@ -22,6 +22,7 @@ from odga.parsing.text import fold
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, Result, no_progress
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS, conformed, padded
 from odga.read.table import Table
+from odga.rules.ruleset import Rules
 from odga.wording import excerpt
 
 
@@ -33,12 +34,28 @@ def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Prog
     if roles and not isinstance(rows, pl.DataFrame):
         rows, roles = _as_named_columns(table, roles)
     method = method._replace(parameters={**method.parameters, "roles": roles or None})
-    scan = None if survey.is_whole else _BatchScan(batches, survey.template, survey.n_rows, progress)
+    scan = None if survey.is_whole else scan_of(batches, survey, progress)
     with naming(table):
         model = fit_model(rows, method, table.decimal, scan, survey.covering)
     _check_decimal_marks(model, survey)
     model = model.with_encoder(first_column=table.first_column)
     return model.with_encoder(names=table.feature_names) if table.feature_names else model
+
+
+def scan_of(batches: Batches, survey: InputSurvey, progress: Progress = no_progress) -> Scan:
+    if survey.is_whole and isinstance(survey.sample.data, pl.DataFrame):
+        return FrameScan(survey.sample.data)
+    return _BatchScan(batches, survey.template, survey.n_rows, progress)
+
+
+def with_rules(model: Model, rules: Rules, batches: Batches, survey: InputSurvey) -> Model:
+    """They take the place of a saved model's own."""
+    with naming(survey.sample):
+        model = model.with_rules(rules, survey.sample.data, scan_of(batches, survey))
+    for name, role in model.rules.roles.items() if model.rules else ():
+        if model.roles[name] not in (role, "ignore"):
+            raise InputError(f'{rules.source}: the model has "{name}" as {model.roles[name]}. Fit anew to change that.')
+    return model
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ _NAMED_COLUMNS = 5
 class Gate:
     most_flagged: int | float | None = None  # an int is a number of rows, and a float a share of them
     fails_on_shift: bool = False
+    fails_on_rules: bool = False
 
     def failures(self, findings: Findings) -> list[str]:
         """A sentence for each condition that is met."""
@@ -29,4 +30,6 @@ class Gate:
             found.append(
                 f"{counted(len(columns), 'column')} {'has' if len(columns) == 1 else 'have'} shifted: {names}."
             )
+        if self.fails_on_rules and (broken := [count for count in findings.rules.values() if count]):
+            found.append(f"{counted(len(broken), 'rule')} broken, {counted(sum(broken), 'time')} in all.")
         return found

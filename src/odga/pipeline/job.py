@@ -5,25 +5,31 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 
+import polars as pl
+
 from odga.detectors.fitting import Method
 from odga.detectors.loading import load_model
 from odga.detectors.model import Model
+from odga.encode.table_cells import TableCells, WholeTable
 from odga.errors import InputError
 from odga.findings.clues import column_name
 from odga.kernels.spill import Spill
 from odga.parsing import Spelling
 from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.files import FileBatches
-from odga.pipeline.fitting import adapt_to, fit_to, shifts_in
+from odga.pipeline.fitting import adapt_to, fit_to, scan_of, shifts_in, with_rules
 from odga.pipeline.outputs import Outputs
 from odga.pipeline.passes import ScoredInput, count_set_aside, score_all, scored_input
 from odga.pipeline.repaired import check_repairable, write_repaired
 from odga.pipeline.repaired.cells_file import CellsFile
 from odga.pipeline.survey import survey_of
 from odga.read import ReadOptions, Table, check_readable
+from odga.rules.file import read_rules
+from odga.rules.ruleset import Rules
 from odga.wording import listed
 from odga.write.findings import Findings
 from odga.write.outputs import check_outputs
+from odga.write.streams import byte_output
 
 BATCH_BYTES = 16 * 2**20
 
@@ -36,6 +42,7 @@ class Job:
     reading: ReadOptions = field(default_factory=ReadOptions)
     outputs: Outputs = field(default_factory=Outputs)
     verdicts: str | None = None
+    rules: str | None = None
     scheduler: str | None = None
     progress: Progress = no_progress
 
@@ -60,10 +67,30 @@ class Job:
             write_repaired(path, self._paths, batches, survey, changes := marked.changes(survey))
         return len(changes)
 
+    def draft(self, method: Method, path: str) -> int:
+        """Write down the rules that the input keeps, and count them."""
+        from odga.rules.draft import drafted
+
+        check_outputs({"OUT": path}, self._paths)
+        given = method.parameters
+        with self._surveyed(given["random_state"], given["roles"] or {}) as (batches, survey):
+            if not isinstance(sample := survey.sample.data, pl.DataFrame):
+                raise InputError(f"{survey.sample.name} is a matrix, and rules need a table with named columns.")
+            self.progress("Fitting", 0, None)
+            model = fit_to(method, batches, survey, self.progress)
+            assert model.encoder.schema
+            table = WholeTable(TableCells(model.encoder.schema, sample), scan_of(batches, survey, self.progress))
+            text, n_rules = drafted(table, model.table_views, model.suspect_cells(sample))
+        with byte_output(path) as stream:
+            stream.write(text.encode())
+        return n_rules
+
     @contextmanager
     def fitted(self, method: Method) -> Iterator[ScoredInput]:
         """The input, scored by a new model. The method's `random_state` is a number."""
+        method = method.with_rules(self.rules)
         given, teach = method.parameters, self._teaching()
+        self._check_rules(method.rules)
         with self._surveyed(given["random_state"], given["roles"] or {}) as (batches, survey):
             self.progress("Fitting", 0, None)
             model = fit_to(method, batches, survey, self.progress)
@@ -80,8 +107,11 @@ class Job:
     def loaded(self, path: str, spelling: Spelling, sets_aside: bool = False) -> Iterator[ScoredInput]:
         """The input, scored by a saved model. With `sets_aside`, a column that is broken as a whole does not count."""
         model, teach = load_model(path), self._teaching()
+        rules = None if self.rules is None else read_rules(self.rules)
+        self._check_rules(rules or model.rules)
         with self._surveyed(0, model.roles) as (batches, survey):
             model, survey = adapt_to(model, survey, spelling)
+            model = with_rules(model, rules, batches, survey) if rules else model
             shifts = shifts_in(model, survey)
             if teach:
                 model, survey = teach(model, batches, survey)
@@ -94,6 +124,13 @@ class Job:
     @property
     def _paths(self) -> tuple[str, ...]:
         return () if isinstance(self.inputs, Table) else self.inputs
+
+    def _check_rules(self, rules: Rules | None) -> None:
+        """No output may replace the rules, or a table that they name. A check without rules would always pass."""
+        if rules:
+            check_outputs(self.outputs.paths, rules.files)
+        elif self.outputs.gate.fails_on_rules:
+            raise InputError("--fail-on-rules needs --rules FILE, or a model that was saved with rules.")
 
     def _teaching(self) -> Callable[[Model, Batches, InputSurvey], tuple[Model, InputSurvey]] | None:
         """The verdicts are read now, so that a fault in them is found before the long work."""

@@ -1,7 +1,7 @@
 """The last pass: each batch gets its reasons and suspect cells, and every output takes what it needs of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,9 +17,11 @@ from odga.findings.duplicates import Repeats
 from odga.findings.evidence import RaggedRow
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, Progress
+from odga.pipeline.fitting import scan_of
 from odga.pipeline.passes import ScoredInput, changed
 from odga.pipeline.tables import in_template, ragged_rows, take
 from odga.read import Table
+from odga.rules.whole_file import WholeFile
 
 _DIAGNOSES_AT_ONCE = 8192
 _RAGGED = Diagnosis((Clue("The row", "ragged", 1.0, RaggedRow()),))
@@ -38,12 +40,14 @@ class Judged:
     strange: pl.DataFrame  # their `strange_entries`
     cells: pl.DataFrame  # as `Model.suspect_cells` gives them
     repeats: list[Repeats]
+    whole_file: WholeFile = field(default_factory=WholeFile)
 
     @property
     def entries(self) -> pl.DataFrame:
         """Those of the findings. Their rows count over the whole input."""
         lines = self.table.lines
         entries = entries_of(self.table.data, self.start, self.cells, self.strange, self.repeats)
+        entries = self.whole_file.amended(entries, self.table.data, self.start)
         return entries if lines is None else entries.with_columns(line=lines[entries["row"].to_numpy() - self.start])
 
 
@@ -54,17 +58,21 @@ class Output(NamedTuple):
     append: Callable[[Any], None]
 
 
-def judge_all(scored: ScoredInput, ranks: Array, outputs: Sequence[Output], progress: Progress) -> None:
+def judge_all(scored: ScoredInput, ranks: Array, outputs: Sequence[Output], progress: Progress) -> WholeFile:
     model, batches, survey, scores, repeats, *_ = scored
+    whole_file = WholeFile()
+    if isinstance(survey.sample.data, pl.DataFrame):
+        whole_file = WholeFile.of(model.encoder.schema, model.rules, scan_of(batches, survey), scores > model.threshold)
     work = partial(_judge_and_pack, model, survey.template, scored.counts, [output.pack for output in outputs])
     stage, done = "Writing" if len(outputs) > 1 else "Explaining", 0
     progress(stage, done, survey.n_rows)
-    for done, packed in batches.map(work, scores, ranks, repeats):
+    for done, packed in batches.map(work, scores, ranks, repeats, whole_file):
         for output, part in zip(outputs, packed, strict=True):
             output.append(part)
         progress(stage, done, survey.n_rows)
     if done != survey.n_rows:
         raise changed(survey.sample)
+    return whole_file
 
 
 def diagnoses_of(model: Model, table: Table, top: int = 0, compare: bool = False) -> list[Diagnosis]:
@@ -82,6 +90,7 @@ def _judge_and_pack(
     scores: Array,
     ranks: Array,
     repeats: list[Repeats],
+    whole_file: WholeFile,
 ) -> tuple[int, list[Any]]:
     if batch.table.n_rows != len(scores):
         raise changed(template)
@@ -107,5 +116,6 @@ def _judge_and_pack(
         pl.concat(strange),
         pl.concat(cells),
         repeats,
+        whole_file,
     )
     return batch.stop, [pack(judged) for pack in packs]

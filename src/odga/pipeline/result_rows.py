@@ -36,9 +36,12 @@ def _free_name(name: str, frame: pl.DataFrame) -> str:
 def cell_rows(batch: Judged) -> pl.DataFrame:
     """The suspect cells and the duplicates, by row. An input with duplicates gets a column for what they repeat."""
     cells = batch.cells.with_columns(pl.col("row") + batch.start)
-    if not batch.repeats:
+    if not (batch.repeats or batch.whole_file.breaches):
         return cells
+    assert isinstance(batch.table.data, pl.DataFrame)
+    breaches = batch.whole_file.entries(batch.table.data, batch.start)
     repeats = [repeat_entries(batch.table.data, batch.start, each).drop("title") for each in batch.repeats]
     # That a row repeats is certain, but not that it is wrong.
     parts = [cells, *(part.with_columns(confidence=SUSPECT) for part in repeats)]
+    parts += [part.drop("title").with_columns(confidence=1.0) for part in breaches]
     return pl.concat(parts, how="diagonal_relaxed").sort("row", maintain_order=True)

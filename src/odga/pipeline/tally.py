@@ -68,6 +68,7 @@ class Tally:
     groups: Counter[str] = field(default_factory=Counter)
     causes: Causes = field(default_factory=Causes)
     cells: pl.DataFrame = field(default_factory=pl.DataFrame)  # the first lines of `--cells`
+    n_cells: int = 0  # suspect ones
 
     @classmethod
     def of(cls, choice: Choice, batch: Judged) -> "Tally":
@@ -81,11 +82,12 @@ class Tally:
             own[entry.row].append(entry)
         facts = batch.ranks[places], patterns[places], np.fromiter(own.values(), object)
         listed = Listed(take(batch.table, places), rows, *facts)
-        return cls(choice, listed, groups, Causes.of(entries), cell_rows(batch).head(_MOST_CELLS))
+        return cls(choice, listed, groups, Causes.of(entries), cell_rows(batch).head(_MOST_CELLS), len(batch.cells))
 
     def add(self, later: "Tally") -> None:
         self.groups.update(later.groups)
         self.causes.add(later.causes)
+        self.n_cells += later.n_cells
         self.cells = pl.concat([self.cells, later.cells], how="diagonal_relaxed").head(_MOST_CELLS).rechunk()
         if self.listed is None:
             self.listed = later.listed

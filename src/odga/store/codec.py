@@ -1,5 +1,6 @@
 """A model's parts as JSON and numbered arrays. Only `stored` classes are ever built."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
@@ -32,6 +33,8 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         return {"mapping": {str(key): encode(item, arrays) for key, item in value.items()}}
     if isinstance(value, tuple | list):
         return [encode(item, arrays) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -60,11 +60,13 @@ class Findings:
     lessons: tuple[str, ...] = ()  # what the model has learnt: "Amount is judged within VendorNum"
     causes: tuple[Finding, ...] = ()  # the largest first
     cells: pl.DataFrame = field(default_factory=pl.DataFrame)  # the first lines of `--cells`
+    n_cells: int | None = None  # suspect ones. Of `causes`, two rules may share one, and an event stands for several.
+    rules: dict[str, int] = field(default_factory=dict)  # the user's, each with the number of rows that break it
     own_cells: pl.DataFrame | None = None  # of a table: a row for each of `strangest`, without ignored columns
 
     @property
     def n_suspect_cells(self) -> int:
-        return sum(found.n_rows for found in self.causes if found.is_of_cells)
+        return self.n_cells or sum(found.n_rows for found in self.causes if found.is_of_cells)
 
     @property
     def n_sure_cells(self) -> int:

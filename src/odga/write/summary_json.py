@@ -43,6 +43,7 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
             for found in findings.causes
             if found.is_of_cells
         ],
+        "rules": [{"rule": rule, "breaches": count} for rule, count in findings.rules.items()],
         "duplicates": [_duplicates(found) for found in findings.duplicates],
         "shifts": [
             {"column": shift.column, "kind": shift.kind, "is_broken": shift.is_broken, "message": str(shift)}

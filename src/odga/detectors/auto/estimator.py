@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Real
+from os import PathLike
 from typing import Any, ClassVar
 
 from odga.detectors.auto.method import auto_method
@@ -23,6 +24,8 @@ class AutoODGA(Detector):
         The share of rows, the least fit ones, that do not become parents.
     views : "both", "neighbours" or "interpolation"
         Which distances count.
+    rules : path or None
+        A rules file, as `odga rules` drafts it. Its rules are saved with the model.
     roles, decimal, date_order, random_state, n_jobs
         As for every `Detector`.
 
@@ -37,6 +40,7 @@ class AutoODGA(Detector):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = Detector._parameter_constraints | {
         "selection": [Interval(Real, 0, 0.5, closed="both")],
+        "rules": [str, PathLike, None],
         "views": [StrOptions({"both", "neighbours", "interpolation"})],
     }
 
@@ -46,6 +50,7 @@ class AutoODGA(Detector):
         *,
         selection: float = 0.4,
         views: str = "both",
+        rules: str | PathLike[str] | None = None,
         roles: Mapping[str, str] | None = None,
         decimal: str | None = None,
         date_order: str | None = None,
@@ -55,6 +60,7 @@ class AutoODGA(Detector):
         self.contamination = contamination
         self.selection = selection
         self.views = views
+        self.rules = rules
         self.roles = roles
         self.decimal = decimal
         self.date_order = date_order

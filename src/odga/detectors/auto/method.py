@@ -32,6 +32,7 @@ _DEFAULTS = {
     "n_jobs": -1,
     "random_state": 0,
     "roles": None,
+    "rules": None,
     "selection": 0.4,
     "views": "both",
 }
@@ -53,7 +54,7 @@ def auto_method(**parameters: Any) -> Method:
     """`parameters` are any of `AutoODGA`'s."""
     given: dict[str, Any] = _DEFAULTS | parameters
     learn = partial(_learn, selection=given["selection"], wanted=given["views"])
-    return Method("AutoODGA", given, learn, FENCE, has_table_views=given["views"] == "both")
+    return Method("AutoODGA", given, learn, FENCE, has_table_views=given["views"] == "both").with_rules(given["rules"])
 
 
 def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:

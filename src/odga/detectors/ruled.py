@@ -1,0 +1,26 @@
+"""Scoring under a user's rules."""
+
+import numpy as np
+
+from odga.cells.suspects import CellKind
+from odga.detectors.scoring import Scoring
+from odga.findings.clues import Diagnosis
+from odga.kernels.matrix import Array
+from odga.rules.views import RuledViews
+
+BREACH_SCORE = 100.0  # far above any automatic threshold
+
+
+class RuledScoring(Scoring):
+    """Of a model whose `table_views` are `RuledViews`. A breach flags its row, whatever the verdicts say."""
+
+    def scores(self) -> Array:
+        scores, views, threshold = super().scores(), self.model.table_views, self.model.threshold
+        assert isinstance(views, RuledViews)
+        assert self.table is not None
+        least = BREACH_SCORE if threshold < BREACH_SCORE else 2 * threshold
+        return np.where(views.rules.is_broken(self.table), least + np.maximum(scores, 0), scores)
+
+
+def breaches_first(diagnosis: Diagnosis) -> Diagnosis:
+    return diagnosis._replace(clues=tuple(sorted(diagnosis.clues, key=lambda clue: clue.kind is not CellKind.RULE)))
