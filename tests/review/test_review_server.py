@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 import scipy.sparse as sp
 from command import refusal, run, scored
-from samples import word_counts
+from samples import with_cell, word_counts
 from starlette.requests import Request
 
 import odga
@@ -133,6 +133,32 @@ def test_a_dismissed_kind_is_seen_whole_and_stays_dismissed_next_month(review, p
     assert after.filter(before["is_outlier"]).filter(is_such)["is_outlier"].mean() < 0.05
     is_credit = before["is_outlier"] & (before["Amount"].cast(pl.Float64) < 0)
     assert after.filter(is_credit)["is_outlier"].mean() == 1
+
+
+def test_a_value_that_is_kept_as_fine_is_not_suspect_next_month(review):
+    table = pl.read_csv("orders.csv")
+    with_cell(table, 5, "weight", -999.0).write_csv("orders.csv")
+    with_cell(table, 300, "weight", -999.0).write_csv("next.csv")
+    served, rules = review("orders.csv", "--save", "model.odga"), Path("orders.csv.verdicts.rules.toml")
+    served.act("allow", finding=served.finding("unknown"))
+    served.act("undo")
+    assert not rules.exists()
+    served.act("allow", finding=served.finding("unknown"))
+    served.request("POST", "/save")
+    for arguments in (["detect", "next.csv", "--rules", rules], ["score", "model.odga", "next.csv"]):
+        assert 300 not in pl.read_csv(run(*arguments, "--cells", "-").stdout_bytes)["row"]
+    assert 300 in pl.read_csv(run("detect", "next.csv", "--cells", "-").stdout_bytes)["row"]
+
+
+def test_broken_rules_can_be_typed_over(review):
+    Path("rules.toml").write_text("[columns.weight]\nmax = 99\n[[rules]]\nunique = ['total', 'quantity']\n")
+    served = review("orders.csv", "--rules", "rules.toml")
+    assert served.act("reject", finding=served.finding("the same total"))["judged"] == 0
+    served.act("accept", finding=served.finding("at most 99"), of_row=17, typed="=9")
+    corrected = pl.read_csv(served.request("GET", "/corrected")[1], infer_schema=False)
+    assert (corrected != pl.read_csv("orders.csv", infer_schema=False)).sum_horizontal().gt(0).arg_true().to_list() == [
+        17
+    ]
 
 
 def test_a_row_tells_of_its_duplicate(review):

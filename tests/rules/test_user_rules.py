@@ -14,7 +14,7 @@ from samples import orders, with_cell
 
 import odga
 from odga import AutoODGA, InputError
-from odga.rules.file import allow_value
+from odga.rules.file import with_fine_values
 
 
 @pytest.fixture(autouse=True)
@@ -170,11 +170,9 @@ def test_a_draft_has_natural_limits_and_finds_the_errors_again(table):
 
 
 def test_a_fine_value_is_added_and_the_comments_stay():
-    allow_value("rules.toml", "last name", 'O"Neil')
-    Path("rules.toml").write_text(f"# mine\n{Path('rules.toml').read_text()}\n[[rules]]\nunique = ['a']  # too\n")
+    text = "# mine\n" + with_fine_values("", "last name", ['O"Neil']) + "\n[[rules]]\nunique = ['a']  # too\n"
     for column, value in ("Last Name", "Ng"), ("last name", "Ng"), ("age", "138"):
-        allow_value("rules.toml", column, value)
-    text = Path("rules.toml").read_text()
+        text = with_fine_values(text, column, [value])
     assert tomllib.loads(text)["columns"] == {"last name": {"fine": ['O"Neil', "Ng"]}, "age": {"fine": ["138"]}}
     assert text.startswith("# mine")
     assert "# too" in text

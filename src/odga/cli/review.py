@@ -67,9 +67,10 @@ def review(
             job = Job(files, reading, rules=rules, progress=progress)
             spelling = Spelling(method.parameters["decimal"], method.parameters["date_order"])
             scored = stack.enter_context(job.loaded(model, spelling) if model else job.fitted(method))
-            session, notes = stack.enter_context(verdict_files.resume(scored))
+            session, notes = stack.enter_context(verdict_files.resume(scored, rules))
         access = Access(listener.getsockname()[1])
-        server, journal = Server(session, Downloads(scored, files), save, access), inert(str(session.journal.path))
+        server = Server(session, Downloads(scored, files, session.journal.rules_path), save, access)
+        journal = inert(str(session.journal.path))
         warnings = [f"Warning: {shift}" for shift in scored.shifts]
         show(
             *map(inert, [*notes, *warnings]),

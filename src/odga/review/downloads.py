@@ -13,6 +13,7 @@ from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.findings.causes import STRANGE
 from odga.pipeline.batches import no_progress
+from odga.pipeline.fitting import with_rules
 from odga.pipeline.judging import Judged, Output, judge_all
 from odga.pipeline.outputs import save_model
 from odga.pipeline.passes import ScoredInput, score_all
@@ -20,7 +21,9 @@ from odga.pipeline.ranking import ranks_of
 from odga.pipeline.repaired import check_repairable, write_repaired
 from odga.pipeline.result_rows import result_rows
 from odga.pipeline.verdicts import FINE, OUTLIER, VERDICT
+from odga.review.journal import CELL
 from odga.review.session import ACCEPTED, State
+from odga.rules.file import read_rules
 from odga.write.html import stem_of
 from odga.write.tables import table_writer
 
@@ -29,6 +32,7 @@ from odga.write.tables import table_writer
 class Downloads:
     scored: ScoredInput
     inputs: Sequence[str]
+    rules: Path  # the file that `State.rules` is kept in
 
     @property
     def offered(self) -> dict[str, tuple[str, Callable[[str, State], None]]]:
@@ -37,7 +41,7 @@ class Downloads:
         stem = stem_of(source.name) if source.exists() else "table"
         files: dict[str, tuple[str, Callable[[str, State], None]]] = {
             "results.csv": (f"{stem}-results.csv", self._results),
-            "model.odga": (f"{stem}.odga", lambda path, state: save_model(path, state.model)),
+            "model.odga": (f"{stem}.odga", self.model),
         }
         if not isinstance(table.data, pl.DataFrame):
             return files
@@ -46,6 +50,11 @@ class Downloads:
         except InputError:  # a format that odga only reads
             name = f"{stem}-corrected.csv"
         return files | {"corrected": (name, self._corrected), "cells.csv": (f"{stem}-cells.csv", _write_cells)}
+
+    def model(self, path: str, state: State) -> None:
+        """With the verdicts, and with the values that were kept as fine."""
+        model, (_, batches, survey, *_) = state.model, self.scored
+        save_model(path, with_rules(model, read_rules(self.rules), batches, survey) if state.rules else model)
 
     def _corrected(self, path: str, state: State) -> None:
         survey = self.scored.survey
@@ -71,7 +80,8 @@ def _cells(state: State) -> pl.DataFrame:
     """As `--cells` lists them, with the typed values, and with `apply` set for exactly the accepted changes."""
     has_new = pl.col("new").is_not_null()
     apply = pl.when(ACCEPTED & has_new).then(pl.lit(YES)).when(~ACCEPTED).then(pl.lit("no"))
-    cells = state.entries.filter((pl.col("kind") != STRANGE) | has_new).sort("row", maintain_order=True)
+    cells = state.entries.filter((pl.col("kind") != STRANGE) | has_new).unique(CELL, maintain_order=True)
+    cells = cells.drop_nulls("value").sort("row", maintain_order=True)
     suggestion = pl.col("new").replace("", BLANK).alias("suggestion")
     return cells.select("row", "column", "value", suggestion, "kind", "confidence", apply=apply)
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from odga.findings.causes import DUPLICATE, STRANGE, Finding
+from odga.cells.suspects import CellKind
+from odga.findings.causes import STRANGE, Finding
 from odga.findings.clues import Diagnosis
 from odga.kernels.matrix import Array
 from odga.pipeline.judging import diagnoses_of
@@ -81,6 +82,8 @@ def finding_view(session: Session, scored: ScoredInput, place: Place) -> dict[st
         "title": found.title,
         "facts": _facts(found),
         "choices": None if found.title == JUDGED else _choices(found, entries),
+        # A new rules file would take the place of a saved model's own.
+        "mayAllow": found.is_of_cells and is_table and bool(session.state.rules or not scored.model.rules),
         "covers": _covers(session, found),
         "page": PAGE,
         "changes": {"total": len(changes), "lines": lines(shown_changes)},
@@ -104,12 +107,12 @@ def _rows(scored: ScoredInput, numbers: Array) -> Table:
 
 def _line(line: dict[str, Any], found: Finding, diagnosis: Diagnosis, is_table: bool) -> dict[str, Any]:
     value, new, confidence = line["value"], line["new"], line["confidence"]
-    if found.kind == DUPLICATE:
+    if line["repeats_row"] is not None:
         why = f"repeats row {line['repeats_row']:,}"
     elif found.is_of_cells:
         why = next((clue.evidence.clause() for clue in diagnosis.clues if clue.name == found.column), "")
     else:
-        why = diagnosis.reason
+        why = diagnosis.reason if found.kind == STRANGE else ""
     return {name: line[name] for name in ("row", *_TALLY)} | {
         "value": None if value is None else contrasted(value, new),
         "new": None if new is None else contrasted(new, value),
@@ -135,10 +138,12 @@ def _choices(found: Finding, entries: pl.DataFrame) -> list[str]:
 
 def _covers(session: Session, found: Finding) -> str:
     """What a dismissal of the whole finding does."""
-    if found.kind == DUPLICATE:
+    if found.kind != STRANGE and not found.is_of_cells:
         return "Your decision is only noted. The corrected file keeps every row."
     if found.title == JUDGED:
         return "Each can be changed here."
+    if found.kind == CellKind.RULE:
+        return "These rows stay flagged while the rule stands. Type the right values, or keep these as exceptions."
     if any(change.suggestion is not None for change in found.changes):
         return "Accepted changes go into the corrected file. Rejected cells stay as they are, and count as fine."
     keys = session.state.model.table_views.keys_of(found.column or "")

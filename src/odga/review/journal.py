@@ -1,4 +1,4 @@
-"""The files that keep a review: the verdicts on rows, which `--verdicts` reads, and the decisions on cells."""
+"""The files that keep a review: verdicts on rows for `--verdicts`, decisions on cells, and rules for `--rules`."""
 
 import io
 from pathlib import Path
@@ -9,17 +9,13 @@ from odga.atomic import all_or_none, replacing
 from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.pipeline.verdicts import VERDICT
+from odga.rules.file import read_rules
 from odga.write.tables import csv_text
 
 CELL = ["row", "column", "kind", "value"]  # so a decision lapses once its cell holds something else
 NO_DECISIONS = pl.DataFrame(
     schema={"row": pl.Int64, **dict.fromkeys(CELL[1:], pl.String), "new": pl.String, "is_accepted": pl.Boolean}
 )
-
-
-def decisions_path(verdicts: str | Path) -> Path:
-    """Not a CSV file, since a spreadsheet would respell the values that go into the corrected file."""
-    return Path(verdicts).with_suffix(".cells.jsonl")
 
 
 def verdict_lines(results: pl.DataFrame, verdicts: list[str]) -> pl.DataFrame:
@@ -29,9 +25,17 @@ def verdict_lines(results: pl.DataFrame, verdicts: list[str]) -> pl.DataFrame:
 
 
 class Journal:
-    def __init__(self, path: str) -> None:
-        self.path, self.decisions_path = Path(path), decisions_path(path)
-        self._contents = {path: _content(path) for path in (self.path, self.decisions_path)}
+    def __init__(self, path: str, rules: str | None) -> None:
+        self.path = Path(path)
+        # Not a CSV file, since a spreadsheet would respell the values that go into the corrected file.
+        self.decisions_path = self.path.with_suffix(".cells.jsonl")
+        self.rules_path = Path(rules) if rules else self.path.with_suffix(".rules.toml")
+        self._contents = {path: _content(path) for path in (self.path, self.decisions_path, self.rules_path)}
+
+    def rules(self) -> str:
+        if content := self._contents[self.rules_path]:
+            read_rules(self.rules_path)  # A mistake in them is told now.
+        return content.decode()
 
     def decisions(self) -> pl.DataFrame:
         if not (content := self._contents[self.decisions_path]):
@@ -41,9 +45,9 @@ class Journal:
         except pl.exceptions.PolarsError:
             raise InputError(f"{self.decisions_path} is damaged. Delete it to decide on the cells anew.") from None
 
-    def keep(self, verdicts: pl.DataFrame, decisions: pl.DataFrame) -> None:
-        """Returns once both are on the disk. If that fails, the files are as they were."""
-        texts = csv_text(verdicts) if len(verdicts) else "", decisions.write_ndjson()
+    def keep(self, verdicts: pl.DataFrame, decisions: pl.DataFrame, rules: str) -> None:
+        """Returns once all are on the disk. If that fails, the files are as they were."""
+        texts = csv_text(verdicts) if len(verdicts) else "", decisions.write_ndjson(), rules
         contents = {path: text.encode() for path, text in zip(self._contents, texts, strict=True)}
         changed = [path for path, content in contents.items() if content != self._contents[path]]
         with all_or_none():

@@ -40,7 +40,7 @@ class VerdictFiles:
         return cls(inputs, given, sheet)
 
     @contextmanager
-    def resume(self, scored: ScoredInput) -> Iterator[tuple[Session, list[str]]]:
+    def resume(self, scored: ScoredInput, rules: str | None) -> Iterator[tuple[Session, list[str]]]:
         """Also gives the notes on the run."""
         lines = verdict_lines(no_results(scored), [])
         # A sheet with rows that have no verdict is the user's own, and is only read.
@@ -48,7 +48,7 @@ class VerdictFiles:
         path = self.given if self.given and not is_own else _beside(self.inputs)
         check_writable(path, self.inputs)
         with claimed(path, f"Another review is adding to {path}. Go on in its page, or finish it first."):
-            journal, kept, model, survey = Journal(path), _sheet(path), scored.model, scored.survey
+            journal, kept, model, survey = Journal(path, rules), _sheet(path), scored.model, scored.survey
             if kept and not _can_grow(kept, lines):
                 raise InputError(
                     f"{path} has other columns than this review writes. Rename it, and give the new name to --verdicts."

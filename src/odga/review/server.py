@@ -16,7 +16,6 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainT
 from starlette.routing import Route
 
 from odga.errors import InputError
-from odga.pipeline.outputs import save_model
 from odga.pipeline.passes import peers_in
 from odga.pipeline.verdicts import FINE, OUTLIER
 from odga.review.access import HOST, Access
@@ -51,6 +50,7 @@ class Server:
 
     def __init__(self, session: Session, downloads: Downloads, save: str | None, access: Access) -> None:
         self.session, self.scored, self.save = session, downloads.scored, save
+        self._downloads = downloads
         self._lock, self._peers, self._files = threading.Lock(), peers_in(self.scored), downloads.offered
         routes = [
             Route("/", self._page),
@@ -73,7 +73,7 @@ class Server:
 
     def save_model(self) -> None:
         if self.save:
-            save_model(self.save, self.session.state.model)
+            self._downloads.model(self.save, self.session.state)
 
     def _page(self, request: Request) -> Response:
         names = {"source": self.scored.survey.sample.name, "journal": self.session.journal, "save": self.save}
@@ -93,15 +93,15 @@ class Server:
                 session.undo()
             elif action == "accept-sure":
                 session.decide(session.state.entries.filter(_SURE), True)
-            elif action in ("accept", "reject") and at.get("finding", np.inf) < len(listed_findings(session)):
-                self._decide(at, action == "accept", request.query_params.get("typed"))
+            elif action in ("accept", "reject", "allow") and at.get("finding", np.inf) < len(listed_findings(session)):
+                self._decide(at, action, request.query_params.get("typed"))
             elif action in ("skip", OUTLIER, FINE) and (place := self._candidate(at.pop("row", None))) is not None:
                 session.skip(place) if action == "skip" else session.judge(place, action)
             else:
                 return PlainTextResponse("There is no such step.", 404)
             return self._view(at)
 
-    def _decide(self, at: Mapping[str, int], is_accepted: bool, typed: str | None) -> None:
+    def _decide(self, at: Mapping[str, int], action: str, typed: str | None) -> None:
         """On the cell in `of_row`, on the change that the row `of_change` has, or on the whole finding."""
         entries = self.session.state.entries.filter(title=listed_findings(self.session)[at["finding"]].title)
         is_kind = "of_row" not in at and "of_change" not in at
@@ -111,9 +111,12 @@ class Server:
             entries = entries.filter(row=at["of_row"]) if "of_row" in at else with_same_change(entries, at["of_change"])
         if typed is not None and (is_kind or entries["value"].has_nulls()):
             raise InputError("Only a cell can be typed over.")
-        if typed is not None and (entries["value"] == typed).all():
-            is_accepted, typed = False, None
-        self.session.decide(entries, is_accepted, typed, is_kind)
+        if action == "allow":
+            self.session.allow(entries)
+        elif typed is not None and (entries["value"] == typed).all():
+            self.session.decide(entries, False)
+        else:
+            self.session.decide(entries, action == "accept", typed, is_kind)
 
     def _candidate(self, row: int | None) -> int | None:
         if row is None:
@@ -137,7 +140,7 @@ class Server:
             "findings": findings,
             "unlisted": len(session.findings[MOST_FINDINGS:]),
             "sure": len(entries.filter(_SURE)),
-            "changed": entries.filter(ACCEPTED)["new"].count(),
+            "changed": entries.filter(ACCEPTED).unique(["row", "column", "new"])["new"].count(),
             "finding": None,
             "row": None,
         }

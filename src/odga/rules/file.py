@@ -3,13 +3,12 @@
 import datetime as dt
 import os
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from odga.atomic import replacing
 from odga.encode.names import by_loose_name, did_you_mean
 from odga.encode.roles import ROLES
 from odga.errors import InputError
@@ -51,20 +50,17 @@ def rules_of(content: dict[str, Any], name: str) -> Rules:
     return Rules(name, tuple(columns), tuple(rules))
 
 
-def allow_value(path: str | os.PathLike[str], column: str, value: str) -> None:
-    """Add "this value is fine" to a rules file, which is made if need be. Its comments and layout stay."""
+def with_fine_values(text: str, column: str, values: Iterable[str]) -> str:
+    """The text of a rules file, with "these values are fine" added. Its comments and layout stay."""
     import tomlkit
 
-    if exists := Path(path).exists():
-        read_rules(path)
-    document = tomlkit.parse(Path(path).read_bytes().decode("utf-8-sig")) if exists else tomlkit.document()
+    document = tomlkit.parse(text.removeprefix("\ufeff"))
     columns = document.setdefault("columns", tomlkit.table(is_super_table=True))
     own = columns.setdefault(column if column in columns else by_loose_name(columns).get(fold(column), column), {})
     fine = own.get("fine", [])
-    if value not in map(text_of, fine := list(fine) if isinstance(fine, list) else [fine]):
-        own["fine"] = [*fine, value]
-    with replacing(Path(path)) as draft:
-        draft.write_bytes(tomlkit.dumps(document).encode())
+    known = set(map(text_of, fine := list(fine) if isinstance(fine, list) else [fine]))
+    own["fine"] = [*fine, *(value for value in dict.fromkeys(values) if value not in known)]
+    return tomlkit.dumps(document)
 
 
 def _parsed(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -61,7 +61,7 @@ function edit(cell, text, target) {
   field.setSelectionRange(text.length, text.length);
 }
 
-function showFinding({ place, title, facts, choices, covers, page, changes, rows, cells }) {
+function showFinding({ place, title, facts, choices, mayAllow, covers, page, changes, rows, cells }) {
   const titles = (...texts) => texts.map((text) => element("th", "", text));
   const wordsFor = (line) => (line.new ? ["Accept", "Reject"] : [changes.total ? "Wrong" : "Outlier", "Fine"]);
   const newOf = (line) => element("td", "new", line.new ? cellOf(line.new, "suggested") : "");
@@ -74,7 +74,10 @@ function showFinding({ place, title, facts, choices, covers, page, changes, rows
     });
     const value = element("td", "", cellOf(line.value), element("small", "", line.why));
     const count = element("td", "number", opener, element("small", "", line.trust));
-    return element("tr", classOf(line), value, newOf(line), count, decider(line, { of_change: line.row }, wordsFor(line)));
+    const target = { of_change: line.row };
+    const choices = decider(line, target, wordsFor(line));
+    if (mayAllow && classOf(line)) choices.append(element("small", "", button("link", "Keep as a rule", () => step("allow", target, byId("allow").dataset.saved))));
+    return element("tr", classOf(line), value, newOf(line), count, choices);
   }
 
   function member(line, at) {
@@ -102,6 +105,7 @@ function showFinding({ place, title, facts, choices, covers, page, changes, rows
     key.hidden = !choices;
     key.lastElementChild.textContent = choices?.[i];
   });
+  byId("allow").hidden = !mayAllow;
   byId("changes-part").hidden = !changes.total;
   fillTable(byId("changes"), titles("Value", "New value", "In", ""), changes.lines.map(change));
   const own = titles("Row", "", ...(changes.total ? [] : ["Why"]), rows.lines.some((line) => line.new) ? "New value" : "");

@@ -94,6 +94,7 @@ function act(action) {
   if (action === "next") return go({ finding: nextOpen(place.finding) ?? (place.finding + 1) % state.findings.length });
   if (action === "undo") return step(action, {}, "Undone.");
   if (action === "accept-sure") return step(action, {}, `Saved: ${counted(state.sure, "suggestion")} accepted.`, true);
+  if (action === "allow") return step(action, {}, byId("allow").dataset.saved, true);
   if (state.finding) return step(action, {}, `Saved: ${state.finding.title}, ${action}ed.`, true);
   const { number, title } = state.row;
   return step(action, { row: number }, action === "skip" ? `${title} skipped.` : `Saved. ${title}: ${action}.`);
