@@ -176,3 +176,10 @@ def test_refusals(review):
     assert "both name" in refusal("review", "orders.csv", "--verdicts", "a.csv", "--save", "a.csv")
     assert "does not exist" in refusal("review", "absent.csv")
     assert "does not exist" in refusal("review", "orders.csv", "--verdicts", "absent.xlsx")
+
+
+def test_a_breach_of_a_rule_comes_first(review):
+    Path("rules.toml").write_text("""rules = [{check = '''"<b>id</b>" <> 'SECRET-0-000321' '''}]""")
+    served = review("orders.csv", "--rules", "rules.toml")
+    assert number(served.state()) == 321
+    served.finding("against the rule")

@@ -15,11 +15,15 @@ class RuledScoring(Scoring):
     """Of a model whose `table_views` are `RuledViews`. A breach flags its row, whatever the verdicts say."""
 
     def scores(self) -> Array:
-        scores, views, threshold = super().scores(), self.model.table_views, self.model.threshold
+        views = self.model.table_views
         assert isinstance(views, RuledViews)
         assert self.table is not None
-        least = BREACH_SCORE if threshold < BREACH_SCORE else 2 * threshold
-        return np.where(views.rules.is_broken(self.table), least + np.maximum(scores, 0), scores)
+        return with_breaches(super().scores(), views.rules.is_broken(self.table), self.model.threshold)
+
+
+def with_breaches(scores: Array, is_broken: Array, threshold: float) -> Array:
+    least = BREACH_SCORE if threshold < BREACH_SCORE else 2 * threshold
+    return np.where(is_broken, least + np.maximum(scores, 0), scores)
 
 
 def breaches_first(diagnosis: Diagnosis) -> Diagnosis:

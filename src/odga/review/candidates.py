@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from odga.detectors.model import Model
+from odga.detectors.ruled import with_breaches
 from odga.encode.series import cell_texts
 from odga.findings.causes import NO_ENTRIES, STRANGE
 from odga.kernels.matrix import Array, stored_per_row
@@ -62,7 +63,11 @@ class Candidates:
 
     def scores(self, model: Model) -> Array:
         verdicts = model.verdicts
-        return np.concatenate([verdicts.adjusted(chunk, model) if verdicts else chunk.scores for chunk in self.chunks])
+        scores = np.concatenate([verdicts.adjusted(each, model) if verdicts else each.scores for each in self.chunks])
+        if model.rules is None:
+            return scores
+        is_broken = np.concatenate([model.rules.is_broken(chunk.table) for chunk in self.chunks if chunk.table])
+        return with_breaches(scores, is_broken, model.threshold)
 
     def verdicts(self, model: Model) -> pl.DataFrame:
         """Each row that has one, and whether it `is_outlier`."""

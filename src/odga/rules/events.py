@@ -29,65 +29,78 @@ def events_in(schema: Schema, scan: Scan, is_flagged: Array) -> pl.DataFrame:
     head = TableCells(schema, next(scan.map(partial(pl.DataFrame.head, n=_HEAD_ROWS))))
     if (series := TimeSeries.find(head)) is None:
         return NO_EVENTS
-    names = [name for name, column in head.columns.items() if column.role == "number" and column != series.time]
-    names = names[:_MOST_COLUMNS]
-    first = _cells(series, names, head.frame)[1]
-    runs = [
-        _merged(_singles(first, pl.col(f"v{place}")), series.reach).drop_nulls("value") for place in range(len(names))
-    ]
-    # A value that seldom changes, such as a price, cannot be stuck.
-    limits = {
-        f"v{place}": _FAR_LONGER * usual_most(own["n"].to_numpy())
-        for place, own in enumerate(runs)
-        if 2 * len(own) > own["n"].sum()
-    }
-    pieces: dict[str, list[pl.DataFrame]] = {what: [] for what in (GAP, STRANGE, *limits)}
-    start = 0
-    for n_rows, cells in scan.map(partial(_cells, series, names)):
-        cells, start = cells.with_columns(pl.col("row") + start), start + n_rows
-        flags = pl.when(pl.Series(is_flagged[cells["row"].to_numpy()])).then(1.0)
-        for what, own in pieces.items():
-            value = {GAP: pl.lit(1.0), STRANGE: flags}.get(what, pl.col(what))
-            found = _merged(_singles(cells, value), series.reach, keeps_rows=what != GAP)
-            own.append(found.filter("is_first" | pl.col("is_last") | (pl.col("n") >= limits.get(what, 2))))
-        if sum(len(piece) for own in pieces.values() for piece in own) > _MOST_RUNS:
+    limits = _stuck_lengths(series, head)
+    pieces, start = list[list[pl.DataFrame]](), 0
+    for n_rows, ticks, columns in scan.map(partial(_read, series, list(limits))):
+        ticks, start = ticks.with_columns(pl.col("row") + start), start + n_rows
+        flags = np.where(is_flagged[ticks["row"].to_numpy()], 1, np.nan)
+        wanted = zip([flags, *columns], [2, *limits.values()], strict=True)
+        stretches = _runs(ticks, np.ones(len(ticks)), series.reach, np.inf).with_columns(pl.col("rows").list.head(1))
+        pieces.append([stretches, *(_runs(ticks, values, series.reach, least) for values, least in wanted)])
+        if sum(len(own) for batch in pieces for own in batch) > _MOST_RUNS:
             return NO_EVENTS  # The rows are in no order.
-    whole = {what: _merged(pl.concat(own).sort("key", "start"), series.reach) for what, own in pieces.items()}
-    flagged = _longest_first(whole[STRANGE].filter(pl.col("n") > 1)).head(_MOST_FLAGGED_RUNS)
-    events = [_gaps(series, whole[GAP]), _told(series, flagged, None)]
-    for what, limit in limits.items():
+    stretches, flagged, *of_columns = (_joined(pl.concat(own), series.reach) for own in zip(*pieces, strict=True))
+    events = [_gaps(series, stretches), _told(series, flagged.filter(pl.col("n") > 1), None)]
+    for (name, limit), runs in zip(limits.items(), of_columns, strict=True):
         # Many a count is 0 until its subject begins.
-        stuck = whole[what].filter(pl.col("n") >= limit, pl.col("start") > pl.col("start").min().over("key"))
-        events.append(_told(series, _longest_first(stuck), names[int(what[1:])]))
+        stuck = runs.filter(pl.col("n") >= limit, pl.col("start") > pl.col("start").min().over("key"))
+        events.append(_told(series, stuck, name))
     return pl.concat(events).sort("row", maintain_order=True)
 
 
-def _cells(series: TimeSeries, names: list[str], frame: pl.DataFrame) -> tuple[int, pl.DataFrame]:
+def _stuck_lengths(series: TimeSeries, head: TableCells) -> dict[str, float]:
+    """From how many equal values on each column is stuck. One that seldom changes, such as a price, never is."""
+    names = [name for name, column in head.columns.items() if column.role == "number" and column != series.time]
+    _, ticks, columns = _read(series, names[:_MOST_COLUMNS], head.frame)
+    limits, adjoins = {}, _adjoins(ticks, "tick", "tick", series.reach)
+    for name, values in zip(names, columns, strict=False):
+        starts = np.flatnonzero(~(adjoins & (values == np.roll(values, 1))))
+        lengths = np.diff(starts, append=len(values))[~np.isnan(values[starts])]
+        if 2 * len(lengths) > lengths.sum():
+            limits[name] = _FAR_LONGER * usual_most(lengths)
+    return limits
+
+
+def _read(series: TimeSeries, names: list[str], frame: pl.DataFrame) -> tuple[int, pl.DataFrame, list[Array]]:
     table = TableCells(series.schema, frame)
     ticks = series.ticks(table)
-    numbers = (table.numbers(name)[ticks["row"].to_numpy()] for name in names)
-    values = (
-        pl.Series(f"v{at}", np.where(np.isinf(own), np.nan, own), nan_to_null=True) for at, own in enumerate(numbers)
+    columns = (table.numbers(name)[ticks["row"].to_numpy()] for name in names)
+    return len(frame), ticks, [np.where(np.isinf(values), np.nan, values) for values in columns]
+
+
+def _adjoins(lines: pl.DataFrame, start: str, end: str, reach: int) -> Array:
+    """Whether each line follows the one before it in the same series, with no gap."""
+    is_near = (lines["key"] == lines["key"].shift()) & (lines[start] - lines[end].shift() <= reach)
+    return is_near.fill_null(False).to_numpy()
+
+
+def _runs(ticks: pl.DataFrame, values: Array, reach: int, least: float) -> pl.DataFrame:
+    """`is_first` and `is_last` say that the batch has no row just before the run, or just after it."""
+    adjoins = np.append(_adjoins(ticks, "tick", "tick", reach), False)
+    bounds = np.append(np.flatnonzero(~(adjoins[:-1] & (values == np.roll(values, 1)))), len(values))
+    is_kept = (np.diff(bounds) >= least) | ~adjoins[bounds[:-1]] | ~adjoins[bounds[1:]]
+    starts, ends = bounds[:-1][is_kept], bounds[1:][is_kept]
+    members = ticks.select("row", run=np.repeat(bounds[:-1], np.diff(bounds))).filter(is_kept.repeat(np.diff(bounds)))
+    kept: pl.DataFrame = ticks[starts]
+    return kept.select(
+        "key",
+        start="tick",
+        end=ticks["tick"].gather(ends - 1),
+        value=pl.Series(values[starts], nan_to_null=True),
+        n=ends - starts,
+        is_first=~adjoins[starts],
+        is_last=~adjoins[ends],
+        rows=members.group_by("run", maintain_order=True).agg("row")["row"],
     )
-    return len(frame), ticks.with_columns(values)
 
 
-def _singles(cells: pl.DataFrame, value: pl.Expr) -> pl.DataFrame:
-    ends: dict[str, str | bool] = {"start": "tick", "end": "tick", "is_first": True, "is_last": True}
-    return cells.select("key", value=value, n=pl.lit(1, pl.Int64), rows=pl.concat_list("row"), **ends)
-
-
-def _merged(runs: pl.DataFrame, reach: int, keeps_rows: bool = True) -> pl.DataFrame:
-    """`runs` are in order. `is_first` and `is_last` say that no row is known just before, or just after."""
-    before = {name: pl.col(name).shift() for name in ("key", "end", "value", "is_last")}
-    adjoins = ((pl.col("key") == before["key"]) & (pl.col("start") - before["end"] <= reach)).fill_null(False)
-    goes_on = (adjoins & (pl.col("value") == before["value"]) & before["is_last"] & pl.col("is_first")).fill_null(False)
-    marked = runs.with_columns(
-        run=(~goes_on).cum_sum(), is_first=~adjoins, is_last=~adjoins.shift(-1, fill_value=False)
-    )
-    rows = pl.col("rows").explode() if keeps_rows else pl.col("rows").first()
-    ends = pl.first("key", "value", "start", "is_first"), pl.max("end"), pl.last("is_last"), pl.sum("n")
-    return marked.group_by("run", maintain_order=True).agg(*ends, rows).drop("run")
+def _joined(runs: pl.DataFrame, reach: int) -> pl.DataFrame:
+    """The runs of all batches, with those made one that meet at their edges."""
+    runs = runs.sort("key", "start", maintain_order=True)
+    meets = (runs["value"] == runs["value"].shift()) & runs["is_last"].shift() & runs["is_first"]
+    numbers = np.cumsum(~(_adjoins(runs, "start", "end", reach) & meets.fill_null(False).to_numpy()))
+    sums = pl.first("key", "value", "start"), pl.max("end"), pl.sum("n"), pl.col("rows").explode()
+    return runs.group_by(pl.Series("run", numbers), maintain_order=True).agg(*sums)
 
 
 def _gaps(series: TimeSeries, stretches: pl.DataFrame) -> pl.DataFrame:
@@ -105,13 +118,9 @@ def _gaps(series: TimeSeries, stretches: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(lines, NO_EVENTS.schema, orient="row")
 
 
-def _longest_first(runs: pl.DataFrame) -> pl.DataFrame:
-    return runs.sort(-pl.col("n"), "start", "key")
-
-
 def _told(series: TimeSeries, runs: pl.DataFrame, name: str | None) -> pl.DataFrame:
     """Runs in which the named column is stuck, or else runs of flagged rows."""
-    titles = []
+    runs, titles = runs.sort(-pl.col("n"), "start", "key").head(len(runs) if name else _MOST_FLAGGED_RUNS), []
     for place, (key, value, start, end) in enumerate(runs.select("key", "value", "start", "end").iter_rows()):
         what = "is strange" if name is None else f"{name} is stuck at {series.schema.by_name[name].show(value)}"
         title = f"{what} from {series.show(start)} to {series.show(end)}{_whose(series, key)}"
