@@ -24,7 +24,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def table():
-    return orders(300).drop("note").with_columns(sent=pl.col("day") + pl.duration(days=2))
+    return orders(300).drop("note").with_columns(end=pl.col("day") + pl.duration(days=2))
 
 
 def ruled(text, table, **parameters):
@@ -47,7 +47,7 @@ def check(sql):
         ("[columns.weight]\nblank = false", "weight", None),
         ("[columns.weight]\nblank = false\nunknown = -1", "weight", -1.0),
         ("[[rules]]\ncolumn = 'currency'\nfollows = 'country'", "currency", "GBP"),
-        (check("sent - day = 2"), "sent", np.datetime64("2025-02-20").item()),
+        (check("end - day = 2"), "end", np.datetime64("2025-02-20").item()),
         (check("day >= '2025-01-01' and extract(year from day) = 2025"), "day", np.datetime64("2024-12-31").item()),
         (check("quantity * 1.1 * 3 <= 128.7"), "quantity", 40),
         (check('length("order id") = 15'), "order id", "SECRET"),

@@ -129,8 +129,8 @@ class Job:
         """No output may replace the rules, or a table that they name. A check without rules would always pass."""
         if rules:
             check_outputs(self.outputs.paths, rules.files)
-        elif self.outputs.gate.fails_on_rules:
-            raise InputError("--fail-on-rules needs --rules FILE, or a model that was saved with rules.")
+        if self.outputs.gate.fails_on_rules and not (rules and (rules.columns or rules.rules)):
+            raise InputError("--fail-on-rules needs --rules FILE with a rule in it, or a model that was saved so.")
 
     def _teaching(self) -> Callable[[Model, Batches, InputSurvey], tuple[Model, InputSurvey]] | None:
         """The verdicts are read now, so that a fault in them is found before the long work."""

@@ -27,6 +27,7 @@ _TOKEN = re.compile(
 )
 _LOGIC = "and or not is in between like ilike case when then else end"
 _WORDS = f"{_LOGIC} null true false distinct from as current_date"
+_PARTNERS = {"end": {"case"}, "from": {"extract", "distinct"}}
 _FUNCTIONS = (
     "abs ceil floor round sign sqrt exp ln log10 pow mod least greatest coalesce nullif "
     "length lower upper trim left right substr replace concat starts_with ends_with extract cast"
@@ -96,13 +97,16 @@ def _parsed(check: str, roles: dict[str, str]) -> tuple[list[str], tuple[str, ..
     if rest := _TOKEN.sub("", check):
         raise InputError(f"{excerpt(rest[0])} has no place in a check. Put a text in 'single quotes'.")
     tokens, names, depth = _TOKEN.findall(check), list[str](), 0
+    said = set(map(str.lower, tokens))
+    # Without their partners, "end" and "from" are the names of columns.
+    words = set(_WORDS.split()) - {word for word, partners in _PARTNERS.items() if not said & partners}
     for place, (before, token, after) in enumerate(zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)):
         word, depth = token.lower(), depth + (token == "(") - (token == ")")
         if depth < 0:
             break
         # DATE '2024-01-31', INTERVAL '3 days', EXTRACT(year FROM day), CAST(code AS text)
         is_syntax = after[:1] == "'" or (before == "(" and after.lower() == "from") or before.lower() == "as"
-        if word in _WORDS.split() or not (token[0] == '"' or token.isidentifier()):
+        if word in words or not (token[0] == '"' or token.isidentifier()):
             continue
         if after == "(" and word not in _FUNCTIONS.split():
             raise InputError(f"a check has no function {token}.{did_you_mean(word, _FUNCTIONS.split())}")
