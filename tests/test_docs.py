@@ -22,6 +22,8 @@ def write_example_files():
     table = orders(200).with_columns(label=orders(200)["total"] > 480, grade=1, ticket=2)
     for name in "orders", "orders-1", "february", "march":
         table.write_csv(f"{name}.csv")
+    for month, name in enumerate(("past-1", "april")):
+        orders(200, month).write_csv(f"{name}.csv")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

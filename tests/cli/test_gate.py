@@ -44,10 +44,8 @@ def test_a_broken_column_is_reported_once_and_hides_no_outlier(broken):
     run("score", "m.odga", "march.csv", "--fail-on-shift")
     march.with_columns(weight=broken).write_csv("march.csv")
     result = invoke("score", "m.odga", "march.csv", "--fail-on-shift")
-    assert (result.exit_code, result.stderr.splitlines()[-1]) == (
-        1,
-        "odga: The check failed: 1 column has shifted: weight.",
-    )
+    assert result.exit_code == 1
+    assert result.stderr.splitlines()[-1].startswith("odga: The check failed: weight has shifted as a whole: ")
     flagged = scored("score", "m.odga", "march.csv").with_row_index().filter("is_outlier")
     assert 5 in flagged["index"]
     assert flagged.height < 5

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,7 +7,7 @@ from samples import gaussian, orders
 
 import odga
 from odga import AutoODGA
-from odga.findings.shifts import ShiftKind
+from odga.deliveries.shifts import ShiftKind
 
 ROW = pl.int_range(pl.len())
 
@@ -16,6 +18,10 @@ def in_rows(condition, column, value):
 
 def month(seed, rows=600):
     return orders(rows, seed).with_columns(remark=pl.lit(None, pl.String))
+
+
+def despite_shifts(model, rows):
+    return replace(model.fitted_, set_aside=model.fitted_.checked(rows).set_aside)
 
 
 @pytest.fixture(scope="module")
@@ -41,21 +47,23 @@ def test_a_few_outliers_are_no_shift():
 
 
 CHANGES = [
-    (pl.col("weight") * 2.2, ShiftKind.MOVED, "weight has shifted as a whole: half of its values lie within 39."),
-    (pl.col("total") / 100, ShiftKind.MOVED, "Is it in another unit?"),
-    (pl.lit(None).alias("quantity"), ShiftKind.BLANK, "quantity has changed as a whole: all its cells are missing"),
-    (pl.lit(None).alias("note"), ShiftKind.BLANK, "note has changed as a whole"),
-    (pl.lit(None).alias("order id"), ShiftKind.BLANK, "order id has changed as a whole"),
-    (in_rows(ROW % 2 == 0, "weight", None), ShiftKind.MISSING, "50% of its cells are missing, against 0%"),
+    (pl.col("weight") * 2.2, ShiftKind.MOVED, "its values is 43.9; the fitted data had 19.7."),
+    (pl.col("total") / 100, ShiftKind.MOVED, "the typical size of its values is 2."),
+    (pl.lit(None).alias("quantity"), ShiftKind.BLANK, "100% of its cells are missing"),
+    (pl.lit(None).alias("note"), ShiftKind.BLANK, "note has shifted as a whole"),
+    (pl.lit(None).alias("order id"), ShiftKind.BLANK, "order id has shifted as a whole"),
+    (in_rows(ROW % 2 == 0, "weight", None), ShiftKind.MISSING, "50% of its cells are missing; the fitted data had 0%"),
     (in_rows(ROW % 2 == 0, "weight", "ERR"), ShiftKind.UNREADABLE, '50% of its cells cannot be read, such as "ERR"'),
-    (in_rows(ROW % 2 == 0, "weight", "0"), ShiftKind.ZEROS, "50% of its cells are 0"),
-    (pl.lit(20.0).alias("weight"), ShiftKind.CONSTANT, "gone constant, at 20."),
-    (pl.lit("EUR").alias("currency"), ShiftKind.CONSTANT, "gone constant, at EUR."),
-    (pl.lit("Mars").alias("country"), ShiftKind.NEW_LEVELS, "country has changed as a whole: 100% of its cells"),
-    (pl.lit("1970-01-01").alias("day"), ShiftKind.MOVED, "lie within 1970-01-01, against 2025-01-"),
-    (in_rows(ROW == 599, "remark", "x"), ShiftKind.FILLED, "remark was empty when the model was fitted"),
-    (in_rows(pl.col("country") == "FR", "country", "DE"), ShiftKind.LOST_LEVELS, 'country has lost "FR", which made'),
-    (in_rows(ROW % 2 == 0, "express", "true"), ShiftKind.MIX, "express has another mix of values"),
+    (in_rows(ROW % 2 == 0, "weight", "0"), ShiftKind.ZEROS, "50% of its values are 0"),
+    (pl.lit(20.5).alias("weight"), ShiftKind.CONSTANT, '100% of its values are "20.5"'),
+    (pl.lit("EUR").alias("currency"), ShiftKind.CONSTANT, '100% of its values are "EUR"'),
+    (pl.lit("A-1").alias("order id"), ShiftKind.CONSTANT, '100% of its values are "A-1"'),
+    (pl.lit("Mars").alias("country"), ShiftKind.NEW_LEVELS, '100% of its values are "Mars", which is new'),
+    (pl.col("country").replace("FR", "fr"), ShiftKind.FORMAT, "other capitals or spaces"),
+    (pl.lit("1970-01-01").alias("day"), ShiftKind.MOVED, "half of its dates lie within 1970-01-01;"),
+    (in_rows(ROW % 5 == 0, "remark", "x"), ShiftKind.FILLED, "80% of its cells are missing; the fitted data had 100%"),
+    (in_rows(pl.col("country") == "FR", "country", "DE"), ShiftKind.LOST_LEVELS, '0% of its values are "FR"'),
+    (in_rows(ROW % 2 == 0, "express", "true"), ShiftKind.MIX, "express has shifted as a whole"),
 ]
 NAMES = [f"{change.meta.output_name()} {kind}" for change, kind, _ in CHANGES]
 
@@ -70,7 +78,7 @@ def test_a_broken_column_is_told_once_and_not_by_every_row(model, change, kind, 
 
     other = "express" if shift.column == "weight" else "weight"
     broken = broken.with_columns(in_rows(ROW == 3, other, "99999"))
-    tolerant = model.fitted_.despite([shift])
+    tolerant = despite_shifts(model, broken)
     flagged = np.flatnonzero(tolerant.scores(broken, 1) > tolerant.threshold)
     assert 3 in flagged
     assert len(flagged) <= 12
@@ -81,13 +89,16 @@ def test_the_sound_cells_of_a_half_blank_column_are_still_scored(model):
     broken = (
         month(1).with_columns(in_rows(ROW % 2 == 0, "weight", None)).with_columns(in_rows(ROW == 3, "weight", "900"))
     )
-    tolerant = model.fitted_.despite(model.fitted_.shifts(broken))
+    tolerant = despite_shifts(model, broken)
     assert tolerant.suspect_cells(broken).select("row", "column").rows() == [(3, "weight")]
 
 
-def test_a_new_level_in_a_few_rows_is_told_and_those_rows_are_left_to_be_flagged(model):
-    [shift] = model.fitted_.shifts(month(1).with_columns(in_rows(ROW % 20 == 0, "country", "PL")))
-    assert (shift.kind, shift.values, shift.now, shift.is_broken) == (ShiftKind.NEW_LEVELS, ('"PL"',), 0.05, False)
+def test_a_new_level_is_told_once_if_its_rows_are_many_and_flagged_if_they_are_few(model):
+    many, few = (month(1).with_columns(in_rows(ROW % step == 0, "country", "Poland")) for step in (20, 300))
+    [shift] = model.fitted_.shifts(many)
+    assert '5% of its values are "Poland", which is new' in str(shift)
+    assert "country" not in despite_shifts(model, many).suspect_cells(many)["column"]
+    assert (model.shifts(few), model.fitted_.checked(few).set_aside) == ([], None)
 
 
 def test_a_long_tail_of_levels_always_brings_new_ones():
@@ -99,7 +110,7 @@ def test_a_long_tail_of_levels_always_brings_new_ones():
 def test_a_column_that_is_mostly_zero_can_change_its_unit():
     X = np.abs(gaussian(2000, 2)) * (np.arange(2000) % 10 == 0)[:, None]
     [sentence] = AutoODGA().fit(X[:1000]).shifts(X[1000:] * [1, 1000])
-    assert sentence.startswith("column 1 has shifted as a whole: half of its values other than 0 lie within")
+    assert sentence.startswith("column 1 has shifted as a whole: the typical size of its values other than 0 is")
 
 
 def test_a_model_of_format_1_tells_gross_changes(request):

@@ -82,7 +82,7 @@ def test_a_few_values_in_a_column_that_was_empty_are_pointed_out(large_input):
     large_input.with_columns(late=pl.when(pl.row_index() == 3997).then(7)).write_csv("after.csv")
     run("detect", "before.csv", "--save", "m.odga")
     assert 3997 not in surveyed("after.csv", 50_000).sampled
-    assert "late was empty when the model was fitted" in run("score", "m.odga", "after.csv").stdout
+    assert "late was empty when the model was fitted" in run("score", "m.odga", "after.csv").stderr
 
 
 def test_many_libsvm_files_of_different_widths():

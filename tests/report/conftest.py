@@ -8,6 +8,7 @@ from browser import browser  # noqa: F401
 import odga
 from odga.cells.plots import CurvePlot
 from odga.cells.suspects import CellKind
+from odga.deliveries.shifts import Point, Shift, ShiftKind, Trend
 from odga.findings.causes import Change, Entry, Finding
 from odga.findings.clues import Clue, Comparison, Diagnosis
 from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
@@ -104,7 +105,8 @@ def many_findings():
             groups=((diagnosis.pattern, 25_000), *((f"{text}{i}", 1) for i in range(5000))),
             roles={f"{text}{i}": roles[i % len(roles)] for i in range(5000)},
             notes=(text,) * 5000,
-            shifts=(text,) * 5000,
+            shifts=(Shift(text, ShiftKind.MIX, text, Trend((Point(0, "1%", text),) * 31, (Point(0, "0%"),) * 2)),)
+            * 5000,
             row_map=RowMap(mapped, rng.normal(size=(3000, 2)), scores[mapped]),
             lessons=(text,) * 5000,
             causes=(

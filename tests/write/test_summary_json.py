@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import odga
+from odga.deliveries.shifts import Shift, ShiftKind
 from odga.findings.causes import Change, Entry, Finding
-from odga.findings.shifts import Shift, ShiftKind
 from odga.write.summary_json import summary_json
 
 
@@ -23,7 +23,7 @@ def findings():
             Finding("copies", "duplicate", None, 2, examples=[Entry(8, "copies", "duplicate", repeats_row=3, line=10)]),
             Finding("keys", "duplicate", "id", 5),
         ),
-        shifts=(Shift("city", ShiftKind.BLANK, is_broken=True),),
+        shifts=(Shift("city", ShiftKind.BLANK, "city is blank.", is_broken=True),),
         n_cells=9,
     )
 

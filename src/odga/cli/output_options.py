@@ -10,7 +10,7 @@ from odga.cli.options import Command, parse_share, with_options
 
 
 def output_options(command: Command) -> Command:
-    """Gives `outputs`, an `Outputs`. It takes in `save`, if the command has that option."""
+    """Gives `outputs`, an `Outputs`. It takes in `save`, `history` and `accept`, if the command has them."""
 
     @wraps(command)
     def gathered(fail_above: int | float | None, fail_on_shift: bool, fail_on_rules: bool, **given: Any) -> None:
@@ -19,7 +19,10 @@ def output_options(command: Command) -> Command:
 
         names = ("output", "cells", "repaired", "report", "json", "save", "top")
         fields = {name: given.pop(name) for name in names if name in given}
-        command(outputs=Outputs(**fields, gate=Gate(fail_above, fail_on_shift, fail_on_rules)), **given)
+        gate = Gate(fail_above, fail_on_shift, fail_on_rules, given.pop("history", None), given.pop("accept", False))
+        if gate.accepts and gate.history is None:
+            raise click.UsageError("--accept needs the --history that is to remember it.")
+        command(outputs=Outputs(**fields, gate=gate), **given)
 
     return with_options(
         gathered,
@@ -45,7 +48,7 @@ def output_options(command: Command) -> Command:
             callback=_parse_limit,
             help="Exit with 1 if more rows are flagged than this, such as 20 or 0.5%.",
         ),
-        click.option("--fail-on-shift", is_flag=True, help="Exit with 1 if a column has shifted since a saved model."),
+        click.option("--fail-on-shift", is_flag=True, help="Exit with 1 if the delivery is not like the earlier ones."),
         click.option("--fail-on-rules", is_flag=True, help="Exit with 1 if a row breaks one of your rules."),
     )
 

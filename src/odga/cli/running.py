@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 _FAILED_CHECK = 1
+_MOST_FAILURES = 3
 
 
 def run_job(work: Callable[[Job], Findings], inputs: tuple[str, ...] | Table, **options: Any) -> Findings:
@@ -34,7 +35,8 @@ def run_job(work: Callable[[Job], Findings], inputs: tuple[str, ...] | Table, **
     show(*results(findings, outputs.top), stderr=is_stdout_taken)
     show(*what_was_written(findings, outputs), stderr=True)
     if failures := outputs.gate.failures(findings):
-        show(inert(f"odga: The check failed: {' '.join(failures)}"), stderr=True)
+        more = f" And {len(failures) - _MOST_FAILURES:,} more." if failures[_MOST_FAILURES:] else ""
+        show(inert(f"odga: The check failed: {' '.join(failures[:_MOST_FAILURES])}{more}"), stderr=True)
         sys.exit(_FAILED_CHECK)
     return findings
 

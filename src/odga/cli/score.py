@@ -14,6 +14,8 @@ from odga.cli.running import run_job
 @click.argument("model")
 @files_argument
 @output_options
+@click.option("--history", metavar="FILE", help="Add the delivery's figures to this file, and hold it to those there.")
+@click.option("--accept", is_flag=True, help="Pass the delivery despite its shifts, as the --history's new normal.")
 @spelling_options
 @rules_option
 @verdicts_option
@@ -22,7 +24,7 @@ from odga.cli.running import run_job
 def score(model: str, files: tuple[str, ...], decimal: str | None, date_order: str | None, **job_options: Any) -> None:
     """Score FILE with a MODEL from `odga detect --save`, and flag rows by the model's threshold.
 
-    Columns are matched by name. A column that has shifted as a whole is pointed out.
+    Columns are matched by name. The file as a whole, and each column, is held to the earlier deliveries.
     """
     from odga.parsing import Spelling
 

@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from odga.cells.table_views import TableViews
+from odga.deliveries.measuring import FITTED_DATA
+from odga.detectors.checking import fitted_deliveries, sampled
 from odga.detectors.inputs import rows_to_fit
 from odga.detectors.model import Model
 from odga.detectors.scoring import Scoring, score_features
@@ -67,15 +69,18 @@ def fit_model(
     decimal_hint: str | None = None,
     scan: Scan | None = None,
     covering: pl.DataFrame | None = None,
+    is_delivery: bool = True,
 ) -> Model:
     """A given share of outliers waits for `with_share`.
 
     If `X` is only a sample of a table, `scan` goes through all its rows, and `covering` has those of thin columns.
     `decimal_hint` is the decimal mark that the table's file suggests, which its cells may overrule.
+    Without `is_delivery`, the caller measures the deliveries, since it knows the files.
     """
     given = method.parameters
     rng, spelling = generator(given["random_state"]), Spelling(given["decimal"], given["date_order"], decimal_hint)
     rows, names = rows_to_fit(X, bool(given["roles"]))
+    delivered = rows  # Its figures must not depend on the rules, which may change.
     if (rules := method.rules) and isinstance(rows, pl.DataFrame):
         rules.check_names(rows.columns)
         rows, scan = rules.masked(rows), scan and MaskedScan(scan, rules)
@@ -91,6 +96,9 @@ def fit_model(
     if callable(threshold):
         threshold = threshold(score_features(encoder.space, scorer, sample, given["n_jobs"]))
     model = Model(method.name, dict(given), threshold, encoder, scorer, References(np.empty((0, 0))), table_views)
+    if is_delivery:
+        whole = sampled(encoder.schema, delivered, scan.n_rows if scan else rows.shape[0])
+        model = replace(model, deliveries=fitted_deliveries(encoder.schema, whole, [FITTED_DATA], [0]))
     model = replace(model, references=_references(model, rows, rng))
     return model.with_rules(rules, rows if table is None else table.frame, scan or FrameScan(rows)) if rules else model
 

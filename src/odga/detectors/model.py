@@ -1,6 +1,6 @@
 """Everything that fitting learns, and what can be asked of it about new rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
@@ -12,6 +12,10 @@ from odga.cells.approval import marked_changes
 from odga.cells.copies import repaired_like, repaired_numbers
 from odga.cells.repair import Value, ValueCounts, count_values, to_count, with_apply
 from odga.cells.table_views import TableViews
+from odga.deliveries.delivery import Delivery
+from odga.deliveries.measuring import Sampled
+from odga.deliveries.shifts import Shift
+from odga.detectors.checking import Checked, check
 from odga.detectors.explaining import Explaining
 from odga.detectors.inputs import rows_to_score
 from odga.detectors.ruled import BREACH_SCORE, RuledScoring, breaches_first
@@ -30,11 +34,9 @@ from odga.findings.cells import cell_table
 from odga.findings.clues import Diagnosis, Group, group_rows
 from odga.findings.describer import Describer
 from odga.findings.diagnose import Examiner
-from odga.findings.drift import shifts_of
 from odga.findings.duplicates import repeats_in
 from odga.findings.plane import lay_out
 from odga.findings.references import References
-from odga.findings.shifts import Shift
 from odga.findings.similar_rows import nearest_rows
 from odga.findings.table import explanation_table, table_like
 from odga.kernels.chunks import serial_blas
@@ -63,6 +65,7 @@ class Model:
     verdicts: Verdicts | None = None
     set_aside: SetAside | None = None
     rules: Rules | None = None
+    deliveries: tuple[Delivery, ...] = ()  # those of the fit
 
     @property
     def roles(self) -> dict[str, str]:
@@ -107,10 +110,6 @@ class Model:
     def with_encoder(self, **changes: Any) -> "Model":
         """For input that names, spells or pads the same columns otherwise."""
         return replace(self, encoder=replace(self.encoder, **changes))
-
-    def despite(self, shifts: Iterable[Shift]) -> "Model":
-        """A model that scores and explains as if the broken cells of these columns were ordinary."""
-        return replace(self, set_aside=SetAside.of(shifts))
 
     def reviewed(self, X: Any, is_outlier: Any, is_of_kind: Array | None = None) -> "Model":
         """Where a dismissal `is_of_kind`, it holds for every key, and not only for the row's own."""
@@ -170,7 +169,11 @@ class Model:
         return set().union(*(to_count(self._ruled.table_views.blame(table), table) for *_, table in batches if table))
 
     def shifts(self, X: Any) -> list[Shift]:
-        return shifts_of(self.describer, self.references, self._masked(X))
+        return list(self.checked(X).shifts)
+
+    def checked(self, X: Any) -> Checked:
+        rows = self._rows(X)
+        return check(self, self.deliveries, Sampled(rows, np.arange(rows.shape[0]), rows.shape[0]))
 
     def similar_rows(self, row: Any, among: Any, count: int = 5) -> Array:
         """The positions in `among` of the rows nearest to the one `row`, in all but its blamed cells."""

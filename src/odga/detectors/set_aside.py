@@ -1,69 +1,123 @@
-"""Broken columns, which would make an outlier of every row, and so count for nothing."""
+"""Cells that have changed as a whole would make an outlier of every row, and so count for nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from odga.cells.suspects import CellKind, Suspect
+from odga.deliveries.calendar import is_calendar
+from odga.deliveries.changes import FEWEST_CELLS, Change
+from odga.deliveries.shifts import Shift, ShiftKind
 from odga.encode.encoder import Rows
 from odga.encode.points import Points, Words
 from odga.encode.table_cells import TableCells
 from odga.findings.describer import Describer
+from odga.findings.profile import Profile
 from odga.findings.references import References
-from odga.findings.shifts import Shift, ShiftKind
-from odga.findings.values import MISSING, OTHER, Values
+from odga.findings.values import MISSING, NUMBER, OTHER, Values
 from odga.kernels.matrix import Array, Matrix, empty_sparse, entry_rows, sparse, stack, tidy, with_values
 from odga.stored import stored
 
-_OF_SOME_CELLS = {ShiftKind.MISSING, ShiftKind.UNREADABLE, ShiftKind.NEW_LEVELS}
+Key = str | int  # a column's name, or its index in a matrix
+
+_BROKEN_SHARE = 0.25  # of the rows: with so many more cells of a sort that was rare, a column buries the outliers
 
 
 @stored("set aside")
 @dataclass(frozen=True)
 class SetAside:
-    whole: tuple[str | int, ...]
-    partly: tuple[str | int, ...]  # only the cells that are missing, unreadable or of an unknown level
+    whole: tuple[Key, ...]
+    partly: tuple[Key, ...]  # only the cells that are missing, unreadable or of an unknown level
+    ranges: tuple[tuple[Key, float, float], ...] = ()  # only the numbers in the range to which the column has moved
+    changes: tuple[Change, ...] = ()
 
     @classmethod
-    def of(cls, shifts: Iterable[Shift]) -> "SetAside | None":
-        broken = [shift for shift in shifts if shift.is_broken]
-        whole = tuple(shift.column for shift in broken if shift.kind not in _OF_SOME_CELLS)
-        return cls(whole, tuple(shift.column for shift in broken if shift.kind in _OF_SOME_CELLS)) if broken else None
+    def of(
+        cls,
+        describer: Describer,
+        values: Values,
+        now: Profile,
+        then: Profile,
+        shifts: Sequence[Shift],
+        changes: Sequence[Change],
+    ) -> "SetAside":
+        """Against the fitted rows, and so also where a column has moved in a way that its feed usually does."""
+        kinds, whole, ranges = {shift.column: shift.kind for shift in shifts}, list[Key](), []
+        odd_gains = (now.missing + now.others) / now.n_rows - (then.missing + then.others) / then.n_rows
+        zero_gains = now.zeros / now.n_rows - then.zeros / then.n_rows
+        lows, highs, numbers = then.quantile(0.01), then.quantile(0.99), values.by_column()
+        outside = (((numbers < lows[:, None]) | (numbers > highs[:, None])) & (numbers != 0)).sum(axis=1) / np.maximum(
+            now.nonzeros, 1
+        )
+        partly: list[Key] = [
+            name
+            for name, n in now.blanks.items()
+            if n / now.n_rows - then.blanks.get(name, then.n_rows) / then.n_rows >= _BROKEN_SHARE
+        ]
+        for place, (key, column) in enumerate(zip(describer.compared_keys, describer.compared_columns, strict=True)):
+            kind, is_turning = kinds.get(key), is_calendar(column.name) and column.role != "date"
+            has_left = outside[place] >= 2 * _BROKEN_SHARE and now.nonzeros[place] >= FEWEST_CELLS
+            if kind in (ShiftKind.BLANK, ShiftKind.CONSTANT) or (
+                kind is ShiftKind.MOVED and (has_left or column.role == "date")
+            ):
+                whole.append(key)
+            elif odd_gains[place] >= _BROKEN_SHARE or (is_turning and now.others[place] >= FEWEST_CELLS):
+                partly.append(key)
+            elif kind is ShiftKind.ZEROS and zero_gains[place] >= _BROKEN_SHARE:
+                ranges.append((key, 0.0, 0.0))
+            elif column.role == "number" and (
+                has_left or (is_turning and outside[place] * now.nonzeros[place] >= FEWEST_CELLS)
+            ):
+                low, high = now.quantile(0.05)[place], now.quantile(0.95)[place]
+                ranges.append((key, 2 * low - high - is_turning, 2 * high - low + is_turning))
+        return cls(tuple(whole), tuple(partly), tuple(ranges), tuple(changes))
+
+    @property
+    def columns(self) -> list[Key]:
+        moved, changed = (key for key, *_ in self.ranges), (change.column for change in self.changes)
+        return list(dict.fromkeys([*self.whole, *self.partly, *moved, *changed]))
 
     def cells(self, describer: Describer, features: Matrix, table: TableCells | None) -> Array:
         """Rows by compared columns: whether each cell is set aside."""
-        keys = describer.compared_keys
-        is_odd = np.isin(Values.read(describer, features, table).states, (MISSING, OTHER))
-        return np.asarray(
-            np.array([key in self.whole for key in keys], bool)
-            | is_odd & np.array([key in self.partly for key in keys], bool)
-        )
+        keys, values = describer.compared_keys, Values.read(describer, features, table)
+        cells = np.isin(values.states, (MISSING, OTHER)) & np.array([key in self.partly for key in keys], bool)
+        cells |= np.array([key in self.whole for key in keys], bool)
+        for key, low, high in self.ranges:
+            numbers, states = values.numbers[:, place := keys.index(key)], values.states[:, place]
+            cells[:, place] |= (numbers >= low) & (numbers <= high) & (states == NUMBER)
+        for change in self.changes:
+            if table is not None and change.column in keys:
+                cells[:, keys.index(change.column)] |= change.rows(table)
+        return np.asarray(cells)
 
     def blank_texts(self, table: TableCells | None) -> Array | None:
         """For each row, whether it lacks a text that is set aside. None if no text is."""
         if table is None:
             return None
         names = [name for name, column in table.columns.items() if column.role == "text"]
-        blanks = [table.keys(name) == 0 for name in names if name in self.whole + self.partly]
+        blanks = [table.keys(name) == 0 for name in names if name in self.partly]
         return np.any(blanks, axis=0) if blanks else None
 
-    def rows(self, describer: Describer, rows: Rows) -> Array:
-        """Whether each row has a cell that is set aside."""
-        found = []
+    def rows(self, describer: Describer, rows: Rows, columns: Collection[Key | None]) -> Array:
+        """Whether each row has a cell that is set aside in one of these columns."""
+        found, is_wanted = [], [key in columns for key in describer.compared_keys]
+        others = [key for key in self.partly if key in columns and key not in describer.compared_keys]
         for _, features, table in describer.encoder.read_batches(rows):
-            blank = self.blank_texts(table)
-            found.append(self.cells(describer, tidy(features), table).any(axis=1) | (False if blank is None else blank))
+            blanks = [table.keys(str(name)) == 0 for name in others if table is not None]
+            found.append(
+                np.any([self.cells(describer, tidy(features), table)[:, is_wanted].any(axis=1), *blanks], axis=0)
+            )
         return np.concatenate(found)
 
     def holds(self, suspect: Suspect, describer: Describer, cells: Array, table: TableCells) -> bool:
         """`cells` are as the method of that name gives them."""
         if suspect.kind is CellKind.RULE:
             return False
-        if suspect.column not in self.partly:
-            return suspect.column in self.whole
-        place = describer.places_by_name.get(suspect.column)
-        return bool(table.keys(suspect.column)[suspect.row] == 0 if place is None else cells[suspect.row, place])
+        name, row, place = suspect.column, suspect.row, describer.places_by_name.get(suspect.column)
+        if (name in self.partly and table.keys(name)[row] == 0) if place is None else cells[row, place]:
+            return True
+        return any(change.holds(suspect, table) for change in self.changes)
 
 
 def without_cells(points: Points, cells: Array, describer: Describer, references: References) -> Points:

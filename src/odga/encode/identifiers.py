@@ -48,7 +48,7 @@ ADDRESS_OR_UUID = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\{?[0-9a-f]{8}(-[0-9a-f]{4})
 
 
 def named_as(name: str) -> Named:
-    words = _words(name)
+    words = name_words(name)
     return next((named for named, rule in _NAME_RULES if rule.search(words)), Named.OTHER)
 
 
@@ -56,11 +56,11 @@ def are_named_keys(whole: NDArray[np.float64], name: str, named: Named) -> bool:
     """Whether the name says that whole numbers stand for things. Small ones may be pages, or counts of the word."""
     if named is Named.KEY or whole.max() < 100:
         return named is Named.KEY
-    least = 100 if _PARTY.fullmatch(_words(name)) else 1000 if named is Named.NUMBERED else None
+    least = 100 if _PARTY.fullmatch(name_words(name)) else 1000 if named is Named.NUMBERED else None
     return least is not None and bool(np.median(whole) >= least and whole.min() >= 0)
 
 
-def _words(name: str) -> str:
+def name_words(name: str) -> str:
     unhumped = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[a-z]+|\d+|[^\W\d_a-z]+|[#№]", unhumped.lower()))
 

@@ -1,1 +1,1 @@
-"""From a model's blame to words: clues, reasons, groups and shifted columns."""
+"""From a model's blame to words: clues, reasons and groups."""

@@ -12,10 +12,8 @@ import polars as pl
 from odga.detectors.fitting import Method, fit_model
 from odga.detectors.model import Model
 from odga.encode.marks import decimal_marks
-from odga.encode.table_cells import FrameScan, Scan, TableCells
+from odga.encode.table_cells import FrameScan, Scan
 from odga.errors import InputError
-from odga.findings.drift import filled_columns
-from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.parsing import Spelling
 from odga.parsing.text import fold
@@ -36,7 +34,7 @@ def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Prog
     method = method._replace(parameters={**method.parameters, "roles": roles or None})
     scan = None if survey.is_whole else scan_of(batches, survey, progress)
     with naming(table):
-        model = fit_model(rows, method, table.decimal, scan, survey.covering)
+        model = fit_model(rows, method, table.decimal, scan, survey.covering, is_delivery=False)
     _check_decimal_marks(model, survey)
     model = model.with_encoder(first_column=table.first_column)
     return model.with_encoder(names=table.feature_names) if table.feature_names else model
@@ -99,14 +97,6 @@ def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Mod
     elif width != encoder.n_columns:
         raise InputError(f"{table.name} has {width:,} columns, but the model was fitted on {encoder.n_columns:,}.")
     return model.with_encoder(first_column=table.first_column), replace(survey, sample=table)
-
-
-def shifts_in(model: Model, survey: InputSurvey) -> tuple[Shift, ...]:
-    """Those of the sample; and of columns that were empty, in which the sample may have missed the few values."""
-    shifts, schema = model.shifts(survey.sample.data), model.encoder.schema
-    if schema and survey.covering is not None:
-        shifts += filled_columns(TableCells(schema, survey.covering))
-    return tuple(dict.fromkeys(shifts))
 
 
 def roles_in(model: Model, table: Table) -> dict[str, str]:

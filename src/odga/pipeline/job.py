@@ -7,26 +7,26 @@ from importlib.util import find_spec
 
 import polars as pl
 
+from odga.deliveries.history import History
 from odga.detectors.fitting import Method
 from odga.detectors.loading import load_model
 from odga.detectors.model import Model
 from odga.encode.table_cells import TableCells, WholeTable
 from odga.errors import InputError
-from odga.findings.clues import column_name
 from odga.kernels.spill import Spill
 from odga.parsing import Spelling
 from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, no_progress
+from odga.pipeline.deliveries import check_delivery, count_broken, record, setting_aside, with_deliveries
 from odga.pipeline.files import FileBatches
-from odga.pipeline.fitting import adapt_to, fit_to, scan_of, shifts_in, with_rules
+from odga.pipeline.fitting import adapt_to, fit_to, scan_of, with_rules
 from odga.pipeline.outputs import Outputs
-from odga.pipeline.passes import ScoredInput, count_set_aside, score_all, scored_input
+from odga.pipeline.passes import ScoredInput, score_all, scored_input
 from odga.pipeline.repaired import check_repairable, write_repaired
 from odga.pipeline.repaired.cells_file import CellsFile
 from odga.pipeline.survey import survey_of
 from odga.read import ReadOptions, Table, check_readable
 from odga.rules.file import read_rules
 from odga.rules.ruleset import Rules
-from odga.wording import listed
 from odga.write.findings import Findings
 from odga.write.outputs import check_outputs
 from odga.write.streams import byte_output
@@ -49,14 +49,19 @@ class Job:
     def detect(self, method: Method) -> Findings:
         """Fit a model, and judge the same rows."""
         self.outputs.check(self._paths, [self.verdicts])
-        with self.fitted(method) as scored:
+        with self.fitted(method, may_be_saved=bool(self.outputs.save)) as scored:
             return self.outputs.write(scored, self._paths, self.progress)
 
     def score(self, path: str, spelling: Spelling) -> Findings:
         """Judge the rows by a saved model and its threshold."""
         self.outputs.check(self._paths, [path, self.verdicts])
-        with self.loaded(path, spelling, sets_aside=True) as scored:
-            return self.outputs.write(scored, self._paths, self.progress)
+        gate = self.outputs.gate
+        history = None if gate.history is None else History.read(gate.history, self._paths)
+        with self.loaded(path, spelling, True, history) as scored:
+            findings = self.outputs.write(scored, self._paths, self.progress)
+        if history and scored.checked:
+            record(history, scored.checked, findings, gate)
+        return findings
 
     def apply(self, cells: str, path: str) -> int:
         """Write the input with the changes that a file of suspect cells marks, and count them."""
@@ -86,7 +91,7 @@ class Job:
         return n_rules
 
     @contextmanager
-    def fitted(self, method: Method) -> Iterator[ScoredInput]:
+    def fitted(self, method: Method, may_be_saved: bool = True) -> Iterator[ScoredInput]:
         """The input, scored by a new model. The method's `random_state` is a number."""
         method = method.with_rules(self.rules)
         given, teach = method.parameters, self._teaching()
@@ -94,6 +99,8 @@ class Job:
         with self._surveyed(given["random_state"], given["roles"] or {}) as (batches, survey):
             self.progress("Fitting", 0, None)
             model = fit_to(method, batches, survey, self.progress)
+            if may_be_saved:
+                model = with_deliveries(model, batches, survey)
             if not survey.is_whole:
                 survey = survey.noting(f"Fitted on a uniform sample of {len(survey.sampled):,} rows.")
             if teach and not isinstance(given["contamination"], str):  # A share is of the scores before any verdict.
@@ -104,22 +111,25 @@ class Job:
                 yield scored if teach else scored._replace(model=model.with_share(scored.scores))
 
     @contextmanager
-    def loaded(self, path: str, spelling: Spelling, sets_aside: bool = False) -> Iterator[ScoredInput]:
-        """The input, scored by a saved model. With `sets_aside`, a column that is broken as a whole does not count."""
+    def loaded(
+        self, path: str, spelling: Spelling, sets_aside: bool = False, history: History | None = None
+    ) -> Iterator[ScoredInput]:
+        """The input, scored by a saved model. With `sets_aside`, what has changed as a whole does not count."""
         model, teach = load_model(path), self._teaching()
         rules = None if self.rules is None else read_rules(self.rules)
         self._check_rules(rules or model.rules)
         with self._surveyed(0, model.roles) as (batches, survey):
             model, survey = adapt_to(model, survey, spelling)
             model = with_rules(model, rules, batches, survey) if rules else model
-            shifts = shifts_in(model, survey)
+            checked, survey = check_delivery(model, batches, survey, history)
             if teach:
                 model, survey = teach(model, batches, survey)
-            if sets_aside and (broken := [column_name(shift.column) for shift in shifts if shift.is_broken]):
-                model = model.despite(shifts)
-                survey = survey.noting(f"Rows are scored without the broken cells of {listed(broken)}.")
+            if sets_aside:
+                model, survey = setting_aside(model, checked, survey)
             with scored_input(model, batches, survey, self.progress) as scored:
-                yield scored._replace(shifts=shifts, n_set_aside=count_set_aside(scored))
+                yield scored._replace(
+                    shifts=checked.shifts, checked=checked, n_set_aside=count_broken(scored, checked.shifts)
+                )
 
     @property
     def _paths(self) -> tuple[str, ...]:

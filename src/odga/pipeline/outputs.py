@@ -46,7 +46,11 @@ class Outputs:
     def paths(self) -> dict[str, str]:
         """Those that are given, by option."""
         options = {f"--{name}": getattr(self, name) for name in ("cells", "repaired", "report", "json", "save")}
-        return {option: path for option, path in ({"-o": self.output} | options).items() if path is not None}
+        return {
+            option: path
+            for option, path in ({"-o": self.output, "--history": self.gate.history} | options).items()
+            if path is not None
+        }
 
     @property
     def takes_standard_output(self) -> bool:

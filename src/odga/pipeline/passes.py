@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from odga.cells.repair import Value, ValueCounts, count_values
-from odga.detectors.inputs import rows_to_score
+from odga.deliveries.shifts import Shift
+from odga.detectors.checking import Checked
 from odga.detectors.model import Model
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
 from odga.findings.duplicate_checks import Check
 from odga.findings.duplicates import AllRepeats, RepeatFinder
 from odga.findings.peers import Peers
-from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.kernels.spill import Spill
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
@@ -35,6 +35,7 @@ class ScoredInput(NamedTuple):
     shifts: tuple[Shift, ...] = ()
     counts: ValueCounts = ValueCounts(0, {})
     n_set_aside: int = 0  # rows that pass only with some of their cells left out
+    checked: Checked | None = None  # by a saved model
 
 
 @contextmanager
@@ -100,20 +101,6 @@ def peers_in(scored: ScoredInput) -> Peers:
     rows = survey.sample.data
     table = TableCells(schema, rows) if schema and isinstance(rows, pl.DataFrame) else None
     return Peers(table, survey.sampled, survey.is_whole, scored.model.table_views.keys_of)
-
-
-def count_set_aside(scored: ScoredInput) -> int:
-    """It takes a pass, if any column is broken."""
-    if scored.model.set_aside is None:
-        return 0
-    return sum(scored.batches.map(partial(_count_set_aside, scored.model, scored.survey.template), scored.scores))
-
-
-def _count_set_aside(model: Model, template: Table, batch: Batch, scores: Array) -> int:
-    assert model.set_aside is not None
-    rows = rows_to_score(conformed(batch.table, template), model.encoder, model.detector)
-    is_aside = model.set_aside.rows(model.describer, rows)
-    return int(np.count_nonzero(is_aside & (scores <= model.threshold)))
 
 
 def rows_at(batches: Batches, survey: InputSurvey, rows: Array) -> Table:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from odga.deliveries.shifts import Shift
 from odga.findings.causes import DUPLICATE, Entry, Finding
 from odga.findings.clues import Diagnosis
-from odga.findings.shifts import Shift
 from odga.kernels.matrix import Array
 from odga.wording import counted
 

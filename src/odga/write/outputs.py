@@ -11,7 +11,7 @@ from odga.read.source import files_behind
 from odga.write.streams import STANDARD_OUTPUT
 from odga.write.tables import check_format
 
-_NEED_A_FILE = ("--report", "--save")
+_NEED_A_FILE = ("--report", "--save", "--history")
 
 
 def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ from odga.write.findings import Findings, headline
 from odga.write.html import embedded_size, render, stem_of
 from odga.write.report_download import Download, cells_csv, download_of
 from odga.write.row_detail import REASON_CHARACTERS, detail_within
+from odga.write.trend_charts import trend_chart
 
 _MOST_BYTES, _CELLS_BYTES, _CHANGES_BYTES = 4_900_000, 600_000, 300_000
 _MOST_FINDINGS, _MOST_CHANGES = 60, 50
@@ -26,6 +27,7 @@ def report_html(findings: Findings) -> str:
         render,
         "report.html",
         findings=findings,
+        trend_chart=trend_chart,
         headline=headline(findings),
         rows=rows,
         ranks=ranks,

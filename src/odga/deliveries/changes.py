@@ -1,0 +1,117 @@
+"""Suspect cells that are one change, such as a new price or a renamed supplier, and not so many errors."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from odga.cells.suspects import SUSPECT, CellKind, Suspect
+from odga.deliveries.calendar import is_calendar
+from odga.deliveries.shifts import Shift, ShiftKind
+from odga.encode.series import cell_texts
+from odga.encode.table_cells import TableCells
+from odga.kernels.matrix import Array
+from odga.parsing.levels import key_hashes, level_keys
+from odga.stored import stored
+from odga.wording import counted, excerpt
+
+FEWEST_CELLS = 10
+_LEAST_SHARE = 1 / 3  # of the rows that it could have hit. Errors spare most, and a change may come in mid-month.
+_OF_VALUES = (ShiftKind.NEW_LEVELS, ShiftKind.LOST_LEVELS, ShiftKind.MIX, ShiftKind.REPEATED_VALUES, ShiftKind.FORMAT)
+_NO_VALUES = (CellKind.UNKNOWN, CellKind.UNREADABLE, CellKind.FORMAT, CellKind.UNIT)
+
+
+@stored("change")
+@dataclass(frozen=True)
+class Change:
+    column: str
+    cells: dict[str, int]  # the keys that mark its rows. Without any, it is all of the column's suspects of a `kind`.
+    kind: str = ""
+    sentence: str = ""
+
+    @property
+    def mark(self) -> str:
+        """The same in the next delivery, and free of cells."""
+        return hashlib.sha256(repr((self.column, sorted(self.cells.items()), self.kind)).encode()).hexdigest()[:16]
+
+    def rows(self, table: TableCells) -> Array:
+        is_met = [
+            table.keys(name) == key if name in table else np.zeros(len(table), bool) for name, key in self.cells.items()
+        ]
+        return np.asarray(np.all(is_met, axis=0)) if is_met else np.zeros(len(table), bool)
+
+    def holds(self, suspect: Suspect, table: TableCells) -> bool:
+        if suspect.column != self.column or not self.cells:
+            return (suspect.column, suspect.kind) == (self.column, self.kind)
+        return all(name in table and table.keys(name)[suspect.row] == key for name, key in self.cells.items())
+
+
+def changes_in(
+    table: TableCells, suspects: Sequence[Suspect], keys_of: Callable[[str], Sequence[str]]
+) -> Iterator[Change]:
+    by_column = defaultdict(list)
+    for suspect in suspects:
+        if suspect.confidence >= SUSPECT and table.keys(suspect.column)[suspect.row]:
+            by_column[suspect.column].append(suspect)
+    for column, own in by_column.items():
+        yield from _new_shapes(table, column, own)
+        if not (is_calendar(column) or table.schema.roles[column] in ("date", "time")):
+            yield from _new_values(table, column, own, [key for key in keys_of(column) if key in table][:1])
+
+
+def _new_shapes(table: TableCells, column: str, suspects: Sequence[Suspect]) -> Iterator[Change]:
+    rows = sorted({suspect.row for suspect in suspects if suspect.kind == CellKind.PATTERN})
+    if len(rows) >= max(FEWEST_CELLS, _LEAST_SHARE * len(table)):
+        share, example = len(rows) / len(table), _quoted(table, column, rows[0])
+        yield Change(
+            column, {}, CellKind.PATTERN, f"{column} has a new form in {share:.0%} of the rows, such as {example}"
+        )
+
+
+def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], keys: list[str]) -> Iterator[Change]:
+    """One value that has taken the place of the expected one: in the whole column, or among the rows of one key."""
+    groups = defaultdict(list)
+    for suspect in suspects:
+        if suspect.kind not in _NO_VALUES:
+            groups[tuple(int(table.keys(name)[suspect.row]) for name in (column, *keys))].append(suspect)
+    known = keys_of_texts(table.columns[column].values if column in table.columns else ())
+    for marks, group in groups.items():
+        if len({suspect.row for suspect in group}) < FEWEST_CELLS:
+            continue
+        [(expected, _)] = Counter(suspect.suggestion for suspect in group).most_common(1)
+        change, row = Change(column, dict(zip((column, *keys), marks, strict=True))), group[0].row
+        if keys:
+            n_possible = np.count_nonzero(table.keys(keys[0]) == marks[1])
+        elif expected and marks[0] not in known:
+            n_possible = len(group) + np.count_nonzero(table.keys(column) == keys_of_texts([expected])[0])
+        else:
+            continue
+        n_rows = int(change.rows(table).sum())
+        # A value that is right in most rows is no change: only its suspects are in doubt.
+        if len(group) >= _LEAST_SHARE * n_possible and 2 * len(group) > n_rows:
+            place = "".join(f" of {key} {_quoted(table, key, row)}" for key in keys)
+            before = f", where it was {excerpt(expected)}" if expected else ""
+            sentence = f"{column} is now {_quoted(table, column, row)} in {counted(n_rows, 'row')}{place}{before}"
+            yield Change(column, change.cells, sentence=sentence)
+
+
+def with_changes(shifts: Sequence[Shift], changes: Sequence[Change]) -> list[Shift]:
+    """Still one for each column. A change says more than the share of a value that it has moved."""
+    found = {shift.column: shift for shift in shifts}
+    for column in dict.fromkeys(change.column for change in changes if change.sentence):
+        first, *others = (change.sentence for change in changes if change.sentence and change.column == column)
+        if column not in found or found[column].kind in _OF_VALUES:
+            more = f"; {counted(len(others), 'other value')} changed too" if others else ""
+            found[column] = Shift(column, ShiftKind.CHANGE, f"{first}{more}.")
+    return list(found.values())
+
+
+def keys_of_texts(texts: Iterable[str]) -> list[int]:
+    return list(key_hashes(level_keys(pl.Series(list(texts), dtype=pl.String))).tolist())
+
+
+def _quoted(table: TableCells, column: str, row: int) -> str:
+    return excerpt(cell_texts(table.series(column), [row])[0])

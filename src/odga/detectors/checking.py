@@ -1,0 +1,148 @@
+"""A model's view of a whole delivery: its shifts, and the cells to set aside so that they bury no outlier."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from odga.deliveries.changes import FEWEST_CELLS, Change, changes_in, keys_of_texts, with_changes
+from odga.deliveries.columns import ReadColumn, number_keys
+from odga.deliveries.comparing import shifts_of
+from odga.deliveries.delivery import Delivery
+from odga.deliveries.feed import comparable, feed_of, with_overlap
+from odga.deliveries.history import History
+from odga.deliveries.measuring import Measured, Sampled, row_hashes
+from odga.deliveries.scales import count_reading
+from odga.deliveries.shifts import Shift, ShiftKind
+from odga.detectors.profiled import profiled_delivery
+from odga.detectors.scoring import Parts
+from odga.detectors.set_aside import SetAside
+from odga.encode.encoder import Rows
+from odga.encode.schema import Schema
+from odga.encode.table_cells import TableCells
+from odga.findings.clues import column_name
+from odga.findings.profile import Profile
+from odga.findings.recovered import values_and_profile
+from odga.findings.values import Values
+from odga.kernels.matrix import tidy
+from odga.wording import excerpt
+
+_MOST_COLUMNS = 300  # Of a wider table, a model keeps only the profile that its reasons need.
+_MOST_CELLS, _MOST_ROWS = 2**21, 2**16
+
+
+class Checked(NamedTuple):
+    delivery: Delivery
+    shifts: tuple[Shift, ...]
+    set_aside: SetAside | None
+
+
+def fitted_deliveries(
+    schema: Schema | None, rows: Sampled, names: Sequence[str], starts: Sequence[int]
+) -> tuple[Delivery, ...]:
+    """One for each file, and for each period of a lone file."""
+    if schema is None or len(schema.roles) > _MOST_COLUMNS:
+        return ()
+    rows = _affordable(rows, len(schema.roles))
+    return feed_of(Measured(TableCells(schema, rows.rows), rows, is_fitted=True).deliveries(names, starts))
+
+
+def sampled(schema: Schema | None, rows: Rows, n_rows: int) -> Sampled:
+    """Of rows in memory. So many are not hashed that fitting would be slower for it."""
+    is_hashed = schema is not None and n_rows == rows.shape[0] <= _MOST_ROWS and len(schema.roles) <= _MOST_COLUMNS
+    hashes = row_hashes(TableCells(schema, rows)) if schema and is_hashed else None
+    return Sampled(rows, np.arange(rows.shape[0]), n_rows, hashes)
+
+
+def check(
+    model: Parts,
+    fitted: Sequence[Delivery],
+    rows: Sampled,
+    name: str | None = None,
+    history: History | None = None,
+) -> Checked:
+    """Without a `name`, the rows are any rows and no delivery, so only their columns are checked."""
+    describer, schema = model.describer, model.encoder.schema
+    if not rows.n_rows:
+        return Checked(Delivery("", {}), (), None)
+    rows = _affordable(rows, len(describer.compared))
+    table = None if schema is None else TableCells(schema, rows.rows)
+    values = Values.read(describer, tidy(rows.rows if table is None else table.features), table)
+    new, then = _measured(model, rows, table, values, name or ""), values_and_profile(describer, model.references)[1]
+    earlier = history.before(new) if history else []
+    past = comparable(new, fitted or [profiled_delivery(describer, then)], earlier)
+    new = with_overlap(new, [*fitted, *earlier])
+    judged = new if name else replace(new, figures={}, fingerprint="")
+    shifts = shifts_of(
+        judged if len(values) >= FEWEST_CELLS else replace(judged, columns={}),
+        past,
+        [*fitted, *earlier],
+        partial(_example, table),
+    )
+    if name and table is not None:
+        absent = [
+            name for name, role in table.schema.roles.items() if role not in ("ignore", "empty") and name not in table
+        ]
+        shifts += [Shift(name, ShiftKind.ABSENT, f"The column {name} is missing.") for name in absent]
+    if len(values) < FEWEST_CELLS:
+        return Checked(new, tuple(shifts), None)
+    accepted = {mark for each in earlier for mark in each.changes}
+    changes = [] if table is None else _changes(model, table, new, shifts, accepted)
+    shifts = with_changes(shifts, [change for change in changes if change.mark not in accepted])
+    keys = {column_name(key): key for key in describer.compared_keys}
+    shifts = [replace(shift, column=keys.get(str(shift.column), shift.column)) for shift in shifts]
+    aside = SetAside.of(describer, values, Profile.of(describer, values, table), then, shifts, changes)
+    shifts = [replace(shift, is_broken=shift.column in aside.columns) for shift in shifts]
+    if model.references.profile is None:  # Format 1 knows only its ordinary rows, so only gross changes can be told.
+        shifts = [shift for shift in shifts if shift.is_broken or shift.column is None]
+    new = replace(new, changes=tuple(change.mark for change in changes))
+    return Checked(new, tuple(shifts), aside if aside.columns else None)
+
+
+def _affordable(rows: Sampled, width: int) -> Sampled:
+    most = int(np.clip(_MOST_CELLS // max(width, 1), _MOST_COLUMNS, _MOST_ROWS))
+    if len(rows.places) <= most:
+        return rows
+    drawn = np.sort(np.random.default_rng(0).choice(len(rows.places), most, replace=False))
+    return rows._replace(rows=rows.rows[drawn], places=rows.places[drawn])
+
+
+def _measured(model: Parts, rows: Sampled, table: TableCells | None, values: Values, name: str) -> Delivery:
+    if table is not None:
+        return Measured(table, rows, is_fitted=False).whole(name)
+    every, timeless = np.arange(len(values)), (np.full(len(values), np.nan), np.zeros(len(values), int))
+    columns = {
+        column_name(key): ReadColumn("number", number_keys(numbers), numbers).figures(every, *timeless)
+        for key, numbers in zip(model.describer.compared_keys, values.numbers.T, strict=True)
+    }
+    figures = {"rows": count_reading(rows.n_rows, max(rows.n_rows, 1) ** -0.5)}
+    return Delivery(name, columns, figures, fingerprint=hashlib.sha256(values.numbers.tobytes()).hexdigest()[:16])
+
+
+def _example(table: TableCells | None, name: str, kind: ShiftKind) -> str:
+    if table is None:
+        return "inf" if kind is ShiftKind.UNREADABLE else "the same"
+    is_meant = np.isinf(table.numbers(name)) if kind is ShiftKind.UNREADABLE else table.keys(name) != 0
+    if kind is ShiftKind.NEW_LEVELS:
+        is_meant &= ~np.isin(table.keys(name), np.array(keys_of_texts(table.columns[name].values), np.uint64))
+    return excerpt(table.text(name).filter(is_meant).mode().sort()[0])
+
+
+def _changes(model: Parts, table: TableCells, new: Delivery, shifts: list[Shift], accepted: set[str]) -> list[Change]:
+    """Those among the suspect cells, and new levels that have failed or were accepted and are no errors."""
+    suspects = model.table_views.blame(table)
+    found = {change.mark: change for change in changes_in(table, suspects, model.table_views.keys_of)}
+    mended = {(each.column, int(table.keys(each.column)[each.row])) for each in suspects if each.suggestion is not None}
+    shifted = {shift.column for shift in shifts if shift.kind in (ShiftKind.NEW_LEVELS, ShiftKind.LOST_LEVELS)}
+    for name, column in table.columns.items():
+        if column.role == "category" and (name in shifted or accepted):
+            for key in keys_of_texts(new.columns[name].levels.keys() - set(column.values)):
+                change = Change(name, {name: key})
+                if change.mark in accepted or (
+                    name in shifted and change.rows(table).sum() >= FEWEST_CELLS and (name, key) not in mended
+                ):
+                    found.setdefault(change.mark, change)
+    return sorted(found.values(), key=lambda change: change.mark)

@@ -1,0 +1,98 @@
+"""The input as deliveries: those that a model learns from, and the one that it checks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from odga.deliveries.history import History
+from odga.deliveries.measuring import Sampled, row_hashes
+from odga.deliveries.shifts import Shift
+from odga.detectors.checking import Checked, check, fitted_deliveries
+from odga.detectors.inputs import rows_to_score
+from odga.detectors.model import Model
+from odga.encode.encoder import Rows
+from odga.encode.schema import Schema
+from odga.encode.table_cells import TableCells
+from odga.findings.clues import column_name
+from odga.kernels.matrix import Array
+from odga.pipeline.batches import Batch, Batches, InputSurvey, named_together
+from odga.pipeline.gate import Gate
+from odga.pipeline.passes import ScoredInput
+from odga.pipeline.tables import conformed
+from odga.read import Table
+from odga.wording import counted, listed
+from odga.write.findings import Findings
+
+
+def with_deliveries(model: Model, batches: Batches, survey: InputSurvey) -> Model:
+    starts = [file.start for file in survey.files] or [0]
+    deliveries = fitted_deliveries(model.encoder.schema, _sampled(model, batches, survey), _names(survey), starts)
+    return replace(model, deliveries=deliveries)
+
+
+def check_delivery(
+    model: Model, batches: Batches, survey: InputSurvey, history: History | None
+) -> tuple[Checked, InputSurvey]:
+    """Also gives the notes on the check."""
+    rows, name, schema = _sampled(model, batches, survey), named_together(_names(survey)), model.encoder.schema
+    checked = check(model, model.deliveries, rows, name, history)
+    if history and history.n_damaged:
+        survey = survey.noting(f"Skipped {counted(history.n_damaged, 'damaged line')} of the history.")
+    if schema:  # The sample may have missed the few values of such a column.
+        tables = [TableCells(schema, each) for each in (rows.rows, survey.covering) if each is not None]
+        empty = [name for name, role in schema.roles.items() if role == "empty" and name in tables[0]]
+        for name in (name for name in empty if any(table.keys(name).any() for table in tables)):
+            survey = survey.noting(f"{name} was empty when the model was fitted, so its values are not scored.")
+    return checked, survey
+
+
+def record(history: History, checked: Checked, findings: Findings, gate: Gate) -> None:
+    """A shift keeps a delivery from widening the bounds, whether or not it fails the run."""
+    passed = gate.accepts or not (findings.shifts or gate.failures(findings))
+    failed = [f"{shift.column or 'delivery'}: {shift.kind}" for shift in findings.shifts]
+    history.add(replace(checked.delivery, is_accepted=gate.accepts), passed, failed)
+
+
+def setting_aside(model: Model, checked: Checked, survey: InputSurvey) -> tuple[Model, InputSurvey]:
+    if checked.set_aside is None:
+        return model, survey
+    names = listed(map(column_name, checked.set_aside.columns))
+    note = f"Rows are scored without the cells of {names} that have changed since the model was fitted."
+    return replace(model, set_aside=checked.set_aside), survey.noting(note)
+
+
+def count_broken(scored: ScoredInput, shifts: Sequence[Shift]) -> int:
+    """The rows that pass only without the cells of a shift. It takes a pass, if there are any."""
+    broken = {shift.column for shift in shifts if shift.is_broken}
+    work = partial(_count_broken, scored.model, broken, scored.survey.template)
+    return sum(scored.batches.map(work, scored.scores)) if broken and scored.model.set_aside else 0
+
+
+def _count_broken(model: Model, broken: set[str | int | None], template: Table, batch: Batch, scores: Array) -> int:
+    assert model.set_aside is not None
+    is_broken = model.set_aside.rows(model.describer, _rows(model, conformed(batch.table, template)), broken)
+    return int(np.count_nonzero(is_broken & (scores <= model.threshold)))
+
+
+def _sampled(model: Model, batches: Batches, survey: InputSurvey) -> Sampled:
+    """It takes a pass to hash the rows of a table."""
+    rows = Sampled(_rows(model, survey.sample.data), survey.sampled, survey.n_rows)
+    if (schema := model.encoder.schema) is None:
+        return rows
+    return rows._replace(hashes=np.concatenate(list(batches.map(partial(_hashes, model, schema, survey.template)))))
+
+
+def _hashes(model: Model, schema: Schema, template: Table, batch: Batch) -> Array:
+    return row_hashes(TableCells(schema, _rows(model, conformed(batch.table, template))))
+
+
+def _rows(model: Model, data: Rows) -> Rows:
+    return rows_to_score(data, model.encoder, model.detector)
+
+
+def _names(survey: InputSurvey) -> list[str]:
+    """Without their folders, since models and reports are passed on."""
+    return [Path(file.name).name for file in survey.files] or [survey.sample.name]
