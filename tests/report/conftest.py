@@ -10,7 +10,7 @@ from odga.cells.plots import CurvePlot
 from odga.cells.suspects import CellKind
 from odga.deliveries.shifts import Point, Shift, ShiftKind, Trend
 from odga.findings.causes import Change, Entry, Finding
-from odga.findings.clues import Clue, Comparison, Diagnosis
+from odga.findings.clues import CellComparison, Clue, Diagnosis
 from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
 from odga.write.report import report_html
 
@@ -86,7 +86,9 @@ def many_findings():
 
     def make(text):
         clue = Clue(text, text, 1.0, Said(text), kind=CellKind.TYPO, confidence=0.95, suggestion=text)
-        diagnosis = Diagnosis((clue,), (Comparison(text, text, text, (1e308, -1e308, 2.0), 0.5),) * 40, ((text, text),))
+        diagnosis = Diagnosis(
+            (clue,), (CellComparison(text, text, text, (1e308, -1e308, 2.0), 0.5),) * 40, ((text, text),)
+        )
         other = text[:100] + "x" + text[100:]
         entry, change = Entry(5, text, "typo", text, text, other), Change(text, other, 9, 9, range(9))
         roles = ("number", "boolean", "date", "category", "text", "constant", "identifier", "empty", "ignore")

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from odga.findings.causes import Change, Entry, Finding
-from odga.findings.clues import Clue, Comparison, Diagnosis
+from odga.findings.clues import CellComparison, Clue, Diagnosis
 from odga.findings.evidence import UsualValue
 from odga.notebook import Report
 from odga.write.findings import StrangeRow
@@ -22,7 +22,7 @@ NOTES = ["=1+1", 'Köln, "old"\nand\tnew', "-5", "a;=b", None]
 @pytest.fixture(scope="module")
 def ledger(findings):
     """Thirty flagged rows, 100 to 129, and then five others, the last of which is row 27."""
-    comparisons = (Comparison("concentration", "0.0363779123", "1,234,567.5 to 2,345,678.5", (0, 1, 2), 0.5),) * 40
+    comparisons = (CellComparison("concentration", "0.0363779123", "1,234,567.5 to 2,345,678.5", (0, 1, 2), 0.5),) * 40
 
     def strange(place, row):
         diagnosis = Diagnosis((Clue(place, "13", 1.0, UsualValue("127")),), comparisons)

@@ -11,6 +11,7 @@ from odga.cli.terminal import inert
 from odga.findings.causes import DUPLICATE, Finding
 from odga.pipeline.outputs import Outputs
 from odga.wording import counted, shortened
+from odga.write.charts import show_score
 from odga.write.differences import contrasted
 from odga.write.findings import Findings, StrangeRow, headline
 from odga.write.streams import STANDARD_OUTPUT
@@ -28,9 +29,7 @@ def how_it_was_read(findings: Findings) -> Iterator[str]:
     columns = f" and {counted(len(findings.roles), 'column')}" if findings.roles else " of a matrix"
     yield inert(f"Read {counted(findings.n_rows, 'row')}{columns} from {findings.source}.")
     yield from _first(_MOST_NOTES, findings.notes, "note")
-    by_role: dict[str, list[str]] = {}
-    for name, role in findings.roles.items():
-        by_role.setdefault(role, []).append(name)
+    by_role = findings.columns_by_role
     scored = [f"{role} ({_some(names)})" for role, names in by_role.items() if role not in _LEFT_OUT]
     left_out = [f"{word} ({_some(by_role[role])})" for role, word in _LEFT_OUT.items() if role in by_role]
     for title, roles in (("Scored", scored), ("Not scored", left_out)):
@@ -60,7 +59,7 @@ def results(findings: Findings, top: int) -> Iterator[RenderableType]:
     if shown := [row for row in findings.strangest if row.rank <= top]:
         yield ""
         yield _table(shown)
-        legend = f"* marks a score above the threshold, {_number(findings.threshold)}. "
+        legend = f"* marks a score above the threshold, {show_score(findings.threshold)}. "
         yield f"{legend if findings.has_threshold else ''}Row 0 is the first row of data."
 
 
@@ -102,17 +101,13 @@ def _table(rows: Sequence[StrangeRow]) -> Table:
         if row.text:
             why.append(f'\n"{inert(row.text)}"', "dim")
         mark = ("*", "bold red") if row.is_outlier else "\N{NO-BREAK SPACE}"
-        table.add_row(str(row.rank), str(row.row), Text.assemble(_number(row.score), mark), why)
+        table.add_row(str(row.rank), str(row.row), Text.assemble(show_score(row.score), mark), why)
     return table
 
 
-def _number(score: float) -> str:
-    return f"{score:z.2f}" if abs(score) < 10_000 else f"{score:.1e}"
-
-
 def _some(names: list[str]) -> str:
-    shown = ", ".join(map(shortened, names[: _MOST_NAMES if len(names) <= _MOST_NAMES else 3]))
-    return shown if len(names) <= _MOST_NAMES else f"{shown} and {len(names) - 3:,} more"
+    rest = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
+    return ", ".join(map(shortened, names[:_MOST_NAMES])) + rest
 
 
 def _first(most: int, lines: Sequence[str], noun: str) -> Iterator[str]:

@@ -59,7 +59,7 @@ class Clue(NamedTuple):
         return _sentence([self])
 
 
-class Comparison(NamedTuple):
+class CellComparison(NamedTuple):
     """A line of a row's detail."""
 
     column: str
@@ -81,7 +81,7 @@ class Strip(NamedTuple):
 
 class Diagnosis(NamedTuple):
     clues: tuple[Clue, ...]  # what gave the score first, then by their shares
-    comparisons: tuple[Comparison, ...] = ()  # only if asked for
+    comparisons: tuple[CellComparison, ...] = ()  # only if asked for
     texts: tuple[tuple[str, str], ...] = ()  # likewise: each text column's name and cell
     remark: str = ""  # how the user's verdicts moved the row
     peers: str = ""  # whose rows the comparisons are with, if not the model's similar ones

@@ -32,7 +32,7 @@ class Contrast(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Usual:
+class ReferenceValues:
     """The values of a model's references."""
 
     describer: Describer

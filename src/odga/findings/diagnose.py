@@ -14,7 +14,7 @@ from odga.findings.blame import Blame
 from odga.findings.cell_clues import Cases, cell_clues, interleaved, rare_cells
 from odga.findings.clues import MOST_CLAUSES, Clue
 from odga.findings.comparisons import MOST_COMPARISONS
-from odga.findings.contrast import Usual
+from odga.findings.contrast import ReferenceValues
 from odga.findings.describer import Describer
 from odga.findings.peers import key_names
 from odga.findings.profile import Profile
@@ -86,9 +86,9 @@ class Examiner:
         return self._kept[1]
 
     @cached_property
-    def _kept(self) -> tuple[Usual, Profile]:
+    def _kept(self) -> tuple[ReferenceValues, Profile]:
         values, profile = values_and_profile(self.describer, self.references)
-        return Usual(self.describer, values), profile
+        return ReferenceValues(self.describer, values), profile
 
     def _cases(self, rows: Examined, blamed: Blamed, similar: Array, counted: Array) -> Cases:
         places = self.describer.compared.places(blamed.features).astype(np.int64)

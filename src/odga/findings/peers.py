@@ -11,7 +11,7 @@ from odga.encode.columns import MISSING_LEVEL, Column
 from odga.encode.encoder import Rows
 from odga.encode.series import cell_texts
 from odga.encode.table_cells import TableCells
-from odga.findings.clues import Comparison, Diagnosis, Strip
+from odga.findings.clues import CellComparison, Diagnosis, Strip
 from odga.findings.contrast import usual_ends
 from odga.kernels.matrix import Array
 from odga.wording import counted, rounded_outward, shortened
@@ -76,7 +76,7 @@ class Peers:
         numbers = self.table.numbers(name)[places]
         return np.sort(numbers[np.isfinite(numbers)])
 
-    def _ranged(self, line: Comparison, same: SameKey, ordered: Array) -> Comparison:
+    def _ranged(self, line: CellComparison, same: SameKey, ordered: Array) -> CellComparison:
         column, value = same.own.columns[line.column], float(same.own.numbers(line.column)[0])
         low, _, high = usual_ends(ordered[None], np.array([len(ordered)]))[:, 0].tolist()
         if is_plain := column.role == "number" and not column.clock:
@@ -84,7 +84,7 @@ class Peers:
         similar = " to ".join(dict.fromkeys(map(column.show, (low, high))))
         return line._replace(similar=similar, numbers=(value, low, high) if is_plain and np.isfinite(value) else None)
 
-    def _levelled(self, line: Comparison, places: Array) -> Comparison:
+    def _levelled(self, line: CellComparison, places: Array) -> CellComparison:
         assert self.table is not None
         if not len(places):
             return line._replace(similar="", numbers=None)

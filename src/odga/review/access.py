@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
+from http import HTTPStatus
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -37,15 +38,17 @@ class Access:
         host = request.headers.get("host", "")
         # Another site can point its own name at this machine, or have the browser send a request from its page.
         if host not in (f"{HOST}:{self.port}", f"localhost:{self.port}"):
-            return PlainTextResponse(f"This page is served only as {HOST}:{self.port}.", 403)
-        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
-            return PlainTextResponse("Requests from other pages are refused.", 403)
-        if self._ticket and _is_given(request, "ticket", self._ticket):
+            refusal = f"This page is served only as {HOST}:{self.port}."
+        elif request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            refusal = "Requests from other pages are refused."
+        elif self._ticket and _is_given(request, "ticket", self._ticket):
             self._ticket = None
-            return RedirectResponse(self.address, 303)
-        if not _is_given(request, "token", self.token):
-            return PlainTextResponse("Open the whole address that `odga review` printed. Each run has its own.", 403)
-        return None
+            return RedirectResponse(self.address, HTTPStatus.SEE_OTHER)
+        elif _is_given(request, "token", self.token):
+            return None
+        else:
+            refusal = "Open the whole address that `odga review` printed. Each run has its own."
+        return PlainTextResponse(refusal, HTTPStatus.FORBIDDEN)
 
     def guarding(self, app: ASGIApp) -> ASGIApp:
         async def guarded(scope: Scope, receive: Receive, send: Send) -> None:

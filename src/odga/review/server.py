@@ -4,6 +4,7 @@ import socket
 import tempfile
 import threading
 from collections.abc import Mapping
+from http import HTTPStatus
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +89,7 @@ class Server:
         session, action, at = self.session, request.path_params["action"], _numbers(request)
         with self._lock:
             if request.path_params["step"] != session.step:  # It was meant for what another tab has dealt with.
-                return self._view(at, 409)
+                return self._view(at, HTTPStatus.CONFLICT)
             if action == "undo":
                 session.undo()
             elif action == "accept-sure":
@@ -98,7 +99,7 @@ class Server:
             elif action in ("skip", OUTLIER, FINE) and (place := self._candidate(at.pop("row", None))) is not None:
                 session.skip(place) if action == "skip" else session.judge(place, action)
             else:
-                return PlainTextResponse("There is no such step.", 404)
+                return PlainTextResponse("There is no such step.", HTTPStatus.NOT_FOUND)
             return self._view(at)
 
     def _decide(self, at: Mapping[str, int], action: str, typed: str | None) -> None:
@@ -125,7 +126,7 @@ class Server:
             raise InputError(f"Row {row:,} is not among the rows that this review offers one by one.")
         return int(np.searchsorted(self.session.candidates.rows, row))
 
-    def _view(self, at: Mapping[str, int], status: int = 200) -> Response:
+    def _view(self, at: Mapping[str, int], status: int = HTTPStatus.OK) -> Response:
         session, state, findings = self.session, self.session.state, finding_list(self.session)
         is_outlier = state.model.verdicts.judged.is_outlier.tolist() if state.model.verdicts else []
         entries = state.entries
@@ -160,12 +161,12 @@ class Server:
 
     def _save(self, request: Request) -> Response:
         self.save_model()
-        return Response(status_code=204)
+        return Response(status_code=HTTPStatus.NO_CONTENT)
 
     def _finish(self, request: Request) -> Response:
         self.save_model()  # While the page can still show that it failed.
         self._server.should_exit = True
-        return Response(status_code=204)
+        return Response(status_code=HTTPStatus.NO_CONTENT)
 
 
 def _numbers(request: Request) -> dict[str, int]:
@@ -174,5 +175,7 @@ def _numbers(request: Request) -> dict[str, int]:
 
 def _explained(request: Request, error: Exception) -> Response:
     if isinstance(error, OSError):
-        return PlainTextResponse(f"Cannot write {error.filename or 'to the disk'}: {error.strerror}.", 507)
-    return PlainTextResponse(str(error), 422)
+        return PlainTextResponse(
+            f"Cannot write {error.filename or 'to the disk'}: {error.strerror}.", HTTPStatus.INSUFFICIENT_STORAGE
+        )
+    return PlainTextResponse(str(error), HTTPStatus.UNPROCESSABLE_ENTITY)

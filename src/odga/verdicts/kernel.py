@@ -19,7 +19,7 @@ _BINS, _REACH = 256, 6.0
 _RANK_WEIGHT, _SIZE_WEIGHT = 0.55, 0.3
 
 
-class Placed(NamedTuple):
+class Coordinates(NamedTuple):
     """Rows in the kernel's own coordinates."""
 
     traits: Traits
@@ -64,11 +64,13 @@ class Kernel:
         axes = axes.T / np.sqrt((np.square(lengths) + _LEAST_VARIANCE) * len(lengths))
         return cls(ranks, shares, centre, axes.astype(np.float32))
 
-    def place(self, rows: Traits) -> Placed:
+    def place(self, rows: Traits) -> Coordinates:
         positions = _positions(rows.cells, self.ranks)
-        return Placed(rows, _binned(positions), product(positions - self.centre, self.axes), _profiles(rows.surprises))
+        return Coordinates(
+            rows, _binned(positions), product(positions - self.centre, self.axes), _profiles(rows.surprises)
+        )
 
-    def between(self, judged: Placed) -> Array:
+    def between(self, judged: Coordinates) -> Array:
         """At [i, j]: what the verdict on row j says about row i."""
         commonness, emphasis = (np.take_along_axis(each, judged.bins, 1) for each in (self._commonness, self._emphasis))
         likeness = self._across_columns(judged, judged) - (commonness * emphasis).sum(axis=0)
@@ -76,17 +78,17 @@ class Kernel:
             likeness += self._closeness[bins].take(bins, axis=1) * weights
         return np.asarray(likeness)
 
-    def column_effects(self, judged: Placed, weights: Array) -> Array:
+    def column_effects(self, judged: Coordinates, weights: Array) -> Array:
         """Columns by bins: the likeness in each column, summed over the judged rows with these weights."""
         masses = _histograms(judged.bins, weights) * self._emphasis
         return np.asarray(masses @ self._closeness - (masses * self._commonness).sum(axis=1, keepdims=True))
 
-    def weighted_sum(self, rows: Placed, judged: Placed, weights: Array, column_effects: Array) -> Array:
+    def weighted_sum(self, rows: Coordinates, judged: Coordinates, weights: Array, column_effects: Array) -> Array:
         """For each row, the sum of its likenesses to the judged rows."""
         by_column = np.take_along_axis(column_effects, rows.bins, axis=1).sum(axis=0, dtype=np.float64)
         return np.asarray(by_column + np.einsum("ij,j->i", self._across_columns(rows, judged), weights))
 
-    def _across_columns(self, rows: Placed, judged: Placed) -> Array:
+    def _across_columns(self, rows: Coordinates, judged: Coordinates) -> Array:
         these, those, n_cells = rows.traits, judged.traits, len(self.shares)
         weight = np.float32(self.row_weight if n_cells else 0)
         for own, other in zip(these.keys.T, those.keys.T, strict=True):
@@ -101,7 +103,7 @@ class Kernel:
             likeness += self.bag_weight / (1 + n_cells) * these.cosines(those).toarray()
         return np.asarray(likeness)
 
-    def _strangeness(self, rows: Placed) -> Array:
+    def _strangeness(self, rows: Coordinates) -> Array:
         """Its products teach which view to trust more than the others, and how far to trust the score."""
         parts = rows.profiles * np.sqrt(self.view_weight), rows.traits.scores.clip(0, 2) * np.sqrt(self.score_weight)
         return np.column_stack(parts).astype(np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 from odga.kernels.matrix import TILE_ROWS, Array
 from odga.stored import stored
 from odga.surprise import FENCE
-from odga.verdicts.kernel import Kernel, Placed
+from odga.verdicts.kernel import Coordinates, Kernel
 from odga.verdicts.traits import Traits
 
 # Of each kind, the latest verdicts: the work on each scored row grows with their number.
@@ -38,7 +38,7 @@ class Learner:
         noise = np.diag(np.where(is_outlier, _NOISE_OF_OUTLIER, _NOISE_OF_FINE))
         surprises = is_outlier - np.minimum(cls.base + cls.slope * np.arcsinh(judged.scores), 1)
         likeness = kernel.between(kernel.place(judged))
-        likeness[:, is_by_table] *= _heed(judged.scores, cls.fully_heeding_score)[:, None]
+        likeness[:, is_by_table] *= _relevance(judged.scores, cls.fully_heeding_score)[:, None]
         return cls(kernel, judged, np.linalg.solve(likeness + noise, surprises), is_by_table)
 
     def chances(self, scores: Array) -> Array:
@@ -54,12 +54,12 @@ class Learner:
     def _shifts(self, rows: Traits) -> Array:
         placed, shifts = self.kernel.place(rows), np.zeros(len(rows))
         for is_by_table, teachers in self._teachers.items():
-            heed = _heed(rows.scores, self.fully_heeding_score) if is_by_table else 1
-            shifts += heed * self.kernel.weighted_sum(placed, *teachers)
+            relevance = _relevance(rows.scores, self.fully_heeding_score) if is_by_table else 1
+            shifts += relevance * self.kernel.weighted_sum(placed, *teachers)
         return shifts
 
     @cached_property
-    def _teachers(self) -> dict[bool, tuple[Placed, Array, Array]]:
+    def _teachers(self) -> dict[bool, tuple[Coordinates, Array, Array]]:
         """By `is_by_table`: the judged rows, their weights, and their effects in each column."""
         teachers = {}
         for is_by_table in np.unique(self.is_by_table).tolist():
@@ -69,6 +69,6 @@ class Learner:
         return teachers
 
 
-def _heed(scores: Array, fully: float) -> Array:
+def _relevance(scores: Array, fully: float) -> Array:
     """A verdict on a typo or a wrong date is about that cell, and says little about rows that share the others."""
     return np.asarray(np.square(np.clip(scores / fully, 0, 1)))

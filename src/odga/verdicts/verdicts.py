@@ -23,7 +23,7 @@ _NOTABLE_FACTOR = 1.5
 
 @stored("judged rows")
 @dataclass(frozen=True)
-class Judged:
+class JudgedRows:
     """Rows with a verdict, the oldest first."""
 
     traits: Traits
@@ -33,7 +33,7 @@ class Judged:
     excuses: tuple[Excuse | None, ...]  # None for an outlier
 
     @classmethod
-    def of(cls, rows: Scored, is_outlier: Array, is_of_kind: Array, model: Fitted) -> "Judged":
+    def of(cls, rows: Scored, is_outlier: Array, is_of_kind: Array, model: Fitted) -> "JudgedRows":
         fine = np.flatnonzero(~is_outlier)
         excuses = iter(excuses_of(rows.take(fine), is_of_kind[fine], model) if len(fine) else ())
         hashes = np.column_stack([point_hashes(rows.points), row_hashes(rows)])
@@ -44,7 +44,7 @@ class Judged:
         return cls(Traits.of(rows, model), is_outlier, is_by_table, hashes, own_excuses)
 
     @classmethod
-    def latest(cls, parts: Sequence["Judged"]) -> "Judged":
+    def latest(cls, parts: Sequence["JudgedRows"]) -> "JudgedRows":
         """Of several verdicts on the same row, the last."""
         hashes, excuses = np.vstack([part.hashes for part in parts]), [one for part in parts for one in part.excuses]
         kept = np.sort(len(hashes) - 1 - np.unique(hashes[::-1, 1], return_index=True)[1])
@@ -66,7 +66,7 @@ class Judged:
 @stored("verdicts")
 @dataclass(frozen=True)
 class Verdicts:
-    judged: Judged
+    judged: JudgedRows
     learner: Learner
     # The chance that a row needs to become flagged. Only dismissals show where a likeness ends, so it starts higher.
     flagging_chance: float = 0.5
@@ -137,13 +137,13 @@ def learn(
         for chunk in chunks:
             if len(chunk.scores) and start + len(chunk.scores) <= len(given):
                 own = slice(start, start + len(chunk.scores))
-                parts.append(Judged.of(chunk, given[own], is_of_kind[own], model))
+                parts.append(JudgedRows.of(chunk, given[own], is_of_kind[own], model))
             start += len(chunk.scores)
         if start != len(given):
             raise InputError(f"X has {start:,} rows, but is_outlier has {len(given):,} verdicts.")
         if not start:
             return earlier
-        judged = Judged.latest(parts)
+        judged = JudgedRows.latest(parts)
         check_count(len(judged.is_outlier))
         kernel = earlier.learner.kernel if earlier else Kernel.fit(model.references.cells)
         return Verdicts(judged, Learner.fit(kernel, judged.traits, judged.is_outlier, judged.is_by_table))

@@ -23,9 +23,9 @@ class Frame(NamedTuple):
 FRAME = Frame()
 _LEAST_TICK_GAP = 36
 _MAP_MARGIN = 16
-_MOST_DOTS = 5000
+_MOST_DOTS, _MOST_DIGITS = 5000, 7
 # Where ticks crowd, the earlier one stays.
-_SCORE_TICKS = (0, 1, *(10.0**power for power in (1, 2, 3, 6, 9, 12, 4, 5)), -1, 2, 5, 3, 30, -2, -10, -100)
+_SCORE_TICKS = (0, 1, *(10.0**power for power in range(1, 13)), -1, 2, -2)
 
 
 class Bar(NamedTuple):
@@ -57,10 +57,9 @@ class MapChart(NamedTuple):
 
 
 def show_score(score: float) -> str:
-    size = abs(score)
-    return (
-        f"{score:z.2f}" if size < 10 else f"{score:.1f}" if size < 100 else f"{score:{',.0f' if size < 1e7 else '.1e'}}"
-    )
+    """With three digits, or as many as its whole part has."""
+    digits = len(f"{abs(score):.0f}")
+    return f"{score:.1e}" if digits > _MOST_DIGITS else f"{score:z,.{max(3 - digits, 0)}f}"
 
 
 def score_chart(edges: Array, counts: Array, threshold: float) -> ScoreChart:
@@ -74,7 +73,7 @@ def score_chart(edges: Array, counts: Array, threshold: float) -> ScoreChart:
         return round(float(np.interp(np.log10(count), [-0.1 * decades, decades], [FRAME.bottom, FRAME.top])), 1)
 
     bars = [
-        Bar(x(low), round(0.88 * (x(high) - x(low)), 1), y(n), n, show_score(low), show_score(high), low >= threshold)
+        Bar(x(low), round(x(high) - x(low) - 1, 1), y(n), n, show_score(low), show_score(high), low >= threshold)
         for low, high, n in zip(edges[:-1].tolist(), edges[1:].tolist(), counts.tolist(), strict=True)
         if n
     ]
@@ -100,7 +99,5 @@ def map_chart(row_map: RowMap, threshold: float, ranks: Mapping[int, int]) -> Ma
 
 
 def _abbreviated(number: float) -> str:
-    for unit, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if number >= unit:
-            return f"{number / unit:g}{letter}"
-    return f"{number:g}".replace("-", "−")
+    thousands = (len(f"{abs(number):.0f}") - 1) // 3
+    return f"{number / 1000**thousands:g}{' kMBT'[thousands]}".strip().replace("-", "−")

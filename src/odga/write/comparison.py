@@ -17,27 +17,27 @@ _FRAME = Frame(width=760, height=380, left=72, right=720, top=34, bottom=324)
 
 class Measure(NamedTuple):
     title: str
-    decimals: int
     best: Callable[[Iterable[float]], float] = max
+    decimals: int = 3
 
 
 RANKING_MEASURES = {
-    "roc_auc": Measure("ROC-AUC", 3),
-    "average_precision": Measure("Average precision", 3),
-    "flagged_at_full_recall": Measure("Flagged at full recall", 0, min),
-    "seconds": Measure("Seconds", 2, min),
+    "roc_auc": Measure("ROC-AUC"),
+    "average_precision": Measure("Average precision"),
+    "flagged_at_full_recall": Measure("Flagged at full recall", min, 0),
+    "seconds": Measure("Seconds", min, 2),
 }
 FLAG_MEASURES = {
-    "accuracy": Measure("Accuracy", 3),
-    "tpr": Measure("TPR", 3),
-    "fpr": Measure("FPR", 3, min),
-    "euc": Measure("Euc", 3, min),
+    "accuracy": Measure("Accuracy"),
+    "tpr": Measure("TPR"),
+    "fpr": Measure("FPR", min),
+    "euc": Measure("Euc", min),
 }
 CONFUSION_MEASURES = {
-    "true_positives": Measure("Outliers flagged", 1),
-    "false_negatives": Measure("Outliers missed", 1, min),
-    "false_positives": Measure("Others flagged", 1, min),
-    "true_negatives": Measure("Others passed", 1),
+    "true_positives": Measure("Outliers flagged", max, 1),
+    "false_negatives": Measure("Outliers missed", min, 1),
+    "false_positives": Measure("Others flagged", min, 1),
+    "true_negatives": Measure("Others passed", max, 1),
 }
 _MEASURES = RANKING_MEASURES | FLAG_MEASURES | CONFUSION_MEASURES
 
@@ -129,8 +129,7 @@ def comparison_page(comparison: Comparison) -> str:
             f"{x(flagged)},{y(recall)}" for flagged, recall in zip(comparison.flagged, recalls, strict=True)
         )
 
-    steps = (1, 2, 5) if comparison.n_rows <= 2000 else (1,)
-    ticks = [step * 10**power for power in range(10) for step in steps if step * 10**power <= comparison.n_rows]
+    ticks = [10**power for power in range(len(str(comparison.n_rows)))]
     return render(
         "comparison.html",
         comparison=comparison,
@@ -140,7 +139,7 @@ def comparison_page(comparison: Comparison) -> str:
         best={measure.title: comparison.best_at(key) for key, measure in _MEASURES.items()},
         ideal=line(np.minimum(comparison.flagged / comparison.n_outliers, 1)),
         flagged_ticks={f"{tick:,}": x(tick) for tick in ticks},
-        recall_ticks={f"{tick:.0%}": y(tick) for tick in (0, 0.25, 0.5, 0.75, 1)},
+        recall_ticks={f"{tick:.0%}": y(tick) for tick in np.linspace(0, 1, 5).tolist()},
     )
 
 

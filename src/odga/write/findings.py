@@ -73,6 +73,13 @@ class Findings:
         return sum(found.n_sure for found in self.causes)
 
     @property
+    def columns_by_role(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {}
+        for name, role in self.roles.items():
+            columns.setdefault(role, []).append(name)
+        return columns
+
+    @property
     def duplicates(self) -> list[Finding]:
         return [found for found in self.causes if found.kind == DUPLICATE]
 

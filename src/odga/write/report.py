@@ -1,7 +1,7 @@
 """The findings as one HTML page, of under 5 MB whatever they hold."""
 
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -11,7 +11,7 @@ from odga.write.differences import contrasted
 from odga.write.findings import Findings, headline
 from odga.write.html import embedded_size, render, stem_of
 from odga.write.report_download import Download, cells_csv, download_of
-from odga.write.row_detail import REASON_CHARACTERS, detail_within
+from odga.write.row_detail import LONGEST_REASON, detail_within
 from odga.write.trend_charts import trend_chart
 
 _MOST_BYTES, _CELLS_BYTES, _CHANGES_BYTES = 4_900_000, 600_000, 300_000
@@ -37,18 +37,17 @@ def report_html(findings: Findings) -> str:
         cause_of={found.title: index for index, found in enumerate(causes)},
         stem=stem_of(findings.source),
         listed_titles={entry.title for row in rows for entry in row.entries},
-        columns_by_role=_columns_by_role(findings.roles),
         frame=FRAME,
         histogram=score_chart(*findings.histogram, findings.threshold),
         row_map=map_chart(row_map, findings.threshold, ranks) if row_map and len(row_map.rows) else None,
         show_score=show_score,
         contrasted=contrasted,
-        reason_characters=REASON_CHARACTERS,
+        reason_characters=LONGEST_REASON,
     )
     room = _MOST_BYTES - len(page(details={}, download=Download([], 0), cells=("", 0)).encode())
     cells = cells_csv(findings.cells, min(room // 2, _CELLS_BYTES))
     room -= embedded_size(cells)
-    download = download_of(findings, room // 3) if rows else Download([], 0)
+    download = download_of(findings, room // 4) if rows else Download([], 0)
     room -= embedded_size(download)
     details = {row.rank: detail_within(row.diagnosis, row.entries, room / len(rows)) for row in rows}
     return page(details=details, download=download, cells=cells)
@@ -59,10 +58,3 @@ def _changes_within(found: Finding, budget: int) -> Sequence[Change]:
     changes = found.changes[:_MOST_CHANGES] if found.is_of_cells else ()
     sizes = (embedded_size([contrasted(old, new), contrasted(new or "", old)]) for old, new, *_ in changes)
     return changes[: max(bisect(list(accumulate(sizes)), budget), 1)]
-
-
-def _columns_by_role(roles: Mapping[str, str]) -> dict[str, list[str]]:
-    columns: dict[str, list[str]] = {}
-    for name, role in roles.items():
-        columns.setdefault(role, []).append(name)
-    return columns

@@ -10,15 +10,13 @@ from odga.write.differences import contrasted
 from odga.write.html import embedded_size, shorten
 from odga.write.row_plots import drawing, place_between, strip_drawing
 
-REASON_CHARACTERS = 300
-_CELL_CHARACTERS = 80
-_TEXT_CHARACTERS = 1000
+LONGEST_REASON, _LONGEST_CELL, _LONGEST_TEXT = 300, 80, 1000
 _MOST_PLOTS = 2
 
 
 def row_detail(diagnosis: Diagnosis, entries: Sequence[Entry]) -> dict[str, object]:
     """The diagnosis must have been made with `compare=True`."""
-    return {"reason": shorten(diagnosis.reason, REASON_CHARACTERS), **detail_within(diagnosis, entries, math.inf)}
+    return {"reason": shorten(diagnosis.reason, LONGEST_REASON), **detail_within(diagnosis, entries, math.inf)}
 
 
 def detail_within(diagnosis: Diagnosis, entries: Sequence[Entry], budget: float) -> dict[str, list[object]]:
@@ -37,17 +35,17 @@ def _items(diagnosis: Diagnosis, entries: Sequence[Entry]) -> Iterator[tuple[str
     for entry in entries:
         if entry.value is not None and entry.suggestion is not None:
             texts = contrasted(entry.value, entry.suggestion), contrasted(entry.suggestion, entry.value)
-            yield "suggestions", [shorten(entry.column or "", _CELL_CHARACTERS), *texts, entry.is_sure]
+            yield "suggestions", [shorten(entry.column or "", _LONGEST_CELL), *texts, entry.is_sure]
     if diagnosis.peers:
-        yield "peers", shorten(diagnosis.peers, REASON_CHARACTERS)
+        yield "peers", shorten(diagnosis.peers, LONGEST_REASON)
     plots = [clue.evidence.plot() for clue in diagnosis.main_clues if isinstance(clue.evidence, Plottable)]
     drawn = [drawing(plot) for plot in plots if not (diagnosis.strips and isinstance(plot, GroupPlot))]
     for picture in [*drawn, *(strip_drawing(strip, diagnosis.peers) for strip in diagnosis.strips)][:_MOST_PLOTS]:
         yield "plots", picture
     for column, text in diagnosis.texts:
-        yield "texts", [shorten(column, _CELL_CHARACTERS), shorten(text, _TEXT_CHARACTERS)]
+        yield "texts", [shorten(column, _LONGEST_CELL), shorten(text, _LONGEST_TEXT)]
     for column, value, similar, numbers, share in diagnosis.comparisons:
-        cells = [shorten(text, _CELL_CHARACTERS) for text in (column, value, similar)]
+        cells = [shorten(text, _LONGEST_CELL) for text in (column, value, similar)]
         yield "comparisons", [*cells, round(100 * share), numbers and _gauge(*numbers)]
 
 

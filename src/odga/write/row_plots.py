@@ -8,11 +8,9 @@ from odga.cells.plots import ContextPlot, CurvePlot, CyclePlot, GroupPlot
 from odga.findings.clues import Strip
 from odga.write.html import shorten
 
-_WIDTH, _LEFT, _RIGHT = 360, 10, 350
-_TOP, _BOTTOM = 24, 104
-_CHARACTER_WIDTH = 7
-_LABEL_CHARACTERS, _TITLE_CHARACTERS = 22, 150
-_STRIP_HEIGHT = 82
+_WIDTH, _LINE, _CHARACTER_WIDTH = 360, 20, 7  # All other lengths are in lines of text.
+_LEFT, _RIGHT, _TOP, _BOTTOM = _LINE // 2, _WIDTH - _LINE // 2, _LINE, 5 * _LINE
+_MOST_TITLE_CHARACTERS = 150
 
 
 class Label(NamedTuple):
@@ -31,12 +29,9 @@ class Drawing(NamedTuple):
 
 def drawing(plot: ContextPlot) -> Drawing:
     if isinstance(plot, GroupPlot):
-        paths, labels = _box(plot)
-    else:
-        paths, labels = _curve(plot) if isinstance(plot, CurvePlot) else _bars(plot)
-    height = _STRIP_HEIGHT if isinstance(plot, GroupPlot) else _BOTTOM + 28
-    scale = ", on a logarithmic scale" if isinstance(plot, GroupPlot) and plot.is_logarithmic else ""
-    return Drawing(shorten(plot.title, _TITLE_CHARACTERS) + scale, f"0 0 {_WIDTH} {height}", paths, labels)
+        return _box(plot)
+    paths, labels = _curve(plot) if isinstance(plot, CurvePlot) else _bars(plot)
+    return _drawing(plot.title, "", paths, labels)
 
 
 def strip_drawing(strip: Strip, peers: str) -> Drawing:
@@ -45,12 +40,10 @@ def strip_drawing(strip: Strip, peers: str) -> Drawing:
     paths = {
         "whisker": f"M{_LEFT} 40H{_RIGHT}" + (f"M{x(strip.zero)} 24v32" if 0 < strip.zero < 1 else ""),
         "band": "".join(f"M{at - 1} 32h2v16h-2Z" for at in sorted(set(others))),
-        "own": f"M{value} 40h0",
     }
     own, *ends = strip.labels
-    span = _label((others[0] + others[-1]) // 2, 72, "others: " + " to ".join(dict.fromkeys(ends)), most=50)
-    title = shorten(f"{strip.column} among {peers}", _TITLE_CHARACTERS) + ", on a compressed scale"
-    return Drawing(title, f"0 0 {_WIDTH} {_STRIP_HEIGHT}", paths, [_label(value, 18, own, "own"), span])
+    span = (others[0] + others[-1]) // 2, "others: " + " to ".join(dict.fromkeys(ends))
+    return _on_a_line(f"{strip.column} among {peers}", ", on a compressed scale", paths, (value, own), span)
 
 
 def place_between(at: float, start: float, end: float) -> float:
@@ -59,22 +52,32 @@ def place_between(at: float, start: float, end: float) -> float:
     return (at / 2 - start / 2) / half if 0 < half < math.inf and math.isfinite(at) else 0.5
 
 
-def _box(plot: GroupPlot) -> tuple[dict[str, str], list[Label]]:
+def _box(plot: GroupPlot) -> Drawing:
     numbers = [math.log(number) if plot.is_logarithmic else number for number in (plot.value, *plot.marks)]
     value, least, low, median, high, most = map(_axis(numbers, _LEFT, _RIGHT), numbers)
-    value_text, low_text, high_text = plot.labels
-    usual = low_text if low_text == high_text else f"{low_text} to {high_text}"
+    own, *ends = plot.labels
     paths = {
         "whisker": f"M{least} 34v12m0-6H{most}m0-6v12",
         "band": f"M{low - 1} 28H{high + 1}V52H{low - 1}Z",
         "median": f"M{median} 28V52",
-        "own": f"M{value} 40h0",
     }
-    return paths, [_label(value, 18, value_text, "own"), _label((low + high) // 2, 72, f"usually {usual}", most=50)]
+    span = (low + high) // 2, "usually " + " to ".join(dict.fromkeys(ends))
+    return _on_a_line(plot.title, ", on a logarithmic scale" * plot.is_logarithmic, paths, (value, own), span)
+
+
+def _on_a_line(title: str, scale: str, paths: dict[str, str], own: tuple[int, str], span: tuple[int, str]) -> Drawing:
+    """`own` and `span` are each a place and its label."""
+    labels = [_label(own[0], _LINE, own[1], "own"), _label(span[0], 7 * _LINE // 2, span[1])]
+    return _drawing(title, scale, paths | {"own": f"M{own[0]} 40h0"}, labels)
+
+
+def _drawing(title: str, scale: str, paths: dict[str, str], labels: list[Label]) -> Drawing:
+    height = max(label.y for label in labels) + _LINE // 2
+    return Drawing(shorten(title, _MOST_TITLE_CHARACTERS) + scale, f"0 0 {_WIDTH} {height}", paths, labels)
 
 
 def _curve(plot: CurvePlot) -> tuple[dict[str, str], list[Label]]:
-    x, y = _axis(plot.times, _LEFT, _RIGHT), _axis([plot.value, *plot.lows, *plot.highs], _BOTTOM - 8, _TOP)
+    x, y = _axis(plot.times, _LEFT, _RIGHT), _axis([plot.value, *plot.lows, *plot.highs], _BOTTOM - _LINE // 2, _TOP)
     outline = [*zip(plot.times, plot.highs, strict=True), *zip(plot.times[::-1], plot.lows[::-1], strict=True)]
     own_x, own_y = x(plot.time), y(plot.value)
     value_text, first, last = plot.labels
@@ -83,16 +86,16 @@ def _curve(plot: CurvePlot) -> tuple[dict[str, str], list[Label]]:
         "whisker": f"M{_LEFT} {_BOTTOM}H{_RIGHT}M{own_x} {_BOTTOM}v4",
         "own": f"M{own_x} {own_y}h0",
     }
-    ends = [_label(0, _BOTTOM + 18, first), _label(_WIDTH, _BOTTOM + 18, last)]
-    return paths, [_label(own_x, own_y - 10, value_text, "own"), *ends]
+    ends = [_label(0, _BOTTOM + _LINE, first), _label(_WIDTH, _BOTTOM + _LINE, last)]
+    return paths, [_label(own_x, own_y - _LINE // 2, value_text, "own"), *ends]
 
 
 def _bars(plot: CyclePlot) -> tuple[dict[str, str], list[Label]]:
     step, y = (_RIGHT - _LEFT) // len(plot.counts), _axis([0, 1, *plot.counts], _BOTTOM, _TOP)
     middles = [_LEFT + step * place + step // 2 for place in range(len(plot.counts))]
-    half = step * 2 // 5
+    half = step // 2 - 1
     bars = zip(middles, plot.counts, strict=True)
-    own_x, own_y = middles[plot.place], y(plot.counts[plot.place]) - 8
+    own_x, own_y = middles[plot.place], y(plot.counts[plot.place]) - _LINE // 2
     paths = {
         "band": "".join(
             f"M{middle - half} {_BOTTOM}V{y(count)}h{2 * half}V{_BOTTOM}Z" for middle, count in bars if count
@@ -100,8 +103,8 @@ def _bars(plot: CyclePlot) -> tuple[dict[str, str], list[Label]]:
         "whisker": f"M{_LEFT} {_BOTTOM}H{_RIGHT}",
         "own": f"M{own_x} {own_y}h0",
     }
-    ticks = [_label(middle, _BOTTOM + 18, text) for middle, text in zip(middles, plot.labels, strict=True) if text]
-    return paths, [_label(own_x, own_y - 10, "this row", "own"), *ticks]
+    ticks = [_label(middle, _BOTTOM + _LINE, text) for middle, text in zip(middles, plot.labels, strict=True) if text]
+    return paths, [_label(own_x, own_y - _LINE // 2, "this row", "own"), *ticks]
 
 
 def _axis(numbers: Sequence[float], start: int, end: int) -> Callable[[float], int]:
@@ -109,8 +112,8 @@ def _axis(numbers: Sequence[float], start: int, end: int) -> Callable[[float], i
     return lambda number: round(start + (end - start) * place_between(number, least, most))
 
 
-def _label(x: int, y: int, text: str, style: str = "", most: int = _LABEL_CHARACTERS) -> Label:
+def _label(x: int, y: int, text: str, style: str = "") -> Label:
     """Moved sideways as far as it takes to stay within the plot."""
-    text = shorten(text, most)
-    half = _CHARACTER_WIDTH * len(text) // 2 + 8
+    text = shorten(text, (_RIGHT - _LEFT) // _CHARACTER_WIDTH)
+    half = _CHARACTER_WIDTH * len(text) // 2 + _LEFT
     return Label(min(max(x, half), _WIDTH - half), max(y, 12), text, style)
