@@ -117,9 +117,9 @@ def test_faults_name_their_place():
 @pytest.mark.parametrize("dropped", [(), ("order id",), ("outlier_score", "outlier_rank")])
 def test_a_verdict_on_a_corrected_row_is_on_the_row_as_it_was(dropped):
     pl.read_csv("orders.csv").drop(dropped, strict=False).write_csv("orders.csv")
-    sheet = with_verdicts(scored("detect", "orders.csv"), {17: "outlier"}).drop(dropped, strict=False)
-    with_cell(sheet, 17, "total", orders(300)["total"][17]).sort("weight").write_csv("judged.csv")
-    assert own_verdicts(scored("detect", "orders.csv", "--verdicts", "judged.csv")) == [17]
+    sheet = with_verdicts(scored("detect", "orders.csv"), {17: "outlier", 40: "outlier"}).drop(dropped, strict=False)
+    with_cell(sheet, 17, "total", orders(300)["total"][17]).reverse().write_csv("judged.csv")
+    assert own_verdicts(scored("detect", "orders.csv", "--verdicts", "judged.csv")) == [17, 40]
 
 
 def test_a_corrected_row_of_another_file_teaches_nothing():

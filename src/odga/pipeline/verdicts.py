@@ -119,11 +119,11 @@ class VerdictSheet:
     def _same_rank_and_score(self, places: Array, model: Model, batches: Batches, survey: InputSurvey) -> Candidates:
         """The output tells where each row stood, also in a table without identifiers."""
         scores, ranks = score_all(model, batches, survey), self._results(_RANK)[places]
-        places = places[(ranks >= 1) & (ranks <= len(scores))]
-        rows = np.argsort(-scores, kind="stable")[self._results(_RANK)[places].astype(np.int64) - 1]
-        is_same = np.isclose(scores[rows], self._results(_SCORE)[places])
+        among = np.flatnonzero((ranks >= 1) & (ranks <= len(scores)))
+        rows = np.argsort(-scores, kind="stable")[ranks[among].astype(np.int64) - 1]
+        is_same = np.isclose(scores[rows], self._results(_SCORE)[places[among]])
         wanted, where = np.unique(rows[is_same], return_inverse=True)
-        return places[is_same], pl.DataFrame(rows_at(batches, survey, wanted).data)[where]
+        return among[is_same], pl.DataFrame(rows_at(batches, survey, wanted).data)[where]
 
     def _results(self, name: str) -> Array:
         """Of the rows with a verdict. The user may have deleted the column."""
