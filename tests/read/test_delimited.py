@@ -89,6 +89,20 @@ def test_one_foreign_word_among_english_ones(save, encoding, word):
     assert read_table(path).data["city"].to_list() == [word]
 
 
+@pytest.mark.parametrize(
+    ("line", "cells"),
+    [
+        ("1,5;2,5", ("1,5", "2,5")),
+        ("Smith, Ann;5,3", ("Smith, Ann", "5,3")),
+        ("1,a|b,3", ("1", "a|b", "3")),
+        ("7\t1,200", ("7", "1,200")),
+        ("4,red; blue,2.5", ("4", "red; blue", "2.5")),
+    ],
+)
+def test_two_marks_that_split_the_lines_equally_well(save, line, cells):
+    assert read_table(save(f"{line}\n" * 9), ReadOptions(header=0)).data.row(0) == cells
+
+
 def test_the_first_accent_may_come_late(save):
     path = save(CLEAN + BODY * 10_000 + "1,Zürich,2\n", encoding="cp1252")
     assert read_table(path).data["city"][-1] == "Zürich"

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from odga.encode.frames import as_frame
 from odga.encode.sampling import FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, covering_rows, drawn_rows, lots_of
 from odga.encode.table_cells import Result, Scan
-from odga.errors import InputError
+from odga.errors import InputError, TableError
 from odga.kernels.matrix import Array, stack
 
 _SAMPLE_CELLS = 2**25
@@ -37,7 +37,7 @@ def sample_and_scan(X: Any, rng: np.random.Generator) -> Drawn:
     starts = np.cumsum([0, *sizes])
     n_rows = int(starts[-1])
     if not n_rows:
-        raise InputError("The table has no rows to learn from.")
+        raise TableError("has no rows to learn from.")
     affordable = SAMPLE_ROWS if sp.issparse(X._meta) else _SAMPLE_CELLS // max(X.shape[1], 1)
     chosen = np.sort(drawn_rows(n_rows, min(max(affordable, FEWEST_SAMPLE_ROWS), SAMPLE_ROWS), rng))
     by_part = zip(parts, starts.tolist(), sizes, np.split(chosen, np.searchsorted(chosen, starts[1:-1])), strict=False)

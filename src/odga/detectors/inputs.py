@@ -13,7 +13,7 @@ from odga.detectors.dask_collections import is_dask
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.frames import as_frame
 from odga.encode.names import places_of, unique_names
-from odga.errors import InputError
+from odga.errors import InputError, TableError
 from odga.kernels.matrix import dense
 from odga.limits import MAX_TABLE_COLUMNS
 
@@ -26,9 +26,9 @@ def rows_to_fit(X: Any, has_roles: bool) -> tuple[Rows, tuple[str, ...] | None]:
     if frame is None:
         return _matrix(X), None
     if frame.width > MAX_TABLE_COLUMNS:
-        raise InputError(f"The table has {frame.width:,} columns; the limit is {MAX_TABLE_COLUMNS:,}. Pass a matrix.")
+        raise TableError(f"has {frame.width:,} columns; the limit is {MAX_TABLE_COLUMNS:,}. Pass a matrix.")
     if frame.is_empty():
-        raise InputError("The table has no rows to learn from.")
+        raise TableError("has no rows to learn from.")
     return frame, None
 
 
@@ -74,7 +74,11 @@ def _matrix(X: Any, fewest_rows: int = 1) -> Rows:
     try:
         rows = check_array(X, "csr", ensure_all_finite=False, ensure_min_samples=fewest_rows, input_name="X")
     except ValueError as error:
-        hint = ". Pass a table, which may hold text." if "string" in str(error) else ""
+        hint = (
+            ". Pass a table, which may hold text."
+            if any(isinstance(cell, str) for cell in np.asarray(X, object).flat)
+            else ""
+        )
         raise InputError(f"{error}{hint}") from None
     if sp.issparse(rows):
         return sp.csr_array(rows)

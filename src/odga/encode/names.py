@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
-from odga.errors import InputError
+from odga.errors import InputError, TableError
 from odga.parsing.text import fold
 
 MODEL_NEEDS_IT = "which the model needs."
@@ -29,7 +29,7 @@ def places_of(
     wanted: Sequence[str],
     given: Sequence[str],
     others: Collection[str] = (),
-    table: str = "The table",
+    table: str | None = None,
     why: str = MODEL_NEEDS_IT,
 ) -> list[int]:
     """Where each wanted column is among the given ones. One that is named exactly as any `others` cannot stand in."""
@@ -38,7 +38,8 @@ def places_of(
     found = []
     for name in wanted:
         if name not in places and fold(name) not in spare:
-            raise InputError(f'{table} has no column "{name}", {why}{did_you_mean(name, spare.values())}')
+            rest = f'has no column "{name}", {why}{did_you_mean(name, spare.values())}'
+            raise TableError(rest) if table is None else InputError(f"{table} {rest}")
         found.append(places[name if name in places else spare.pop(fold(name))])
     return found
 

@@ -15,7 +15,7 @@ from odga.encode.marks import decimal_marks
 from odga.encode.names import by_loose_name, did_you_mean, places_of
 from odga.encode.roles import ROLES, UNSCORED, choose_roles
 from odga.encode.series import Numbers, as_text, read_numbers
-from odga.errors import InputError
+from odga.errors import InputError, TableError
 from odga.kernels.matrix import Matrix
 from odga.parsing.dates import date_order_of
 from odga.parsing.spelling import DATE_ORDERS, DECIMAL_MARKS, Spelling
@@ -202,7 +202,7 @@ def _checked_roles(roles: Mapping[str, str], names: Sequence[str]) -> dict[str, 
     for label, role in roles.items():
         name = known.get(str(label), known.get(fold(str(label))))
         if name is None:
-            raise InputError(f'The table has no column "{label}".{did_you_mean(str(label), names)}')
+            raise TableError(f'has no column "{label}".{did_you_mean(str(label), names)}')
         if role not in ROLES:
             hint = did_you_mean(str(role), ROLES)
             raise InputError(f'"{role}" is no role for column "{name}". The roles are {", ".join(ROLES)}.{hint}')

@@ -13,7 +13,7 @@ from odga.detectors.fitting import Method, fit_model
 from odga.detectors.model import Model
 from odga.encode.marks import decimal_marks
 from odga.encode.table_cells import FrameScan, Scan
-from odga.errors import InputError
+from odga.errors import InputError, TableError
 from odga.kernels.matrix import Array
 from odga.parsing import Spelling
 from odga.parsing.text import fold
@@ -171,5 +171,4 @@ def naming(table: Table) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        rest = str(error).removeprefix("The table ")
-        raise InputError(f"{table.name}: {rest}" if rest == str(error) else f"{table.name} {rest}") from error
+        raise InputError(f"{table.name}{' ' if isinstance(error, TableError) else ': '}{error.args[0]}") from error

@@ -95,13 +95,11 @@ def _read_npz(source: Source) -> dict[str, Any]:
     with source.open() as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
         is_scipys = {"format", "shape", "data"} <= set(archive.files)
         for key in archive.files:
-            try:
-                if not (is_scipys and key in _SPARSE_PARTS):
-                    arrays[key] = archive[key]
-            except ValueError as error:
-                if "allow_pickle" not in str(error):
-                    raise
-                arrays[key] = _Unread(_PICKLED, _declared_shape(archive.zip, key))
+            shape, _, dtype = _header_of(archive.zip, key)
+            if dtype.hasobject:
+                arrays[key] = _Unread(_PICKLED, shape)
+            elif not (is_scipys and key in _SPARSE_PARTS):
+                arrays[key] = archive[key]
     if is_scipys:
         with source.open() as stream:
             return arrays | {"X": sparse.load_npz(stream)}
@@ -112,12 +110,13 @@ def _read_npz(source: Source) -> dict[str, Any]:
     return arrays
 
 
-def _declared_shape(archive: zipfile.ZipFile | None, key: str) -> tuple[int, ...]:
+def _header_of(archive: zipfile.ZipFile | None, key: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     assert archive is not None
     with archive.open(f"{key}.npy") as stream:
-        if np.lib.format.read_magic(stream) == (1, 0):
-            return np.lib.format.read_array_header_1_0(stream)[0]
-        return np.lib.format.read_array_header_2_0(stream)[0]
+        is_first_version = np.lib.format.read_magic(stream) == (1, 0)
+        return (np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0)(
+            stream
+        )
 
 
 def _from_parts(parts: Mapping[str, Any]) -> Any:

@@ -20,12 +20,15 @@ from odga.read.sums import Sums, find_sums
 from odga.read.table import Dialect, Piece, ReadOptions, Table
 from odga.read.text import Block, open_text
 
+_MOST_COLUMNS_AT_ONCE, _MOST_BATCHES_IN_ONE = 1000, 4
 _SUMMED_BYTES = 2**24
 
 
 def pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Iterator[Piece]:
     layout = find_layout(open_text(source, options.encoding), options)
-    for block in _blocks(layout, batch_bytes):
+    # Each column costs a call in each batch, so a wide table gets larger ones.
+    n_bytes = batch_bytes and batch_bytes * min(1 + layout.n_fields // _MOST_COLUMNS_AT_ONCE, _MOST_BATCHES_IN_ONE)
+    for block in _blocks(layout, n_bytes):
         yield block.piece(partial(_read_block, layout))
 
 

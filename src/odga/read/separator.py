@@ -36,7 +36,7 @@ def find_separator(sample: str) -> str:
         tied = [mark for mark, share in evenness.items() if share == best]
         has_decimal_commas = tied == [","] and all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in spaced[-1])
         if not (has_decimal_commas and len(spaced[-1]) > 1):
-            return tied[0] if len(tied) == 1 else _break_tie(lines, tied)
+            return tied[0] if len(tied) == 1 else max(tied, key=lambda mark: _plain_share(_rows(sample, mark), tied))
     if _is_spaced_table(spaced, lines):
         return SPACES
     for mark in evenness:  # Rows of many lengths. In prose, a space would follow the mark.
@@ -84,10 +84,7 @@ def _is_spaced_table(rows: list[list[str]], lines: list[str]) -> bool:
     return has_values > len(body) / 2 or (is_numbers and len(rows[0]) > 1)
 
 
-def _break_tie(lines: list[str], marks: list[str]) -> str:
-    import clevercsv
-
-    n_lines = max(2, 20_000 // max(map(len, lines)))  # It is slow on long samples.
-    sample = "\n".join(line[:20_000] for line in lines[-n_lines:])
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
-    return str(dialect.delimiter) if dialect and dialect.delimiter in marks else marks[0]
+def _plain_share(rows: list[list[str]], marks: list[str]) -> float:
+    """The share of cells that hold no other of these marks, but as a number or a sentence does."""
+    stray, cells = re.compile(f"[{''.join(marks)}](?! )"), [cell for row in rows for cell in row[:_SAMPLE_RECORDS]]
+    return sum(not stray.search(cell) or looks_like_value(cell) for cell in cells) / len(cells)

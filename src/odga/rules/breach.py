@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from odga.encode.names import by_loose_name, did_you_mean
 from odga.encode.table_cells import TableCells
-from odga.errors import InputError
+from odga.errors import InputError, TableError
 from odga.kernels.matrix import Array
 from odga.parsing.text import fold
 
@@ -49,7 +49,7 @@ def check_present(names: Sequence[str], table: TableCells) -> None:
     """The model can do without an identifier that a rule needs."""
     for name in names:
         if name not in table:
-            raise InputError(f'The table has no column "{name}", which a rule needs.')
+            raise TableError(f'has no column "{name}", which a rule needs.')
 
 
 @contextmanager

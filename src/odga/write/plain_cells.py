@@ -17,6 +17,8 @@ _FURTHEST_MOMENT = 2**42
 
 def flatten(frame: pl.DataFrame, keep_nested: bool = False) -> pl.DataFrame:
     """Turn categories, bytes, durations, nested values, and moments with a zone or an absurd year into text."""
+    if set(frame.dtypes) <= {pl.String(), pl.Float64(), pl.Int64(), pl.Boolean()}:  # Spares a wide table the calls.
+        return frame
     changed = [
         _as_text(column)
         for column in frame.get_columns()
@@ -29,7 +31,7 @@ def defuse_formulas(frame: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run."""
     texts = [column for column in frame.get_columns() if column.dtype == pl.String]
     # End to end, because a call for each of thousands of columns is slow.
-    if not texts or not _is_formula(_doubtful(pl.concat(texts))).any():
+    if not texts or not _is_formula(_doubtful(pl.concat(texts, rechunk=frame.width > frame.height))).any():
         return frame
     return frame.with_columns(
         text.str.replace("^", "'").zip_with(is_formula, text)
@@ -54,9 +56,10 @@ def _is_formula(text: pl.Series) -> pl.Series:
 
 
 def _doubtful(text: pl.Series) -> pl.Series:
-    """A look at the first byte clears most cells, several times faster than a pattern."""
+    """A look at the first byte clears most cells, and a cast the negative numbers. Both are faster than a pattern."""
     first = text.cast(pl.Binary).bin.get(0, null_on_oob=True)
-    return text.filter((first < ord("0")) | (first == ord("=")) | (first == ord("@")) | (first > ord("z")))
+    text = text.filter((first < ord("0")) | (first == ord("=")) | (first == ord("@")) | (first > ord("z")))
+    return text.filter(~text.cast(pl.Float64, strict=False).is_finite().fill_null(False))
 
 
 def _is_plain(dtype: Any) -> bool:

@@ -20,6 +20,7 @@ _TEXT_FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson")
 _FORMATS = (*_TEXT_FORMATS, *(f"{extension}.gz" for extension in _TEXT_FORMATS), ".parquet", ".xlsx")
 _STREAMS = (*STANDARD_OUTPUT, os.devnull)
 _CELLS_AT_ONCE = 1_000_000
+_FEWEST_ROWS = 1024  # Each column costs a call, however short it is.
 _HELD_PARQUET_BYTES = 64 * 2**20
 
 
@@ -89,7 +90,7 @@ def _text_writer(stream: IO[bytes], extension: str) -> Write:
             names = pl.DataFrame([batch.columns], orient="row")
             write_all(stream, _as_lines(names, separator))
             needs_header = False
-        for rows in batch.iter_slices(_CELLS_AT_ONCE // max(batch.width, 1) + 1):
+        for rows in batch.iter_slices(max(_CELLS_AT_ONCE // max(batch.width, 1), _FEWEST_ROWS)):
             write_all(stream, _as_lines(rows, separator))
 
     return write
