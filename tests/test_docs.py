@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from event_logs import with_strange
 from samples import orders
 
 import odga
@@ -24,6 +25,7 @@ def write_example_files():
         table.write_csv(f"{name}.csv")
     for month, name in enumerate(("past-1", "april")):
         orders(200, month).write_csv(f"{name}.csv")
+    with_strange("gives 1 to all").write_csv("ratings.csv")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

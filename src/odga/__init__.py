@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from odga import metrics
     from odga.detectors.auto.estimator import AutoODGA
     from odga.detectors.catalogue import load
+    from odga.detectors.event_profiles import EventProfiles
     from odga.detectors.paper.cblof import FindCBLOF
     from odga.detectors.paper.clusterer import InterpolatedKMeans
     from odga.detectors.paper.kmeans_distance import KMeansDistance
@@ -22,6 +23,7 @@ __all__ = [
     "ODGA",
     "ORC",
     "AutoODGA",
+    "EventProfiles",
     "FindCBLOF",
     "InputError",
     "InterpolatedKMeans",
@@ -34,6 +36,7 @@ __all__ = [
 # Imported on first use: scikit-learn takes a second or two, which `odga --help` should not wait for.
 _HOMES = {
     "AutoODGA": "odga.detectors.auto.estimator",
+    "EventProfiles": "odga.detectors.event_profiles",
     "FindCBLOF": "odga.detectors.paper.cblof",
     "InterpolatedKMeans": "odga.detectors.paper.clusterer",
     "KMeansDistance": "odga.detectors.paper.kmeans_distance",

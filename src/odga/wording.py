@@ -20,6 +20,14 @@ def joined(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def percentage(part: int, whole: int) -> str:
+    """Two digits, or as many as it takes not to call a part the whole."""
+    share = 100 * part / whole
+    if 99 < share < 100:
+        return f"{min(share, 99.9):.1f}%"
+    return np.format_float_positional(share, precision=2, fractional=False, trim="-") + "%"
+
+
 def rounded_outward(low: ArrayLike, high: ArrayLike, least: ArrayLike, most: ArrayLike) -> NDArray[np.float64]:
     """Both ends of one range or of many, with no more digits than its width deserves.
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from command import refusal, run, scored
 from distributed import Client, LocalCluster
+from event_logs import ratings
 
 import odga
 from odga.pipeline import cluster, job
@@ -50,6 +51,12 @@ def test_a_cluster_writes_what_one_process_does(client, large_input):
     again = ("score", "alone.odga", "orders.csv")
     assert scored(*again, "--scheduler", client.scheduler.address).equals(scored(*again))
     assert not list(Path().glob(".odga*"))
+
+
+def test_a_cluster_profiles_what_one_process_does(client):
+    ratings(300).write_csv("ratings.csv")
+    arguments = ("detect", "ratings.csv", "--per", "user")
+    assert scored(*arguments, "--scheduler", client.scheduler.address).equals(scored(*arguments))
 
 
 def test_the_library_scores_on_a_cluster(client, large_input):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from odga.cli.method_options import method_options
-from odga.cli.options import files_argument, rules_option, scheduler_option, verdicts_option
+from odga.cli.options import files_argument, per_option, rules_option, scheduler_option, verdicts_option
 from odga.cli.output_options import output_options
 from odga.cli.reading_options import reading_options
 from odga.cli.running import run_job
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @output_options
 @click.option("--save", metavar="MODEL", help="Save the model, for `odga score`.")
 @method_options
+@per_option
 @rules_option
 @verdicts_option
 @reading_options

@@ -64,6 +64,12 @@ def rules_option(command: Command) -> Command:
     return click.option("--rules", metavar="FILE", help="Your rules, as `odga rules` drafts them.")(command)
 
 
+def per_option(command: Command) -> Command:
+    """Gives `per`."""
+    explanation = "The rows are events: score each user, or whatever COLUMN holds. Repeatable."
+    return click.option("--per", metavar="COLUMN", multiple=True, help=explanation)(command)
+
+
 def scheduler_option(command: Command) -> Command:
     """Gives `scheduler`."""
     return click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")(command)

@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from odga.cli.method_options import method_options
-from odga.cli.options import files_argument, rules_option
+from odga.cli.options import files_argument, per_option, rules_option
 from odga.cli.reading_options import reading_options
 from odga.cli.running import progress_bar
 from odga.cli.terminal import inert, show
@@ -33,6 +33,7 @@ _FOR_FITTING = ("method", "contamination", "seed", "ignore", "role")
 @click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=0, help="[default: any free one]")
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 @method_options
+@per_option
 @rules_option
 @reading_options
 def review(
@@ -43,6 +44,7 @@ def review(
     port: int,
     no_browser: bool,
     method: Method,
+    per: tuple[str, ...],
     rules: str | None,
     reading: ReadOptions,
 ) -> None:
@@ -64,7 +66,7 @@ def review(
     with ExitStack() as stack:
         listener = stack.enter_context(listen(port))
         with progress_bar() as progress:
-            job = Job(files, reading, rules=rules, progress=progress)
+            job = Job(files, reading, rules=rules, per=per, progress=progress)
             spelling = Spelling(method.parameters["decimal"], method.parameters["date_order"])
             scored = stack.enter_context(job.loaded(model, spelling) if model else job.fitted(method))
             session, notes = stack.enter_context(verdict_files.resume(scored, rules))

@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from odga.cli.options import files_argument, rules_option, scheduler_option, spelling_options, verdicts_option
+from odga.cli.options import (
+    files_argument,
+    per_option,
+    rules_option,
+    scheduler_option,
+    spelling_options,
+    verdicts_option,
+)
 from odga.cli.output_options import output_options
 from odga.cli.reading_options import reading_options
 from odga.cli.running import run_job
@@ -17,6 +24,7 @@ from odga.cli.running import run_job
 @click.option("--history", metavar="FILE", help="Add the delivery's figures to this file, and hold it to those there.")
 @click.option("--accept", is_flag=True, help="Pass the delivery despite its shifts, as the --history's new normal.")
 @spelling_options
+@per_option
 @rules_option
 @verdicts_option
 @reading_options

@@ -27,7 +27,10 @@ _LEFT_OUT = {"identifier": "identifier", "empty": "empty", "ignore": "ignored"}
 
 def how_it_was_read(findings: Findings) -> Iterator[str]:
     columns = f" and {counted(len(findings.roles), 'column')}" if findings.roles else " of a matrix"
-    yield inert(f"Read {counted(findings.n_rows, 'row')}{columns} from {findings.source}.")
+    rows = counted(findings.n_rows, "row")
+    if findings.entities:
+        rows = f"{counted(findings.entities.n_events, 'event')} of {findings.n_rows:,} {findings.entities.plural}"
+    yield inert(f"Read {rows}{columns} from {findings.source}.")
     yield from _first(_MOST_NOTES, findings.notes, "note")
     by_role = findings.columns_by_role
     scored = [f"{role} ({_some(names)})" for role, names in by_role.items() if role not in _LEFT_OUT]

@@ -11,12 +11,15 @@ import polars as pl
 from odga.cells.table_views import TableViews
 from odga.deliveries.measuring import FITTED_DATA
 from odga.detectors.checking import fitted_deliveries, sampled
+from odga.detectors.entities import profile_roles
 from odga.detectors.inputs import rows_to_fit
 from odga.detectors.model import Model
 from odga.detectors.scoring import Scoring, score_features
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.points import Attributes, Points
+from odga.encode.space import Space
 from odga.encode.table_cells import FrameScan, Scan, WholeTable
+from odga.events.profiles import are_profiles
 from odga.findings.blame import Scorer
 from odga.findings.profile import Profile
 from odga.findings.references import References, affordable_rows
@@ -35,6 +38,7 @@ class Sample(NamedTuple):
     points: Points  # uniform, and in random order
     attributes: Attributes
     n_rows: int  # of the whole input
+    space: Space
 
 
 class Method(NamedTuple):
@@ -47,6 +51,7 @@ class Method(NamedTuple):
     sample_rows: int | None = SAMPLE_ROWS  # None is all rows
     has_table_views: bool = False
     rules: Rules | None = None
+    learn_profiles: Callable[[Sample, np.random.Generator], Scorer] | None = None  # if not as from any table
 
     def with_rules(self, path: str | PathLike[str] | None) -> "Method":
         """Roles that were given as such overrule those of the file."""
@@ -81,6 +86,9 @@ def fit_model(
     rng, spelling = generator(given["random_state"]), Spelling(given["decimal"], given["date_order"], decimal_hint)
     rows, names = rows_to_fit(X, bool(given["roles"]))
     delivered = rows  # Its figures must not depend on the rules, which may change.
+    if are_profiles(rows):
+        given = {**given, "roles": profile_roles(rows)}
+        method = method._replace(has_table_views=False, learn=method.learn_profiles or method.learn)
     if (rules := method.rules) and isinstance(rows, pl.DataFrame):
         rules.check_names(rows.columns)
         rows, scan = rules.masked(rows), scan and MaskedScan(scan, rules)
@@ -89,14 +97,18 @@ def fit_model(
     with serial_blas():
         encoder, sample, table = Encoder.fit(rows, names, given["roles"], spelling, method.sample_rows, rng, covering)
         points = encoder.space.transform(sample)
-        scorer = method.learn(Sample(points, encoder.attributes, scan.n_rows if scan else rows.shape[0]), rng)
+        scorer = method.learn(
+            Sample(points, encoder.attributes, scan.n_rows if scan else rows.shape[0], encoder.space), rng
+        )
         if table is not None and method.has_table_views:
             table_views = TableViews.fit(WholeTable(table, scan or FrameScan(rows)), rng)
     threshold = method.threshold
     if callable(threshold):
         threshold = threshold(score_features(encoder.space, scorer, sample, given["n_jobs"]))
-    model = Model(method.name, dict(given), threshold, encoder, scorer, References(np.empty((0, 0))), table_views)
-    if is_delivery:
+    model = Model(
+        method.name, dict(method.parameters), threshold, encoder, scorer, References(np.empty((0, 0))), table_views
+    )
+    if is_delivery and not model.is_of_entities:
         whole = sampled(encoder.schema, delivered, scan.n_rows if scan else rows.shape[0])
         model = replace(model, deliveries=fitted_deliveries(encoder.schema, whole, [FITTED_DATA], [0]))
     model = replace(model, references=_references(model, rows, rng))

@@ -28,6 +28,8 @@ from odga.encode.names import by_loose_name
 from odga.encode.points import Points
 from odga.encode.table_cells import FrameScan, Scan, TableCells, WholeTable
 from odga.errors import InputError
+from odga.events import profiles
+from odga.events.profiler import Profiler
 from odga.findings.blame import Scorer
 from odga.findings.causes import entries_of, findings_table, strange_entries
 from odga.findings.cells import cell_table
@@ -66,10 +68,15 @@ class Model:
     set_aside: SetAside | None = None
     rules: Rules | None = None
     deliveries: tuple[Delivery, ...] = ()  # those of the fit
+    profiler: Profiler | None = None  # if the command made the rows from events
 
     @property
     def roles(self) -> dict[str, str]:
         return self.encoder.schema.roles if self.encoder.schema else {}
+
+    @property
+    def is_of_entities(self) -> bool:
+        return profiles.DESCRIPTION in self.roles
 
     @property
     def lessons(self) -> list[str]:
@@ -169,7 +176,7 @@ class Model:
         return set().union(*(to_count(self._ruled.table_views.blame(table), table) for *_, table in batches if table))
 
     def shifts(self, X: Any) -> list[Shift]:
-        return list(self.checked(X).shifts)
+        return [] if self.is_of_entities else list(self.checked(X).shifts)
 
     def checked(self, X: Any) -> Checked:
         rows = self._rows(X)
@@ -196,6 +203,9 @@ class Model:
         return with_apply(cells, ValueCounts(rows.shape[0], counts)).with_columns(row=doubted[cells["row"].to_numpy()])
 
     def _diagnoses(self, X: Any, top: int, compare: bool) -> Iterator[Diagnosis]:
+        if self.is_of_entities:
+            yield from profiles.diagnoses(pl.DataFrame(self._rows(X)))
+            return
         for batch in self._batches(X, None):
             diagnoses = Explaining(batch, self._examiner, self.cell_floor).diagnoses(top, compare)
             yield from map(breaches_first, diagnoses) if self.rules else diagnoses

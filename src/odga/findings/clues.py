@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from odga.cells.suspects import SUSPECT, CellKind, Evidence, Proof
 from odga.findings.evidence import Oddity, UsualValue, WordUse
@@ -16,6 +16,15 @@ _NO_PATTERN = "no single cell stands out"
 
 def column_name(column: str | int) -> str:
     return column if isinstance(column, str) else f"column {column}"
+
+
+class Statement:
+    """The evidence of a clue whose value is a whole sentence, and whose column is its pattern."""
+
+    def clause(self) -> str:
+        return ""
+
+    pattern = expected = clause
 
 
 class Clue(NamedTuple):
@@ -52,7 +61,7 @@ class Clue(NamedTuple):
     @property
     def pattern(self) -> str:
         """The clue without its values, which rows that are strange in the same way have in common."""
-        return f"{self.name} {self.evidence.pattern()}"
+        return f"{self.name} {self.evidence.pattern()}".rstrip()
 
     @property
     def clause(self) -> str:
@@ -79,6 +88,14 @@ class Strip(NamedTuple):
     labels: tuple[str, str, str]  # of the value, the least and the most
 
 
+class EventList(NamedTuple):
+    """Some events of an entity."""
+
+    columns: tuple[str, ...]
+    rows: list[tuple[Any, ...]]  # whether the reason names its item, and then its cells
+    n_events: int
+
+
 class Diagnosis(NamedTuple):
     clues: tuple[Clue, ...]  # what gave the score first, then by their shares
     comparisons: tuple[CellComparison, ...] = ()  # only if asked for
@@ -86,6 +103,7 @@ class Diagnosis(NamedTuple):
     remark: str = ""  # how the user's verdicts moved the row
     peers: str = ""  # whose rows the comparisons are with, if not the model's similar ones
     strips: tuple[Strip, ...] = ()
+    events: EventList | None = None
 
     @property
     def main_clues(self) -> list[Clue]:
@@ -126,6 +144,8 @@ def _grouped(clues: list[Clue]) -> Iterable[list[Clue]]:
 
 def _sentence(clues: list[Clue]) -> str:
     first = clues[0]
+    if type(first.evidence) is Statement:
+        return first.value
     if type(first.evidence) is WordUse:
         return f"{first.column} {first.evidence.about(quoted_words(clues))}"
     if len(clues) == 1:

@@ -11,17 +11,18 @@ import polars as pl
 
 from odga.detectors.inputs import rows_to_score
 from odga.encode.series import as_text
+from odga.events.profiles import are_profiles, as_shown
 from odga.findings.clues import Diagnosis
 from odga.pipeline.batches import HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Output, diagnoses_of, judge_all
-from odga.pipeline.passes import ScoredInput, peers_in, scored_input
+from odga.pipeline.passes import ScoredInput, peers_in, scored_input, with_events
 from odga.pipeline.ranking import ranks_of
 from odga.pipeline.tables import join, take
 from odga.pipeline.tally import Choice, Listed, Tally
 from odga.read import Table
 from odga.wording import shortened
-from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
+from odga.write.findings import Entities, Findings, RowMap, StrangeRow, score_histogram
 
 if TYPE_CHECKING:
     from odga.detectors.base import Detector
@@ -74,7 +75,8 @@ def gather_findings(
         histogram=score_histogram(scores, model.threshold),
         strangest=_described(scored, listed, roles, compare=for_report),
         groups=tuple(tally.groups.most_common()),
-        roles=model.roles,
+        roles=events.columns.roles if (events := scored.events) else model.roles,
+        entities=Entities(events.columns.entities, events.n_rows) if events else None,
         notes=survey.all_notes(quotable),
         shifts=shifts,
         n_set_aside=scored.n_set_aside,
@@ -85,7 +87,9 @@ def gather_findings(
         cells=tally.cells,
         n_cells=tally.n_cells,
         rules=whole_file.counts(tally.causes.findings, survey.template.data),
-        own_cells=listed.table.data[quotable] if isinstance(listed.table.data, pl.DataFrame) and quotable else None,
+        own_cells=as_shown(listed.table.data[quotable])
+        if isinstance(listed.table.data, pl.DataFrame) and quotable
+        else None,
     )
 
 
@@ -109,6 +113,7 @@ def _described(scored: ScoredInput, listed: Listed, roles: dict[str, str], compa
     if compare:
         peers = peers_in(scored)
         diagnoses = [peers.beside(table.data[[at]], int(listed.rows[at]), each) for at, each in enumerate(diagnoses)]
+        diagnoses = with_events(scored, table, diagnoses)
     identities, scores = _identities(listed, roles, scored.survey), scored.scores[listed.rows].tolist()
     lines = [None] * table.n_rows if table.lines is None else table.lines.tolist()
     twins = scored.repeats.twins(listed.rows) if compare else {}
@@ -135,6 +140,8 @@ def _identities(listed: Listed, roles: dict[str, str], survey: InputSurvey) -> l
     columns = [] if table.row_names is None else [table.row_names]
     if isinstance(table.data, pl.DataFrame):
         columns += [table.data[name] for name, role in roles.items() if role in ("identifier", "group")]
+        if are_profiles(table.data):
+            columns.pop()  # the number of events
     for column in columns[:_MOST_IDENTIFIERS]:
         for said, cell in zip(clauses, as_text(column), strict=True):
             said += [f"{column.name} {shortened(cell)}"] if cell else []

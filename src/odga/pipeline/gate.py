@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from odga.wording import counted
-from odga.write.findings import Findings, percentage
+from odga.wording import counted, percentage
+from odga.write.findings import Findings
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,10 @@ from odga.encode.table_cells import TableCells, WholeTable
 from odga.errors import InputError
 from odga.kernels.spill import Spill
 from odga.parsing import Spelling
+from odga.parsing.text import fold
 from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, no_progress
 from odga.pipeline.deliveries import check_delivery, count_broken, record, setting_aside, with_deliveries
+from odga.pipeline.entities import profiled
 from odga.pipeline.files import FileBatches
 from odga.pipeline.fitting import adapt_to, fit_to, scan_of, with_rules
 from odga.pipeline.outputs import Outputs
@@ -27,6 +29,7 @@ from odga.pipeline.survey import survey_of
 from odga.read import ReadOptions, Table, check_readable
 from odga.rules.file import read_rules
 from odga.rules.ruleset import Rules
+from odga.wording import joined
 from odga.write.findings import Findings
 from odga.write.outputs import check_outputs
 from odga.write.streams import byte_output
@@ -43,6 +46,7 @@ class Job:
     outputs: Outputs = field(default_factory=Outputs)
     verdicts: str | None = None
     rules: str | None = None
+    per: tuple[str, ...] = ()
     scheduler: str | None = None
     progress: Progress = no_progress
 
@@ -96,10 +100,15 @@ class Job:
         method = method.with_rules(self.rules)
         given, teach = method.parameters, self._teaching()
         self._check_rules(method.rules)
-        with self._surveyed(given["random_state"], given["roles"] or {}) as (batches, survey):
+        self._check_per(self.per)
+        roles, profiler, events = given["roles"] or {}, None, None
+        with self._surveyed(given["random_state"], roles, bool(self.per)) as (batches, survey):
+            if self.per:
+                spelling = Spelling(given["decimal"], given["date_order"])
+                profiler, batches, survey, events = profiled(self.per, roles, spelling, batches, survey, self.progress)
             self.progress("Fitting", 0, None)
-            model = fit_to(method, batches, survey, self.progress)
-            if may_be_saved:
+            model = replace(fit_to(method, batches, survey, self.progress), profiler=profiler)
+            if may_be_saved and not self.per:
                 model = with_deliveries(model, batches, survey)
             if not survey.is_whole:
                 survey = survey.noting(f"Fitted on a uniform sample of {len(survey.sampled):,} rows.")
@@ -108,7 +117,7 @@ class Job:
             if teach:
                 model, survey = teach(model, batches, survey)
             with scored_input(model, batches, survey, self.progress) as scored:
-                yield scored if teach else scored._replace(model=model.with_share(scored.scores))
+                yield scored._replace(model=model if teach else model.with_share(scored.scores), events=events)
 
     @contextmanager
     def loaded(
@@ -118,18 +127,25 @@ class Job:
         model, teach = load_model(path), self._teaching()
         rules = None if self.rules is None else read_rules(self.rules)
         self._check_rules(rules or model.rules)
-        with self._surveyed(0, model.roles) as (batches, survey):
+        profiler, events = model.profiler, None
+        self._check_per(keys := profiler.columns.keys if profiler else ())
+        if self.per and set(map(fold, self.per)) != set(map(fold, keys)):
+            how = f"per {joined(keys)}" if keys else "without --per"
+            raise InputError(f"{path} was fitted {how}. Leave --per out, or fit a new model with `odga detect --per`.")
+        with self._surveyed(0, profiler.columns.roles if profiler else model.roles, bool(keys)) as (batches, survey):
+            if profiler:
+                _, batches, survey, events = profiled(profiler, {}, spelling, batches, survey, self.progress)
             model, survey = adapt_to(model, survey, spelling)
             model = with_rules(model, rules, batches, survey) if rules else model
-            checked, survey = check_delivery(model, batches, survey, history)
+            checked, survey = (None, survey) if profiler else check_delivery(model, batches, survey, history)
             if teach:
                 model, survey = teach(model, batches, survey)
-            if sets_aside:
+            if sets_aside and checked:
                 model, survey = setting_aside(model, checked, survey)
             with scored_input(model, batches, survey, self.progress) as scored:
-                yield scored._replace(
-                    shifts=checked.shifts, checked=checked, n_set_aside=count_broken(scored, checked.shifts)
-                )
+                shifts = checked.shifts if checked else ()
+                n_broken = count_broken(scored, shifts)
+                yield scored._replace(shifts=shifts, checked=checked, n_set_aside=n_broken, events=events)
 
     @property
     def _paths(self) -> tuple[str, ...]:
@@ -142,6 +158,15 @@ class Job:
         if self.outputs.gate.fails_on_rules and not (rules and (rules.columns or rules.rules)):
             raise InputError("--fail-on-rules needs --rules FILE with a rule in it, or a model that was saved so.")
 
+    def _check_per(self, keys: tuple[str, ...]) -> None:
+        outputs, gate = self.outputs, self.outputs.gate
+        given: dict[str, object] = {"--cells": outputs.cells, "--repaired": outputs.repaired, "--rules": self.rules}
+        given |= {"--history": gate.history, "--fail-on-shift": gate.fails_on_shift}
+        if keys and (option := next((option for option, value in given.items() if value), None)):
+            raise InputError(
+                f"{option} is for single rows, and this run scores each {joined(keys)}. Run it without --per."
+            )
+
     def _teaching(self) -> Callable[[Model, Batches, InputSurvey], tuple[Model, InputSurvey]] | None:
         """The verdicts are read now, so that a fault in them is found before the long work."""
         if self.verdicts is None:
@@ -151,7 +176,9 @@ class Job:
         return read_verdicts(self.verdicts).teach
 
     @contextmanager
-    def _surveyed(self, seed: int, roles: Mapping[str, str]) -> Iterator[tuple[Batches, InputSurvey]]:
+    def _surveyed(
+        self, seed: int, roles: Mapping[str, str], are_events: bool = False
+    ) -> Iterator[tuple[Batches, InputSurvey]]:
         if isinstance(self.inputs, Table):
             yield HeldBatches(self.inputs), InputSurvey.of(self.inputs)
             return
@@ -159,7 +186,7 @@ class Job:
         for path in self.inputs:
             check_readable(path, reading)  # A wrong name at the end of a long list is found now.
         with self._batches(reading) as batches:
-            survey = survey_of(batches, seed, self._count_rows)
+            survey = survey_of(batches, seed, self.progress if are_events else self._count_rows)
             self.outputs.check_table(survey.sample, self._paths)
             yield HeldBatches(survey.sample) if survey.is_whole and self.scheduler is None else batches, survey
 

@@ -15,12 +15,14 @@ from odga.detectors.checking import Checked
 from odga.detectors.model import Model
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
+from odga.findings.clues import Diagnosis
 from odga.findings.duplicate_checks import Check
 from odga.findings.duplicates import AllRepeats, RepeatFinder
 from odga.findings.peers import Peers
 from odga.kernels.matrix import Array
 from odga.kernels.spill import Spill
 from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
+from odga.pipeline.entities import EventSource
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.tables import conformed, join, take
 from odga.read import Table
@@ -36,6 +38,7 @@ class ScoredInput(NamedTuple):
     counts: ValueCounts = ValueCounts(0, {})
     n_set_aside: int = 0  # rows that pass only with some of their cells left out
     checked: Checked | None = None  # by a saved model
+    events: EventSource | None = None  # if the rows are profiles
 
 
 @contextmanager
@@ -101,6 +104,14 @@ def peers_in(scored: ScoredInput) -> Peers:
     rows = survey.sample.data
     table = TableCells(schema, rows) if schema and isinstance(rows, pl.DataFrame) else None
     return Peers(table, survey.sampled, survey.is_whole, scored.model.table_views.keys_of)
+
+
+def with_events(scored: ScoredInput, table: Table, diagnoses: list[Diagnosis]) -> list[Diagnosis]:
+    """Of the rows in `table`, if they are profiles."""
+    if scored.events is None or not diagnoses:
+        return diagnoses
+    lists = scored.events.lists(pl.DataFrame(table.data))
+    return [diagnosis._replace(events=events) for diagnosis, events in zip(diagnoses, lists, strict=True)]
 
 
 def rows_at(batches: Batches, survey: InputSurvey, rows: Array) -> Table:

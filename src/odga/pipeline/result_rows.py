@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from odga.cells.suspects import SUSPECT
+from odga.events.profiles import as_shown
 from odga.findings.causes import repeat_entries
 from odga.pipeline.judging import Judged
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
@@ -21,10 +22,11 @@ def result_rows(batch: Judged) -> tuple[pl.DataFrame, pl.DataFrame]:
     if not isinstance(table.data, pl.DataFrame):
         own = pl.DataFrame({"row": np.arange(batch.start, batch.start + n)})
         return own.hstack([] if table.row_names is None else [table.row_names]).hstack(results), batch.cells.clear()
-    renamed = {name: _free_name(name, table.data) for name in RESULT_COLUMNS if name in table.data}
+    rows = as_shown(table.data)
+    renamed = {name: _free_name(name, rows) for name in RESULT_COLUMNS if name in rows}
     if not renamed:
-        return table.data.hstack(results), batch.cells
-    return table.data.rename(renamed).hstack(results), batch.cells.with_columns(pl.col("column").replace(renamed))
+        return rows.hstack(results), batch.cells
+    return rows.rename(renamed).hstack(results), batch.cells.with_columns(pl.col("column").replace(renamed))
 
 
 def _free_name(name: str, frame: pl.DataFrame) -> str:

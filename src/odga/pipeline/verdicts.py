@@ -8,7 +8,7 @@ import polars as pl
 
 from odga.detectors.model import Model
 from odga.encode.encoder import Rows
-from odga.encode.names import by_loose_name
+from odga.encode.names import by_loose_name, places_of
 from odga.encode.series import as_text
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
@@ -52,10 +52,14 @@ class VerdictSheet:
             return model, survey.noting(f"{self.table.name} holds no verdicts yet.")
         if not isinstance(survey.sample.data, pl.DataFrame):
             model, is_used = self._teach_by_number(model, batches, survey), np.ones(len(self.rows), bool)
+        elif model.profiler:
+            model, is_used = self._teach_by_key(model, model.profiler.columns.keys, survey.sample.data)
         else:
             with naming(self.table):
                 model, is_used = self._teach_by_value(model, batches, survey)
-        if n_lost := int((~is_used).sum()):
+        if (n_lost := int((~is_used).sum())) and model.profiler:
+            survey = survey.noting(f"Left out {counted(n_lost, 'verdict')} on entities that are not in this input.")
+        elif n_lost:
             survey = survey.noting(
                 f"Left out {counted(n_lost, 'verdict')} on rows that were corrected in {self.table.name}, and are not "
                 "in this input. Give the verdicts with their own file and --save, then score this one."
@@ -72,7 +76,7 @@ class VerdictSheet:
     def as_spelt_in(self, model: Model, batches: Batches, survey: InputSurvey) -> pl.DataFrame:
         """The sheet as text. Numbers and dates that a spreadsheet has respelt can again stand beside the input's."""
         text, schema = pl.DataFrame([as_text(column) for column in self.frame]), model.encoder.schema
-        if schema is None or not len(self.rows) or not isinstance(survey.sample.data, pl.DataFrame):
+        if schema is None or model.profiler or not len(self.rows) or not isinstance(survey.sample.data, pl.DataFrame):
             return text
         sheet = _input_columns(self.frame.drop(self.column))
         cells = TableCells(
@@ -92,6 +96,16 @@ class VerdictSheet:
 
     def _taught(self, model: Model, rows: Rows, places: Array) -> Model:
         return model.reviewed(rows, self.is_outlier[places], self.is_of_kind[places])
+
+    def _teach_by_key(self, model: Model, keys: tuple[str, ...], profiles: pl.DataFrame) -> tuple[Model, Array]:
+        """The output for entities holds only their keys. Also gives which verdicts were used."""
+        sheet = self.frame[self.rows][:, places_of(keys, self.frame.columns, table=self.table.name)]
+        own, wanted = _plain_keys(profiles[list(keys)]), _plain_keys(sheet)
+        places = own.with_row_index().filter(own.is_unique())
+        rows = wanted.join(places, own.columns, "left", nulls_equal=True, maintain_order="left")["index"]
+        is_used = rows.is_not_null().to_numpy()
+        taught = self._taught(model, profiles[rows.drop_nulls()], np.flatnonzero(is_used)) if is_used.any() else model
+        return taught, is_used
 
     def _teach_by_value(self, model: Model, batches: Batches, survey: InputSurvey) -> tuple[Model, Array]:
         """Also gives which verdicts were used."""
@@ -152,6 +166,12 @@ class VerdictSheet:
         if (own := by_loose_name(self.frame.columns).get(name)) is None:
             raise InputError(f'{self.table.name} has no column "{name}", as the output for a matrix has.')
         return parse_numbers(as_text(self.frame[own]).str.replace(",", "."), ".").to_numpy()
+
+
+def _plain_keys(keys: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet drops the zeros before a number."""
+    texts = (as_text(key).str.strip_chars().str.replace(r"^0+(\d+)$", "$1") for key in keys)
+    return pl.DataFrame({str(place): text for place, text in enumerate(texts)})
 
 
 def read_verdicts(path: str) -> VerdictSheet:

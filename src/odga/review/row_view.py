@@ -14,7 +14,7 @@ from odga.kernels.matrix import Array, dense, sparse
 from odga.parsing.text import fold
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import diagnoses_of
-from odga.pipeline.passes import ScoredInput
+from odga.pipeline.passes import ScoredInput, with_events
 from odga.pipeline.tables import join, ragged_rows, take
 from odga.read import Table
 from odga.review.session import Session
@@ -36,13 +36,14 @@ def row_view(session: Session, scored: ScoredInput, peers: Peers, place: int) ->
     same_key = peers.of(row.data, number, diagnosis)
     near = _similar(scored, row, number, None if same_key is None else same_key.places)
     entries = list(map(Entry._make, session.candidates.entries.filter(row=number).iter_rows()))
+    [compared] = with_events(scored, row, [peers.beside(row.data, number, diagnosis)])
     blamed = [clue.column for clue in diagnosis.main_clues or diagnosis.clues]
     return {
         "number": number,
         "title": f"Row {number:,}",
         "facts": [*facts, f"score {show_score(score)}", *scored.repeats.twins(np.array([number])).values()],
         "isFlagged": score > state.model.threshold,
-        "detail": row_detail(peers.beside(row.data, number, diagnosis), entries),
+        "detail": row_detail(compared, entries),
         "findings": [entry.title for entry in entries],
         "numbers": [number, *survey.sampled[near].tolist()],
         "similar": cells_of(state.model, join([row, take(survey.sample, near)]), blamed),

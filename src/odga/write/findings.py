@@ -11,7 +11,7 @@ from odga.deliveries.shifts import Shift
 from odga.findings.causes import DUPLICATE, Entry, Finding
 from odga.findings.clues import Diagnosis
 from odga.kernels.matrix import Array
-from odga.wording import counted
+from odga.wording import counted, percentage
 
 _BINS = 56
 _LARGEST_SCORE = 1e300
@@ -41,6 +41,14 @@ class RowMap:
 
 
 @dataclass(frozen=True)
+class Entities:
+    """What the rows are, if each stands for many events."""
+
+    plural: str  # "users"
+    n_events: int
+
+
+@dataclass(frozen=True)
 class Findings:
     source: str
     method: str
@@ -63,6 +71,7 @@ class Findings:
     n_cells: int | None = None  # suspect ones. Of `causes`, two rules may share one, and an event stands for several.
     rules: dict[str, int] = field(default_factory=dict)  # the user's, each with the number of rows that break it
     own_cells: pl.DataFrame | None = None  # of a table: a row for each of `strangest`, without ignored columns
+    entities: Entities | None = None
 
     @property
     def n_suspect_cells(self) -> int:
@@ -93,7 +102,7 @@ class Findings:
 def headline(findings: Findings) -> str:
     """The answer in one sentence."""
     n, flagged = findings.n_rows, findings.n_flagged
-    rows = counted(n, "row")
+    rows = f"{n:,} {findings.entities.plural}" if findings.entities else counted(n, "row")
     if not isinstance(findings.contamination, str):
         count = f"{flagged:,} of {rows} {'is' if flagged == 1 else 'are'}" if flagged else f"None of {rows} is"
         share = findings.contamination
@@ -102,14 +111,6 @@ def headline(findings: Findings) -> str:
     if not flagged:
         return f"No outliers in {rows}."
     return f"{flagged:,} of {rows} ({percentage(flagged, n)}) {'is an outlier' if flagged == 1 else 'are outliers'}."
-
-
-def percentage(part: int, whole: int) -> str:
-    """Two digits, or as many as it takes not to call a part the whole."""
-    share = 100 * part / whole
-    if 99 < share < 100:
-        return f"{min(share, 99.9):.1f}%"
-    return np.format_float_positional(share, precision=2, fractional=False, trim="-") + "%"
 
 
 def compress(scores: Array | float) -> Array:

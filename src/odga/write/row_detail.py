@@ -36,6 +36,9 @@ def _items(diagnosis: Diagnosis, entries: Sequence[Entry]) -> Iterator[tuple[str
         if entry.value is not None and entry.suggestion is not None:
             texts = contrasted(entry.value, entry.suggestion), contrasted(entry.suggestion, entry.value)
             yield "suggestions", [shorten(entry.column or "", _LONGEST_CELL), *texts, entry.is_sure]
+    if events := diagnosis.events:
+        for first, *cells in [(events.n_events, *events.columns), *events.rows]:
+            yield "events", [first, *(shorten(cell, _LONGEST_CELL) for cell in cells)]
     if diagnosis.peers:
         yield "peers", shorten(diagnosis.peers, LONGEST_REASON)
     plots = [clue.evidence.plot() for clue in diagnosis.main_clues if isinstance(clue.evidence, Plottable)]

@@ -25,6 +25,7 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
         "failures": list(failures),
         "counts": {
             "rows": findings.n_rows,
+            **({"events": findings.entities.n_events} if findings.entities else {}),
             "flagged": findings.n_flagged,
             "set_aside": findings.n_set_aside,
             "suspect_cells": findings.n_suspect_cells,

@@ -18,6 +18,7 @@ from odga.detectors.auto.populations import far_populations
 from odga.detectors.auto.rarity import Rarity
 from odga.detectors.auto.scorer import AutoScorer, CombinedViews, PointView
 from odga.detectors.auto.words import WordAngles, WordExtremes
+from odga.detectors.entities import ProfileScorer
 from odga.detectors.fitting import Method, Sample
 from odga.encode.normal_scores import NormalScores
 from odga.encode.points import MOST_NARROW_CELLS, Points
@@ -54,7 +55,9 @@ def auto_method(**parameters: Any) -> Method:
     """`parameters` are any of `AutoODGA`'s."""
     given: dict[str, Any] = _DEFAULTS | parameters
     learn = partial(_learn, selection=given["selection"], wanted=given["views"])
-    return Method("AutoODGA", given, learn, FENCE, has_table_views=given["views"] == "both").with_rules(given["rules"])
+    return Method(
+        "AutoODGA", given, learn, FENCE, has_table_views=given["views"] == "both", learn_profiles=_learn_profiles
+    ).with_rules(given["rules"])
 
 
 def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
@@ -110,6 +113,10 @@ def _learn(sample: Sample, rng: np.random.Generator, selection: float, wanted: s
     n_unlikely = 0 if cells.views else count_discoveries(combined - np.median(combined))
     calibration = Calibration.fit(combined, n_unlikely)
     return replace(cells, views=(*cells.views, CombinedViews(fitted.views, weights, calibration)))
+
+
+def _learn_profiles(sample: Sample, _rng: np.random.Generator) -> ProfileScorer:
+    return ProfileScorer.fit(sample.points, sample.space)
 
 
 def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wanted: str) -> AutoScorer:

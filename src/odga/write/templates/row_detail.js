@@ -18,7 +18,7 @@ function cellOf(pieces, className = "") {
   return cell;
 }
 
-function showRowDetail({ reason, peers = ["ordinary rows that resemble this one in its other columns"], suggestions = [], plots = [], texts = [], comparisons = [] }, wholeCells) {
+function showRowDetail({ reason, peers = ["ordinary rows that resemble this one in its other columns"], suggestions = [], plots = [], texts = [], comparisons = [], events = [] }, wholeCells) {
   const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
   const fill = (elements, contents) => contents.forEach((content, i) => (elements[i].textContent = content));
 
@@ -75,5 +75,6 @@ function showRowDetail({ reason, peers = ["ordinary rows that resemble this one 
   byId("plots").replaceChildren(...plots.map(plot));
   byId("texts").replaceChildren(...texts.map(text));
   byId("comparisons").tBodies[0].replaceChildren(...comparisons.map(comparison));
+  showEvents(events);
   byId("compared").hidden = !comparisons.length;
 }
