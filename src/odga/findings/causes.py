@@ -176,7 +176,7 @@ class Causes:
         for entry in map(Entry._make, self.examples.iter_rows()):
             examples.setdefault(entry.title, []).append(entry)
         totals = self.changes.group_by("title").agg(pl.col("kind", "column").first(), _SUMS)
-        ordered = totals.sort("n_rows", "title", descending=[True, False])
+        ordered = totals.sort("n_rows", pl.col("confidence").round(2), "title", descending=[True, True, False])
         findings = []
         for title, kind, column, n, n_sure, confidence in ordered.iter_rows():
             mean = None if examples[title][0].confidence is None else round(confidence / n, 2)

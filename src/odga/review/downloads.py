@@ -59,7 +59,8 @@ class Downloads:
     def _corrected(self, path: str, state: State) -> None:
         survey = self.scored.survey
         assert isinstance(survey.sample.data, pl.DataFrame)
-        changes = marked_changes(_cells(state), survey.sample.data.columns, survey.n_rows, "the cells file")
+        places = [f"row {row:,}" for row in (cells := _cells(state))["row"]]
+        changes = marked_changes(cells, survey.sample.data.columns, survey.n_rows, survey.sample.name, places)
         write_repaired(path, self.inputs, self.scored.batches, survey, changes)
 
     def _results(self, path: str, state: State) -> None:

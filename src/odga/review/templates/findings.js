@@ -32,7 +32,7 @@ function showList({ findings, finding, unlisted, sure }) {
   if (current) byId("list").scrollTop = current.offsetTop - byId("list").clientHeight / 2;
   byId("unlisted").textContent = unlisted ? `And ${counted(unlisted, "smaller finding")}, which --json lists.` : "";
   byId("sure").hidden = !sure;
-  byId("sure").lastElementChild.textContent = `Accept ${counted(sure, "sure suggestion")}`;
+  byId("sure").lastElementChild.textContent = `Accept the ${thousands(sure)} sure`;
 }
 
 // `target` says to the server which change or cell is meant.
