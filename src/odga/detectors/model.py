@@ -32,7 +32,7 @@ from odga.events import profiles
 from odga.events.profiler import Profiler
 from odga.findings.blame import Scorer
 from odga.findings.causes import entries_of, findings_table, strange_entries
-from odga.findings.cells import cell_table
+from odga.findings.cells import CAUSE, cell_table
 from odga.findings.clues import Diagnosis, Group, group_rows
 from odga.findings.describer import Describer
 from odga.findings.diagnose import Examiner
@@ -160,7 +160,7 @@ class Model:
 
     def suspect_cells(self, X: Any, n_jobs: int | None = None) -> Any:
         """A `cell_table`: a pandas or Arrow one if `X` is, and a Polars one otherwise."""
-        return table_like(X, self._suspect_cells(self._rows(X), n_jobs))
+        return table_like(X, self._suspect_cells(self._rows(X), n_jobs).drop(CAUSE))
 
     def repaired(self, X: Any, cells: Any = None, n_jobs: int | None = None) -> Any:
         rows = self._rows(X)

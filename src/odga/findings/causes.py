@@ -14,6 +14,7 @@ from odga.cells.repair import YES
 from odga.cells.suspects import CellKind
 from odga.encode.encoder import Rows
 from odga.encode.series import as_text
+from odga.findings.cells import CAUSE
 from odga.findings.clues import Diagnosis, column_name
 from odga.findings.duplicates import Repeats
 from odga.kernels.matrix import Array
@@ -24,7 +25,8 @@ STRANGE, DUPLICATE = "strange", CellKind.DUPLICATE.value
 MOST_EXAMPLES = 20
 _MOST_CHANGES = 1000  # that are counted apart in one finding
 
-# What follows the column's name, by the kind of its suspect cells.
+# What follows the column's name, by the kind of its suspect cells. Other kinds have several causes, such as too high
+# and too low, and go by the words of their evidence.
 _PHRASES = {
     "typo": "has typing errors",
     "pattern": "has codes of another shape",
@@ -33,10 +35,7 @@ _PHRASES = {
     "code for unknown": 'holds a code for "unknown"',
     "unreadable": "has cells that cannot be read",
     "missing": "has blank cells",
-    "dependency": "disagrees with other rows of the same kind",
-    "group": "has values that are unusual for their group",
-    "time": "has values that are unusual for their time",
-    "misfit": "has values that do not fit their row",
+    "dependency": "has values that the rest of their row contradicts",
     "extreme": "has extreme values",
     "rare": "has rare values",
 }
@@ -136,9 +135,9 @@ def _cell_entries(cells: pl.DataFrame) -> pl.DataFrame:
         spell = column_name if name == "column" else text_of
         return pl.Series(name, [None if cell is None else spell(cell) for cell in cells[name]], pl.String)
 
-    phrase = pl.col("kind").replace_strict(_PHRASES, default="has suspect cells: " + pl.col("kind"))
-    texts = cells.select("row", "kind", "confidence", *map(spelt, ("column", "value", "suggestion")))
-    return texts.with_columns(title=pl.col("column") + " " + phrase, is_sure=cells["apply"] == YES)
+    phrase = pl.col("kind").replace_strict(_PHRASES, default=pl.col(CAUSE))
+    texts = cells.select("row", "kind", CAUSE, "confidence", *map(spelt, ("column", "value", "suggestion")))
+    return texts.with_columns(title=pl.col("column") + " " + phrase, is_sure=cells["apply"] == YES).drop(CAUSE)
 
 
 _CAUSE, _CHANGE = ["title", "kind", "column"], ["value", "suggestion"]

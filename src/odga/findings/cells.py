@@ -10,6 +10,8 @@ from odga.encode.names import places_of
 from odga.encode.series import cell_texts
 from odga.findings.clues import Diagnosis
 
+CAUSE = "cause"  # a column for the findings, which users' lists of cells do not have
+
 
 def cell_table(diagnoses: Sequence[Diagnosis], rows: Rows) -> pl.DataFrame:
     """row, column, value, suggestion, kind, confidence and proof, in the order of the cells. `row` is within `rows`.
@@ -42,6 +44,7 @@ def cell_table(diagnoses: Sequence[Diagnosis], rows: Rows) -> pl.DataFrame:
         "suggestion": suggestions,
         "kind": pl.Series([str(clue.kind) for clue in clues], dtype=pl.String),
         "confidence": np.floor(np.array([clue.confidence for clue in clues]) * 100 + 1e-9) / 100,
+        CAUSE: pl.Series([clue.evidence.pattern() for clue in clues], dtype=pl.String),
         "proof": pl.Series([str(clue.proof) for clue in clues], dtype=pl.String),
     }
     return pl.DataFrame(table)[np.lexsort((places, positions))]

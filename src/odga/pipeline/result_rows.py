@@ -6,6 +6,7 @@ import polars as pl
 from odga.cells.suspects import SUSPECT
 from odga.events.profiles import as_shown
 from odga.findings.causes import repeat_entries
+from odga.findings.cells import CAUSE
 from odga.pipeline.judging import Judged
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
 
@@ -37,7 +38,7 @@ def _free_name(name: str, frame: pl.DataFrame) -> str:
 
 def cell_rows(batch: Judged) -> pl.DataFrame:
     """The suspect cells and the duplicates, by row. An input with duplicates gets a column for what they repeat."""
-    cells = batch.cells.with_columns(pl.col("row") + batch.start)
+    cells = batch.cells.drop(CAUSE).with_columns(pl.col("row") + batch.start)
     if not (batch.repeats or batch.whole_file.breaches):
         return cells
     assert isinstance(batch.table.data, pl.DataFrame)

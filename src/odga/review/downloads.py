@@ -59,7 +59,8 @@ class Downloads:
     def _corrected(self, path: str, state: State) -> None:
         survey = self.scored.survey
         assert isinstance(survey.sample.data, pl.DataFrame)
-        places = [f"row {row:,}" for row in (cells := _cells(state))["row"]]
+        cells = _cells(state)
+        places = [f"row {row:,}" for row in cells["row"]]
         changes = marked_changes(cells, survey.sample.data.columns, survey.n_rows, survey.sample.name, places)
         write_repaired(path, self.inputs, self.scored.batches, survey, changes)
 

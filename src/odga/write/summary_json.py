@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from odga.findings.causes import MOST_EXAMPLES, Finding
@@ -39,11 +40,7 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
         "findings": [_finding(found) for found in findings.causes],
         "top_rows": [_row(row) for row in findings.strangest[:top]],
         "groups": [{"pattern": pattern, "rows": size} for pattern, size in findings.groups],
-        "suspect_cells": [
-            {"column": found.column, "kind": found.kind, "cells": found.n_rows, "repairable": found.n_sure}
-            for found in findings.causes
-            if found.is_of_cells
-        ],
+        "suspect_cells": _by_column_and_kind(findings.causes),
         "rules": [{"rule": rule, "breaches": count} for rule, count in findings.rules.items()],
         "duplicates": [_duplicates(found) for found in findings.duplicates],
         "shifts": [
@@ -55,6 +52,14 @@ def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> 
         "notes": [encodable(str(note)) for note in findings.notes],
     }
     return json.dumps(summary, indent=2, allow_nan=False) + "\n"
+
+
+def _by_column_and_kind(causes: Sequence[Finding]) -> list[dict[str, object]]:
+    cells, sure = Counter[tuple[str | None, str]](), Counter[tuple[str | None, str]]()
+    for found in (found for found in causes if found.is_of_cells):
+        cells[found.column, found.kind] += found.n_rows
+        sure[found.column, found.kind] += found.n_sure
+    return [{"column": key[0], "kind": key[1], "cells": n, "repairable": sure[key]} for key, n in cells.most_common()]
 
 
 def _finding(found: Finding) -> dict[str, object]:
