@@ -17,20 +17,28 @@ class Past(NamedTuple):
 
 
 def bounds_of(past: Sequence[Past], error: float, step: float, chance: float) -> tuple[float, float]:
+    """For a new value with this sampling `error`. Where the user has accepted a jump, the figure starts anew."""
+    current, moves = [past[0].reading], list[float]()
+    for delivery, reading in past[1:]:
+        (value, own_error, _), (last, last_error, _) = reading, current[-1]
+        low, high = _bounds(current, moves, own_error, step, chance) if delivery.is_accepted else (value, value)
+        if low <= value <= high:
+            moves.append((value - last) ** 2 - own_error**2 - last_error**2)
+        else:
+            current = []
+        current.append(reading)
+    return _bounds(current, moves, error, step, chance)
+
+
+def _bounds(past: list[Reading], moves: list[float], error: float, step: float, chance: float) -> tuple[float, float]:
     """Around the last value and the median, so that a trend passes, and so does the return from an odd delivery.
 
     A move is sampling noise, which is known, and drift, whose size is learnt and so has Student's distribution.
-    Without a history, the drift is `step` and as much as the figure varies within a delivery. Where the user has
-    accepted a jump, the figure starts anew.
+    `moves` are the squares of past drifts. Without any, the drift is `step` and the variation within a delivery.
     """
-    values, errors, wanders = zip(*(each.reading for each in past), strict=True)
-    start, moves = 0, []
-    for at in range(1, len(past)):
-        if past[at].delivery.is_accepted:
-            low, high = bounds_of(past[start:at], errors[at], step, chance)
-            start = start if low <= values[at] <= high else at
-        if start != at:
-            moves.append((values[at] - values[at - 1]) ** 2 - errors[at] ** 2 - errors[at - 1] ** 2)
+    values, errors, wanders = zip(*past, strict=True)
+    if len(past) > _PRIOR_WEIGHT / 2:  # A figure that has hardly ever moved is held more tightly.
+        step = min(step, max(step / 2, max(values) - min(values)))
     # The variation within a delivery only stands in for a history, so it fades as that grows.
     prior, freedom = step**2 + sum(each**2 for each in wanders) / len(past) ** 1.5, _PRIOR_WEIGHT + len(moves)
     drift = math.sqrt((_PRIOR_WEIGHT * prior + max(sum(moves), 0)) / freedom)
@@ -38,7 +46,7 @@ def bounds_of(past: Sequence[Past], error: float, step: float, chance: float) ->
     # A share that has always been 0 is known from all deliveries together.
     known_to = errors[-1] / (math.sqrt(len(values)) if len(set(values)) == 1 else 1)
     reach = math.hypot(of_drift * drift, of_noise * math.hypot(error, known_to))
-    centres = values[-1], median(values[start:])
+    centres = values[-1], median(values)
     return min(centres) - reach, max(centres) + reach
 
 

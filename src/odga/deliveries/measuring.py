@@ -50,11 +50,12 @@ class Measured:
         for name, (start, stop) in zip(names, pairwise([*starts, self._n_rows]), strict=True):
             rows = np.arange(*np.searchsorted(self._sampled, [start, stop]))
             yield self._delivery(name, rows, stop - start, None if self._hashes is None else self._hashes[start:stop])
+        scale = self._n_rows / len(self._sampled)
         for period, name, rows in periods_of(self._times) if len(names) == 1 and self._has_clock else ():
-            hashes = self._hashes[rows] if self._hashes is not None and len(self._sampled) == self._n_rows else None
-            yield replace(
-                self._delivery(name, rows, len(rows) * self._n_rows / len(self._sampled), hashes), period=period
-            )
+            hashes = self._hashes[rows] if self._hashes is not None and scale == 1 else None
+            found = self._delivery(name, rows, scale * len(rows), hashes)
+            figures = found.figures | {"sent before": share_reading(0, KEPT_HASHES)}  # Its dates are its own.
+            yield replace(found, period=period, figures=figures)
 
     def _delivery(self, name: str, rows: Array, n_rows: float, hashes: Array | None) -> Delivery:
         times, stretches = self._times[rows], stretches_of(self._times[rows])

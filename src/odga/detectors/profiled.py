@@ -51,7 +51,7 @@ def _with_quantiles(found: ColumnFigures, quantiles: Array, n_nonzeros: int) -> 
         tied = np.unique(numbers, return_counts=True)[1].max() / len(numbers) * n_nonzeros
         figures: Readings = {name: own.figures[name] for name in ("size", "middle") if name in own.figures}
         figures["commonest"] = (*share_reading(max(tied, found.n_values - n_nonzeros), found.n_values)[:2], _DOUBT)
-        if quantiles[1] < 0 < quantiles[-2] and "size" in figures:  # Between the quantiles around 0, any size may lie.
-            figures["size"] = (*figures["size"][:2], _DOUBT)
+        if "size" in figures:  # The further apart the quantiles are, the less they tell of the sizes between.
+            figures["size"] = (*figures["size"][:2], _DOUBT * float(np.log(np.abs(numbers[numbers != 0])).std()))
         found = replace(own, figures=found.figures | figures)
     return replace(found, figures=found.figures | {"zeros": zeros})
