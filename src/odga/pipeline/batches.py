@@ -13,9 +13,11 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 import polars as pl
 
+from odga.encode.table_cells import FrameScan
+from odga.errors import InputError
 from odga.kernels.chunks import n_cores
 from odga.kernels.matrix import Array
-from odga.pipeline.tables import take
+from odga.pipeline.tables import as_frame, in_template, take
 from odga.read import Note, Table
 
 Result = TypeVar("Result")
@@ -61,18 +63,38 @@ class InputFile(NamedTuple):
 
 @dataclass(frozen=True)
 class InputSurvey:
-    """`sample` has the columns that cover every batch, and the name of the whole input."""
+    """The whole input, after its first pass. Every later pass goes through `each`, or through `map` as a `Scan`.
 
+    `sample` has the columns that cover every batch, and the name of the whole input.
+    """
+
+    batches: "Batches"
     sample: Table
     sampled: Array  # which rows those are, in rising order
     n_rows: int
     files: tuple[InputFile, ...] = ()
     covering: pl.DataFrame | None = None  # further rows, for the columns that are nearly empty in the sample
     notes: tuple[str, ...] = ()  # on the run
+    progress: Progress = no_progress
 
     @classmethod
-    def of(cls, table: Table) -> "InputSurvey":
-        return cls(table, np.arange(table.n_rows), table.n_rows)
+    def of(cls, table: Table, n_jobs: int | None = -1, progress: Progress = no_progress) -> "InputSurvey":
+        return cls(HeldBatches(table, n_jobs), table, np.arange(table.n_rows), table.n_rows, progress=progress)
+
+    def each(self, work: Callable[..., Result], *per_row: PerRow, stage: str = "") -> Iterator[Result]:
+        """As `Batches.map`, with each batch in the columns and types of the whole input."""
+        done, progress = 0, self.progress if stage else no_progress
+        progress(stage, done, self.n_rows)
+        for done, result in self.batches.map(partial(_conforming, work, self.template, self.n_rows), *per_row):
+            yield result
+            progress(stage, done, self.n_rows)
+        if done != self.n_rows:
+            raise changed(self.sample)
+
+    def map(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        if self.is_whole:
+            return FrameScan(as_frame(self.sample.data)).map(work)
+        return self.each(partial(_on_frame, work), stage="Learning")
 
     @property
     def is_whole(self) -> bool:
@@ -99,6 +121,22 @@ class InputSurvey:
             note if len(at) == len(self.files) else f"{named_together(at)}: {note}" for note, at in noted_in.items()
         )
         return (*on_files, *self.notes)
+
+
+def _conforming(
+    work: Callable[..., Result], template: Table, n_rows: int, batch: Batch, *values: Any
+) -> tuple[int, Result]:
+    if batch.stop > n_rows:
+        raise changed(template)
+    return batch.stop, work(batch._replace(table=in_template(batch.table, template)), *values)
+
+
+def _on_frame(work: Callable[[pl.DataFrame], Result], batch: Batch) -> Result:
+    return work(as_frame(batch.table.data))
+
+
+def changed(table: Table) -> InputError:
+    return InputError(f"{table.name} changed while it was read. Run again once it is complete.")
 
 
 def named_together(names: Sequence[str]) -> str:

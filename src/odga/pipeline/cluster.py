@@ -21,7 +21,7 @@ from distributed.comm import CommClosedError, connect
 
 from odga.atomic import draft_folder, is_stream
 from odga.errors import InputError
-from odga.pipeline.batches import Batch, Batches, PerRow, Result, Shipping, in_order
+from odga.pipeline.batches import Batch, Batches, PerRow, Result, Shipping, changed, in_order
 from odga.read import Part, ReadOptions, split
 
 CONNECT_SECONDS = 4
@@ -50,7 +50,7 @@ class _ClusterBatches(Batches):
 
     def map(self, work: Callable[..., Result], *per_row: PerRow) -> Iterator[Result]:
         return self._run(
-            partial(_work_on, work, part, start, file, *(values[start:stop] for values in per_row))
+            partial(_work_on, work, part, start, stop, file, *(values[start:stop] for values in per_row))
             for file, part, start, stop in self._stretches
         )
 
@@ -158,8 +158,10 @@ def _count(part: Part) -> int:
         raise
 
 
-def _work_on(work: Callable[..., Result], part: Part, start: int, file: int, *values: Any) -> Result:
-    return work(Batch(part.read(), start, file), *values)
+def _work_on(work: Callable[..., Result], part: Part, start: int, stop: int, file: int, *values: Any) -> Result:
+    if (batch := Batch(part.read(), start, file)).stop != stop:
+        raise changed(batch.table)
+    return work(batch, *values)
 
 
 def _write_part(folder: Path, rows: pl.DataFrame) -> Path:

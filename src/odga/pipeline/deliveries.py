@@ -18,26 +18,22 @@ from odga.encode.schema import Schema
 from odga.encode.table_cells import TableCells
 from odga.findings.clues import column_name
 from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batch, Batches, InputSurvey, named_together
+from odga.pipeline.batches import Batch, InputSurvey, named_together
 from odga.pipeline.gate import Gate
 from odga.pipeline.passes import ScoredInput
-from odga.pipeline.tables import conformed
-from odga.read import Table
 from odga.wording import counted, listed
 from odga.write.findings import Findings
 
 
-def with_deliveries(model: Model, batches: Batches, survey: InputSurvey) -> Model:
+def with_deliveries(model: Model, survey: InputSurvey) -> Model:
     starts = [file.start for file in survey.files] or [0]
-    deliveries = fitted_deliveries(model.encoder.schema, _sampled(model, batches, survey), _names(survey), starts)
+    deliveries = fitted_deliveries(model.encoder.schema, _sampled(model, survey), _names(survey), starts)
     return replace(model, deliveries=deliveries)
 
 
-def check_delivery(
-    model: Model, batches: Batches, survey: InputSurvey, history: History | None
-) -> tuple[Checked, InputSurvey]:
+def check_delivery(model: Model, survey: InputSurvey, history: History | None) -> tuple[Checked, InputSurvey]:
     """Also gives the notes on the check."""
-    rows, name, schema = _sampled(model, batches, survey), named_together(_names(survey)), model.encoder.schema
+    rows, name, schema = _sampled(model, survey), named_together(_names(survey)), model.encoder.schema
     checked = check(model, model.deliveries, rows, name, history)
     if history and history.n_damaged:
         survey = survey.noting(f"Skipped {counted(history.n_damaged, 'damaged line')} of the history.")
@@ -67,26 +63,26 @@ def setting_aside(model: Model, checked: Checked, survey: InputSurvey) -> tuple[
 def count_broken(scored: ScoredInput, shifts: Sequence[Shift]) -> int:
     """The rows that pass only without the cells of a shift. It takes a pass, if there are any."""
     broken = {shift.column for shift in shifts if shift.is_broken}
-    work = partial(_count_broken, scored.model, broken, scored.survey.template)
-    return sum(scored.batches.map(work, scored.scores)) if broken and scored.model.set_aside else 0
+    work = partial(_count_broken, scored.model, broken)
+    return sum(scored.survey.each(work, scored.scores)) if broken and scored.model.set_aside else 0
 
 
-def _count_broken(model: Model, broken: set[str | int | None], template: Table, batch: Batch, scores: Array) -> int:
+def _count_broken(model: Model, broken: set[str | int | None], batch: Batch, scores: Array) -> int:
     assert model.set_aside is not None
-    is_broken = model.set_aside.rows(model.describer, _rows(model, conformed(batch.table, template)), broken)
+    is_broken = model.set_aside.rows(model.describer, _rows(model, batch.table.data), broken)
     return int(np.count_nonzero(is_broken & (scores <= model.threshold)))
 
 
-def _sampled(model: Model, batches: Batches, survey: InputSurvey) -> Sampled:
+def _sampled(model: Model, survey: InputSurvey) -> Sampled:
     """It takes a pass to hash the rows of a table."""
     rows = Sampled(_rows(model, survey.sample.data), survey.sampled, survey.n_rows)
     if (schema := model.encoder.schema) is None:
         return rows
-    return rows._replace(hashes=np.concatenate(list(batches.map(partial(_hashes, model, schema, survey.template)))))
+    return rows._replace(hashes=np.concatenate(list(survey.each(partial(_hashes, model, schema)))))
 
 
-def _hashes(model: Model, schema: Schema, template: Table, batch: Batch) -> Array:
-    return row_hashes(TableCells(schema, _rows(model, conformed(batch.table, template))))
+def _hashes(model: Model, schema: Schema, batch: Batch) -> Array:
+    return row_hashes(TableCells(schema, _rows(model, batch.table.data)))
 
 
 def _rows(model: Model, data: Rows) -> Rows:

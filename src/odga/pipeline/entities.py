@@ -16,9 +16,9 @@ from odga.events.profiles import DESCRIPTION
 from odga.findings.clues import EventList
 from odga.kernels.spill import Spill
 from odga.parsing import Spelling
-from odga.pipeline.batches import Batch, Batches, HeldBatches, InputSurvey, Progress
+from odga.pipeline.batches import Batch, InputSurvey
 from odga.pipeline.fitting import naming
-from odga.pipeline.tables import conformed, ragged_rows
+from odga.pipeline.tables import as_frame, ragged_rows
 from odga.read import Table
 from odga.wording import counted, joined
 
@@ -30,9 +30,7 @@ class EventSource:
     """The log behind a table of profiles."""
 
     columns: LogColumns
-    batches: Batches
-    template: Table
-    n_rows: int
+    survey: InputSurvey
 
     def lists(self, profiles: pl.DataFrame) -> list[EventList]:
         """Some events of each of these entities. It takes a pass."""
@@ -40,8 +38,8 @@ class EventSource:
         wanted = pl.DataFrame({ENTITY: self.columns.keys_in(profiles).hash_rows(), "words": words})
         roles = self.columns.roles
         shown = [name for name, role in roles.items() if role not in ("entity", "ignore", "empty")][:_SHOWN_COLUMNS]
-        shown = [name for name in shown if roles[name] != "identifier" or name in self.template.data]
-        found = _first(pl.concat(self.batches.map(partial(_events_of, self.columns, self.template, shown, wanted))))
+        shown = [name for name in shown if roles[name] != "identifier" or name in self.survey.sample.data]
+        found = _first(pl.concat(self.survey.each(partial(_events_of, self.columns, shown, wanted))))
         events = found.partition_by(ENTITY, as_dict=True, include_key=False)
         sizes = profiles.to_series(len(self.columns.keys))
         return [
@@ -54,10 +52,8 @@ def profiled(
     known: Profiler | Sequence[str],
     roles: Mapping[str, str],
     spelling: Spelling,
-    batches: Batches,
     survey: InputSurvey,
-    progress: Progress,
-) -> tuple[Profiler, Batches, InputSurvey, EventSource]:
+) -> tuple[Profiler, InputSurvey, EventSource]:
     """By a saved model's profiler, or else by a new one for these key columns."""
     table = survey.sample
     if not isinstance(table.data, pl.DataFrame):
@@ -69,32 +65,31 @@ def profiled(
             columns = LogColumns.infer(
                 table.data, known, table.roles | dict(roles), replace(spelling, decimal_hint=table.decimal)
             )
-        progress("Grouping", 0, None)
-        log = Log(batches.map(partial(_dealt, columns, survey.template, survey.n_rows)), spill)
+        log = Log(survey.each(partial(_dealt, columns, survey.n_rows), stage="Grouping"), spill)
         profiler = known if isinstance(known, Profiler) else Profiler.fit(columns, log)
         profiles = Table(table.name, profiler.profiles(log))
     notes = survey.all_notes([name for name, role in columns.roles.items() if role != "ignore"])
     if n_lost := survey.n_rows - int(profiles.data[:, len(columns.keys)].sum()):
         why = f"no {joined(columns.keys)}, or with too many or too few cells"
         notes += (f"Left out {counted(n_lost, 'event')} with {why}.",)
-    source = EventSource(columns, batches, survey.template, survey.n_rows)
-    return profiler, HeldBatches(profiles), replace(InputSurvey.of(profiles), notes=notes), source
+    return (
+        profiler,
+        replace(InputSurvey.of(profiles), notes=notes, progress=survey.progress),
+        EventSource(columns, survey),
+    )
 
 
-def _whole_rows(batch: Batch, template: Table) -> pl.DataFrame:
+def _whole_rows(batch: Batch) -> pl.DataFrame:
     """The cells of a ragged row may be in the wrong columns."""
-    rows: pl.DataFrame = conformed(batch.table, template)
-    return rows.filter(~ragged_rows(batch.table))
+    return as_frame(batch.table.data).filter(~ragged_rows(batch.table))
 
 
-def _dealt(columns: LogColumns, template: Table, n_rows: int, batch: Batch) -> dict[int, bytes]:
-    return dealt(columns.encode(_whole_rows(batch, template), batch.start), n_rows)
+def _dealt(columns: LogColumns, n_rows: int, batch: Batch) -> dict[int, bytes]:
+    return dealt(columns.encode(_whole_rows(batch), batch.start), n_rows)
 
 
-def _events_of(
-    columns: LogColumns, template: Table, shown: list[str], wanted: pl.DataFrame, batch: Batch
-) -> pl.DataFrame:
-    rows = _whole_rows(batch, template)
+def _events_of(columns: LogColumns, shown: list[str], wanted: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+    rows = _whole_rows(batch)
     entities = columns.keys_in(rows).hash_rows()
     is_wanted = entities.is_in(wanted[ENTITY].implode())
     rows, entities = rows.filter(is_wanted), entities.filter(is_wanted)

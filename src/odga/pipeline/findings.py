@@ -13,7 +13,7 @@ from odga.detectors.inputs import rows_to_score
 from odga.encode.series import as_text
 from odga.events.profiles import are_profiles, as_shown
 from odga.findings.clues import Diagnosis
-from odga.pipeline.batches import HeldBatches, InputSurvey, Progress, no_progress
+from odga.pipeline.batches import InputSurvey
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Output, diagnoses_of, judge_all
 from odga.pipeline.passes import ScoredInput, peers_in, scored_input, with_events
@@ -41,7 +41,7 @@ def findings_of(detector: "Detector", X: Any, *, source: str = "the table") -> F
     table = Table(source, rows_to_score(X, model.encoder, model.detector))
     if not table.n_rows:
         raise ValueError("X has no rows.")
-    with scored_input(model, HeldBatches(table, detector.n_jobs), InputSurvey.of(table)) as scored:
+    with scored_input(model, InputSurvey.of(table, detector.n_jobs)) as scored:
         return gather_findings(scored._replace(shifts=tuple(model.shifts(table.data))), 0, for_report=True)
 
 
@@ -50,17 +50,16 @@ def gather_findings(
     top: int,
     for_report: bool,
     outputs: Sequence[Output] = (),
-    progress: Progress = no_progress,
 ) -> Findings:
     """Take the last pass over the rows, which also feeds the outputs. The `top` rows are described in any case."""
-    model, _, survey, scores, _, shifts, *_ = scored
-    progress("Ranking", 0, None)
+    model, survey, scores, _, shifts, *_ = scored
+    survey.progress("Ranking", 0, None)
     n_flagged = int(np.count_nonzero(scores > model.threshold))
     choice = _reported(n_flagged) if for_report else Choice(())
     tally = Tally(replace(choice, ranks=(range(top + 1), *choice.ranks)))
     outputs = [Output(partial(Tally.of, tally.choice), tally.add), *outputs]
-    whole_file = judge_all(scored, ranks_of(scores), outputs, progress)
-    progress("Summing up", 0, None)
+    whole_file = judge_all(scored, ranks_of(scores), outputs)
+    survey.progress("Summing up", 0, None)
     listed = tally.chosen
     listed = listed.at(np.argsort(listed.ranks))
     roles = roles_in(model, listed.table)
@@ -76,7 +75,7 @@ def gather_findings(
         strangest=_described(scored, listed, roles, compare=for_report),
         groups=tuple(tally.groups.most_common()),
         roles=events.columns.roles if (events := scored.events) else model.roles,
-        entities=Entities(events.columns.entities, events.n_rows) if events else None,
+        entities=Entities(events.columns.entities, events.survey.n_rows) if events else None,
         notes=survey.all_notes(quotable),
         shifts=shifts,
         n_set_aside=scored.n_set_aside,
@@ -153,9 +152,9 @@ def _identities(listed: Listed, roles: dict[str, str], survey: InputSurvey) -> l
 
 
 def _row_map(scored: ScoredInput, listed: Listed) -> RowMap:
-    model, batches, survey, scores, *_ = scored
+    model, survey, scores, *_ = scored
     n = len(survey.sampled)
     drawn = np.sort(np.random.default_rng(0).choice(n, min(n, _MAPPED_ROWS), replace=False))
     drawn = drawn[~np.isin(survey.sampled[drawn], listed.rows)]
     rows, table = np.append(survey.sampled[drawn], listed.rows), join([take(survey.sample, drawn), listed.table])
-    return RowMap(rows, model.places(table.data, batches.n_jobs), scores[rows])
+    return RowMap(rows, model.places(table.data, survey.batches.n_jobs), scores[rows])

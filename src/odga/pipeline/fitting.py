@@ -1,9 +1,8 @@
 """From a file's table to a model that can score it: a new one, or a saved one."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,19 +11,17 @@ import polars as pl
 from odga.detectors.fitting import Method, fit_model
 from odga.detectors.model import Model
 from odga.encode.marks import decimal_marks
-from odga.encode.table_cells import FrameScan, Scan
 from odga.errors import InputError, TableError
-from odga.kernels.matrix import Array
 from odga.parsing import Spelling
 from odga.parsing.text import fold
-from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, Result, no_progress
-from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS, conformed, padded
+from odga.pipeline.batches import InputSurvey
+from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS, as_frame, conformed, padded
 from odga.read.table import Table
 from odga.rules.ruleset import Rules
 from odga.wording import excerpt
 
 
-def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Progress = no_progress) -> Model:
+def fit_to(method: Method, survey: InputSurvey) -> Model:
     """Fit on the sample. A given share of outliers waits for the scores of all rows."""
     table = survey.sample
     rows = table.data
@@ -32,7 +29,8 @@ def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Prog
     if roles and not isinstance(rows, pl.DataFrame):
         rows, roles = _as_named_columns(table, roles)
     method = method._replace(parameters={**method.parameters, "roles": roles or None})
-    scan = None if survey.is_whole else scan_of(batches, survey, progress)
+    scan = None if survey.is_whole else survey
+    survey.progress("Fitting", 0, None)
     with naming(table):
         model = fit_model(rows, method, table.decimal, scan, survey.covering, is_delivery=False)
     _check_decimal_marks(model, survey)
@@ -40,40 +38,14 @@ def fit_to(method: Method, batches: Batches, survey: InputSurvey, progress: Prog
     return model.with_encoder(names=table.feature_names) if table.feature_names else model
 
 
-def scan_of(batches: Batches, survey: InputSurvey, progress: Progress = no_progress) -> Scan:
-    if survey.is_whole and isinstance(survey.sample.data, pl.DataFrame):
-        return FrameScan(survey.sample.data)
-    return _BatchScan(batches, survey.template, survey.n_rows, progress)
-
-
-def with_rules(model: Model, rules: Rules, batches: Batches, survey: InputSurvey) -> Model:
+def with_rules(model: Model, rules: Rules, survey: InputSurvey) -> Model:
     """They take the place of a saved model's own."""
     with naming(survey.sample):
-        model = model.with_rules(rules, survey.sample.data, scan_of(batches, survey))
+        model = model.with_rules(rules, survey.sample.data, survey)
     for name, role in model.rules.roles.items() if model.rules else ():
         if model.roles[name] not in (role, "ignore"):
             raise InputError(f'{rules.source}: the model has "{name}" as {model.roles[name]}. Fit anew to change that.')
     return model
-
-
-@dataclass(frozen=True)
-class _BatchScan:
-    """The `Scan` of input of which the survey holds only a sample."""
-
-    batches: Batches
-    template: Table
-    n_rows: int
-    progress: Progress
-
-    def map(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
-        for done, result in self.batches.map(partial(_on_frame, work, self.template)):
-            self.progress("Learning", done, self.n_rows)
-            yield result
-
-
-def _on_frame(work: Callable[[pl.DataFrame], Result], template: Table, batch: Batch) -> tuple[int, Result]:
-    rows = conformed(batch.table, template)
-    return batch.stop, work(rows if isinstance(rows, pl.DataFrame) else _named(rows))
 
 
 def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Model, InputSurvey]:
@@ -139,11 +111,7 @@ def _as_named_columns(table: Table, roles: Mapping[str, str]) -> tuple[pl.DataFr
             known = f"It is a matrix, with columns 0 to {len(chosen) - 1}."
             raise InputError(f"{table.name} has no column {excerpt(label)}. {known}{side}")
         chosen[name] = role
-    return _named(table.data), chosen
-
-
-def _named(matrix: Array) -> pl.DataFrame:
-    return pl.DataFrame(matrix, [f"column {index}" for index in range(matrix.shape[1])], orient="row")
+    return as_frame(table.data), chosen
 
 
 def _check_decimal_marks(model: Model, survey: InputSurvey) -> None:

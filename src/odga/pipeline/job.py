@@ -20,7 +20,7 @@ from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, n
 from odga.pipeline.deliveries import check_delivery, count_broken, record, setting_aside, with_deliveries
 from odga.pipeline.entities import profiled
 from odga.pipeline.files import FileBatches
-from odga.pipeline.fitting import adapt_to, fit_to, scan_of, with_rules
+from odga.pipeline.fitting import adapt_to, fit_to, with_rules
 from odga.pipeline.outputs import Outputs
 from odga.pipeline.passes import ScoredInput, score_all, scored_input
 from odga.pipeline.repaired import check_repairable, write_repaired
@@ -54,7 +54,7 @@ class Job:
         """Fit a model, and judge the same rows."""
         self.outputs.check(self._paths, [self.verdicts])
         with self.fitted(method, may_be_saved=bool(self.outputs.save)) as scored:
-            return self.outputs.write(scored, self._paths, self.progress)
+            return self.outputs.write(scored, self._paths)
 
     def score(self, path: str, spelling: Spelling) -> Findings:
         """Judge the rows by a saved model and its threshold."""
@@ -62,7 +62,7 @@ class Job:
         gate = self.outputs.gate
         history = None if gate.history is None else History.read(gate.history, self._paths)
         with self.loaded(path, spelling, True, history) as scored:
-            findings = self.outputs.write(scored, self._paths, self.progress)
+            findings = self.outputs.write(scored, self._paths)
         if history and scored.checked:
             record(history, scored.checked, findings, gate)
         return findings
@@ -71,9 +71,9 @@ class Job:
         """Write the input with the changes that a file of suspect cells marks, and count them."""
         check_outputs({"OUT": path}, [*self._paths, cells])
         marked = CellsFile.read(cells)
-        with self._surveyed(0, {}) as (batches, survey):
+        with self._surveyed(0, {}) as survey:
             check_repairable(path, self._paths, survey.sample)
-            write_repaired(path, self._paths, batches, survey, changes := marked.changes(survey))
+            write_repaired(path, self._paths, survey, changes := marked.changes(survey))
         return len(changes)
 
     def draft(self, method: Method, path: str) -> int:
@@ -82,13 +82,12 @@ class Job:
 
         check_outputs({"OUT": path}, self._paths)
         given = method.parameters
-        with self._surveyed(given["random_state"], given["roles"] or {}) as (batches, survey):
+        with self._surveyed(given["random_state"], given["roles"] or {}) as survey:
             if not isinstance(sample := survey.sample.data, pl.DataFrame):
                 raise InputError(f"{survey.sample.name} is a matrix, and rules need a table with named columns.")
-            self.progress("Fitting", 0, None)
-            model = fit_to(method, batches, survey, self.progress)
+            model = fit_to(method, survey)
             assert model.encoder.schema
-            table = WholeTable(TableCells(model.encoder.schema, sample), scan_of(batches, survey, self.progress))
+            table = WholeTable(TableCells(model.encoder.schema, sample), survey)
             text, n_rules = drafted(table, model.table_views, model.suspect_cells(sample))
         with byte_output(path) as stream:
             stream.write(text.encode())
@@ -102,21 +101,20 @@ class Job:
         self._check_rules(method.rules)
         self._check_per(self.per)
         roles, profiler, events = given["roles"] or {}, None, None
-        with self._surveyed(given["random_state"], roles, bool(self.per)) as (batches, survey):
+        with self._surveyed(given["random_state"], roles, bool(self.per)) as survey:
             if self.per:
                 spelling = Spelling(given["decimal"], given["date_order"])
-                profiler, batches, survey, events = profiled(self.per, roles, spelling, batches, survey, self.progress)
-            self.progress("Fitting", 0, None)
-            model = replace(fit_to(method, batches, survey, self.progress), profiler=profiler)
+                profiler, survey, events = profiled(self.per, roles, spelling, survey)
+            model = replace(fit_to(method, survey), profiler=profiler)
             if may_be_saved and not self.per:
-                model = with_deliveries(model, batches, survey)
+                model = with_deliveries(model, survey)
             if not survey.is_whole:
                 survey = survey.noting(f"Fitted on a uniform sample of {len(survey.sampled):,} rows.")
             if teach and not isinstance(given["contamination"], str):  # A share is of the scores before any verdict.
-                model = model.with_share(score_all(model, batches, survey, self.progress))
+                model = model.with_share(score_all(model, survey))
             if teach:
-                model, survey = teach(model, batches, survey)
-            with scored_input(model, batches, survey, self.progress) as scored:
+                model, survey = teach(model, survey)
+            with scored_input(model, survey) as scored:
                 yield scored._replace(model=model if teach else model.with_share(scored.scores), events=events)
 
     @contextmanager
@@ -132,17 +130,17 @@ class Job:
         if self.per and set(map(fold, self.per)) != set(map(fold, keys)):
             how = f"per {joined(keys)}" if keys else "without --per"
             raise InputError(f"{path} was fitted {how}. Leave --per out, or fit a new model with `odga detect --per`.")
-        with self._surveyed(0, profiler.columns.roles if profiler else model.roles, bool(keys)) as (batches, survey):
+        with self._surveyed(0, profiler.columns.roles if profiler else model.roles, bool(keys)) as survey:
             if profiler:
-                _, batches, survey, events = profiled(profiler, {}, spelling, batches, survey, self.progress)
+                _, survey, events = profiled(profiler, {}, spelling, survey)
             model, survey = adapt_to(model, survey, spelling)
-            model = with_rules(model, rules, batches, survey) if rules else model
-            checked, survey = (None, survey) if profiler else check_delivery(model, batches, survey, history)
+            model = with_rules(model, rules, survey) if rules else model
+            checked, survey = (None, survey) if profiler else check_delivery(model, survey, history)
             if teach:
-                model, survey = teach(model, batches, survey)
+                model, survey = teach(model, survey)
             if sets_aside and checked:
                 model, survey = setting_aside(model, checked, survey)
-            with scored_input(model, batches, survey, self.progress) as scored:
+            with scored_input(model, survey) as scored:
                 shifts = checked.shifts if checked else ()
                 n_broken = count_broken(scored, shifts)
                 yield scored._replace(shifts=shifts, checked=checked, n_set_aside=n_broken, events=events)
@@ -167,7 +165,7 @@ class Job:
                 f"{option} is for single rows, and this run scores each {joined(keys)}. Run it without --per."
             )
 
-    def _teaching(self) -> Callable[[Model, Batches, InputSurvey], tuple[Model, InputSurvey]] | None:
+    def _teaching(self) -> Callable[[Model, InputSurvey], tuple[Model, InputSurvey]] | None:
         """The verdicts are read now, so that a fault in them is found before the long work."""
         if self.verdicts is None:
             return None
@@ -176,11 +174,9 @@ class Job:
         return read_verdicts(self.verdicts).teach
 
     @contextmanager
-    def _surveyed(
-        self, seed: int, roles: Mapping[str, str], are_events: bool = False
-    ) -> Iterator[tuple[Batches, InputSurvey]]:
+    def _surveyed(self, seed: int, roles: Mapping[str, str], are_events: bool = False) -> Iterator[InputSurvey]:
         if isinstance(self.inputs, Table):
-            yield HeldBatches(self.inputs), InputSurvey.of(self.inputs)
+            yield InputSurvey.of(self.inputs, progress=self.progress)
             return
         reading = replace(self.reading, ignored=tuple(name for name, role in roles.items() if role == "ignore"))
         for path in self.inputs:
@@ -188,7 +184,8 @@ class Job:
         with self._batches(reading) as batches:
             survey = survey_of(batches, seed, self.progress if are_events else self._count_rows)
             self.outputs.check_table(survey.sample, self._paths)
-            yield HeldBatches(survey.sample) if survey.is_whole and self.scheduler is None else batches, survey
+            is_held = survey.is_whole and self.scheduler is None
+            yield replace(survey, batches=HeldBatches(survey.sample) if is_held else batches, progress=self.progress)
 
     def _count_rows(self, stage: str, done: int, total: int | None) -> None:
         self.outputs.check_size(done)

@@ -16,10 +16,9 @@ from odga.findings.clues import Clue, Diagnosis
 from odga.findings.duplicates import Repeats
 from odga.findings.evidence import RaggedRow
 from odga.kernels.matrix import Array
-from odga.pipeline.batches import Batch, Progress
-from odga.pipeline.fitting import scan_of
-from odga.pipeline.passes import ScoredInput, changed
-from odga.pipeline.tables import in_template, ragged_rows, take
+from odga.pipeline.batches import Batch
+from odga.pipeline.passes import ScoredInput
+from odga.pipeline.tables import ragged_rows, take
 from odga.read import Table
 from odga.rules.whole_file import WholeFile
 
@@ -58,20 +57,16 @@ class Output(NamedTuple):
     append: Callable[[Any], None]
 
 
-def judge_all(scored: ScoredInput, ranks: Array, outputs: Sequence[Output], progress: Progress) -> WholeFile:
-    model, batches, survey, scores, repeats, *_ = scored
+def judge_all(scored: ScoredInput, ranks: Array, outputs: Sequence[Output]) -> WholeFile:
+    model, survey, scores, repeats, *_ = scored
     whole_file = WholeFile()
     if isinstance(survey.sample.data, pl.DataFrame):
-        whole_file = WholeFile.of(model.encoder.schema, model.rules, scan_of(batches, survey), scores > model.threshold)
-    work = partial(_judge_and_pack, model, survey.template, scored.counts, [output.pack for output in outputs])
-    stage, done = "Writing" if len(outputs) > 1 else "Explaining", 0
-    progress(stage, done, survey.n_rows)
-    for done, packed in batches.map(work, scores, ranks, repeats, whole_file):
+        whole_file = WholeFile.of(model.encoder.schema, model.rules, survey, scores > model.threshold)
+    work = partial(_judge_and_pack, model, scored.counts, [output.pack for output in outputs])
+    stage = "Writing" if len(outputs) > 1 else "Explaining"
+    for packed in survey.each(work, scores, ranks, repeats, whole_file, stage=stage):
         for output, part in zip(outputs, packed, strict=True):
             output.append(part)
-        progress(stage, done, survey.n_rows)
-    if done != survey.n_rows:
-        raise changed(survey.sample)
     return whole_file
 
 
@@ -83,7 +78,6 @@ def diagnoses_of(model: Model, table: Table, top: int = 0, compare: bool = False
 
 def _judge_and_pack(
     model: Model,
-    template: Table,
     counts: ValueCounts,
     packs: Sequence[Callable[[Judged], Any]],
     batch: Batch,
@@ -91,10 +85,8 @@ def _judge_and_pack(
     ranks: Array,
     repeats: list[Repeats],
     whole_file: WholeFile,
-) -> tuple[int, list[Any]]:
-    if batch.table.n_rows != len(scores):
-        raise changed(template)
-    table = in_template(batch.table, template)
+) -> list[Any]:
+    table = batch.table
     is_flagged, doubted = scores > model.threshold, np.flatnonzero(scores > model.cell_floor)
     reasons, strange, cells = [], [], []
     for some in np.split(doubted, range(_DIAGNOSES_AT_ONCE, len(doubted), _DIAGNOSES_AT_ONCE)):
@@ -118,4 +110,4 @@ def _judge_and_pack(
         repeats,
         whole_file,
     )
-    return batch.stop, [pack(judged) for pack in packs]
+    return [pack(judged) for pack in packs]

@@ -12,9 +12,7 @@ from odga.encode.schema import Schema
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 from odga.parsing.spelling import DATE_ORDERS
-from odga.pipeline.batches import Batch, Batches
-from odga.pipeline.tables import conformed
-from odga.read import Table
+from odga.pipeline.batches import InputSurvey
 
 # What Excel keeps in a CSV file: at least six digits, and times to the minute.
 _RELATIVE_ROUNDING, _ROUNDING_OF_DAYS = 1e-5, 1 / (24 * 60)
@@ -37,11 +35,11 @@ class _Pairs(NamedTuple):
 
 
 def find_rows(
-    sheet: pl.DataFrame, wanted: Array, decimal_hint: str | None, schema: Schema, batches: Batches, template: Table
+    sheet: pl.DataFrame, wanted: Array, decimal_hint: str | None, schema: Schema, survey: InputSurvey
 ) -> Match:
     """One pass. Where the sheet's cells leave its spelling open, the reading that finds the most rows is taken."""
     readings = [TableCells(reading, sheet[wanted]) for reading in _readings(schema, sheet, decimal_hint)]
-    by_batch = list(batches.map(partial(_pairs_in, readings, schema, template)))
+    by_batch = list(survey.map(partial(_pairs_in, readings, schema)))
     matches = []
     for reading, parts in zip(readings, zip(*by_batch, strict=True), strict=True):
         places, errors, rows = zip(*parts, strict=True)
@@ -50,11 +48,9 @@ def find_rows(
     return max(matches, key=lambda match: len(match.found))
 
 
-def find_corrected(
-    sheet: TableCells, schema: Schema, batches: Batches, template: Table, candidates: Candidates
-) -> Match:
+def find_corrected(sheet: TableCells, schema: Schema, survey: InputSurvey, candidates: Candidates) -> Match:
     """Rows in which the user has changed some cells. Most others must agree, since ids may start anew in each file."""
-    found = list(batches.map(partial(_namesakes_in, sheet, schema, template)))
+    found = list(survey.map(partial(_namesakes_in, sheet, schema)))
     places = np.concatenate([candidates[0], *(pairs.wanted for pairs in found)])
     rows = pl.concat([candidates[1], *(pairs.rows for pairs in found)])
     own, others = sheet.take(places), TableCells(schema, rows)
@@ -66,8 +62,8 @@ def find_corrected(
     return Match(sheet.schema, places[closest], rows[closest])
 
 
-def _namesakes_in(sheet: TableCells, schema: Schema, template: Table, batch: Batch) -> _Pairs:
-    cells = TableCells(schema, conformed(batch.table, template))
+def _namesakes_in(sheet: TableCells, schema: Schema, frame: pl.DataFrame) -> _Pairs:
+    cells = TableCells(schema, frame)
     keys = [name for name, role in schema.roles.items() if role == "identifier" and _values(name, sheet, cells)]
     return _pairs(sheet, cells if keys else cells.take(np.empty(0, int)), keys)
 
@@ -85,8 +81,8 @@ def _readings(schema: Schema, sheet: pl.DataFrame, decimal_hint: str | None) -> 
     return list(dict.fromkeys(guess.respelled(sheet) for guess in guesses))
 
 
-def _pairs_in(readings: Sequence[TableCells], schema: Schema, template: Table, batch: Batch) -> list[_Pairs]:
-    cells = TableCells(schema, conformed(batch.table, template))
+def _pairs_in(readings: Sequence[TableCells], schema: Schema, frame: pl.DataFrame) -> list[_Pairs]:
+    cells = TableCells(schema, frame)
     return [_pairs(reading, cells, schema.roles) for reading in readings]
 
 

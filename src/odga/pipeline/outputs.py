@@ -13,7 +13,6 @@ from odga.atomic import all_or_none, explaining
 from odga.cells.approval import marked_changes
 from odga.cells.repair import applied
 from odga.detectors.model import Model
-from odga.pipeline.batches import Progress
 from odga.pipeline.findings import as_reported, gather_findings
 from odga.pipeline.gate import Gate
 from odga.pipeline.judging import Judged, Output
@@ -77,14 +76,14 @@ class Outputs:
         if self.repaired:
             check_repairable(self.repaired, inputs, table)
 
-    def write(self, scored: ScoredInput, inputs: Sequence[str], progress: Progress) -> Findings:
+    def write(self, scored: ScoredInput, inputs: Sequence[str]) -> Findings:
         with all_or_none():
             if self.save:
                 save_model(self.save, scored.model)
             with ExitStack() as stack:
                 opened = [stack.enter_context(output) for output in self._row_outputs(scored, inputs)]
-                findings = gather_findings(scored, self.top, bool(self.report), opened, progress)
-                progress("Finishing", 0, None)
+                findings = gather_findings(scored, self.top, bool(self.report), opened)
+                scored.survey.progress("Finishing", 0, None)
             if self.report:
                 from odga.write.html import write_page
                 from odga.write.report import report_html
@@ -117,7 +116,7 @@ RowsOf = Callable[[Judged], tuple[pl.DataFrame, pl.DataFrame | None]]  # the row
 @contextmanager
 def _table(path: str, scored: ScoredInput, rows_of: RowsOf, has_own_columns: bool = True) -> Iterator[Output]:
     numeric = _numeric_text(scored) if has_own_columns else ()
-    with table_writer(path, numeric) as write, scored.batches.shipping(path) as (send, receive):
+    with table_writer(path, numeric) as write, scored.survey.batches.shipping(path) as (send, receive):
         append = explaining(path)(lambda packed: write(receive(packed[0]), packed[1]))
         yield Output(partial(_sent, rows_of, send), append)
 
@@ -133,7 +132,7 @@ def _uncoloured(rows_of: Callable[[Judged], pl.DataFrame], batch: Judged) -> tup
 
 @contextmanager
 def _repaired(path: str, scored: ScoredInput, inputs: Sequence[str]) -> Iterator[Output]:
-    with repaired_writer(path, inputs, scored.batches, scored.survey, _numeric_text(scored)) as (pack, append):
+    with repaired_writer(path, inputs, scored.survey, _numeric_text(scored)) as (pack, append):
         yield Output(partial(_with_changes, pack), append)
 
 

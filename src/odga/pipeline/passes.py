@@ -14,23 +14,21 @@ from odga.deliveries.shifts import Shift
 from odga.detectors.checking import Checked
 from odga.detectors.model import Model
 from odga.encode.table_cells import TableCells
-from odga.errors import InputError
 from odga.findings.clues import Diagnosis
 from odga.findings.duplicate_checks import Check
 from odga.findings.duplicates import AllRepeats, RepeatFinder
 from odga.findings.peers import Peers
 from odga.kernels.matrix import Array
 from odga.kernels.spill import Spill
-from odga.pipeline.batches import Batch, Batches, InputSurvey, Progress, no_progress
+from odga.pipeline.batches import Batch, InputSurvey
 from odga.pipeline.entities import EventSource
 from odga.pipeline.fitting import roles_in
-from odga.pipeline.tables import conformed, join, take
+from odga.pipeline.tables import join, take
 from odga.read import Table
 
 
 class ScoredInput(NamedTuple):
     model: Model
-    batches: Batches
     survey: InputSurvey
     scores: Array
     repeats: AllRepeats
@@ -42,61 +40,42 @@ class ScoredInput(NamedTuple):
 
 
 @contextmanager
-def scored_input(
-    model: Model, batches: Batches, survey: InputSurvey, progress: Progress = no_progress
-) -> Iterator[ScoredInput]:
+def scored_input(model: Model, survey: InputSurvey) -> Iterator[ScoredInput]:
     """One pass gives the scores and the duplicates. Another is taken only if a repair depends on a value's count."""
     with Spill() as spill:
         finder = RepeatFinder(survey.sample.data, survey.n_rows, roles_in(model, survey.sample), spill)
         wanted: set[Value] = set()
-        scores, counts = score_all(model, batches, survey, progress, finder, wanted), Counter[Value]()
-        for part in batches.map(partial(_count, wanted, survey.template)) if wanted else ():
+        scores, counts = score_all(model, survey, finder, wanted), Counter[Value]()
+        for part in survey.map(partial(count_values, wanted)) if wanted else ():
             counts.update(part)
-        yield ScoredInput(model, batches, survey, scores, finder.repeats(), counts=ValueCounts(survey.n_rows, counts))
+        yield ScoredInput(model, survey, scores, finder.repeats(), counts=ValueCounts(survey.n_rows, counts))
 
 
 def score_all(
-    model: Model,
-    batches: Batches,
-    survey: InputSurvey,
-    progress: Progress = no_progress,
-    finder: RepeatFinder | None = None,
-    wanted: set[Value] | None = None,
+    model: Model, survey: InputSurvey, finder: RepeatFinder | None = None, wanted: set[Value] | None = None
 ) -> Array:
     """`finder` is shown every row on the way, and `wanted` gains the values to count."""
     scores, done = np.empty(survey.n_rows), 0
-    work = partial(_score, model, survey.template, batches.n_jobs, finder.checks if finder else (), wanted is not None)
-    progress("Scoring", 0, survey.n_rows)
-    for part, hashes, values in batches.map(work):
-        if done + len(part) > len(scores):
-            raise changed(survey.sample)
+    work = partial(_score, model, survey.batches.n_jobs, finder.checks if finder else (), wanted is not None)
+    for part, hashes, values in survey.each(work, stage="Scoring"):
         scores[done : done + len(part)] = part
         if finder:
             finder.add(done, hashes)
         if wanted is not None:
             wanted |= values
         done += len(part)
-        progress("Scoring", done, survey.n_rows)
-    if done < len(scores):
-        raise changed(survey.sample)
     return scores
 
 
 def _score(
-    model: Model, template: Table, n_jobs: int | None, checks: Sequence[Check], lists_values: bool, batch: Batch
+    model: Model, n_jobs: int | None, checks: Sequence[Check], lists_values: bool, batch: Batch
 ) -> tuple[Array, list[Array], set[Value]]:
-    rows = conformed(batch.table, template)
+    rows = batch.table.data
     scores = model.scores(rows, n_jobs)
     if not isinstance(rows, pl.DataFrame):
         return scores, [], set()
     values = model.values_to_count(rows.filter(scores > model.cell_floor)) if lists_values else set()
     return scores, [check.hashes(rows) for check in checks], values
-
-
-def _count(wanted: set[Value], template: Table, batch: Batch) -> Counter[Value]:
-    rows = conformed(batch.table, template)
-    assert isinstance(rows, pl.DataFrame)
-    return count_values(wanted, rows)
 
 
 def peers_in(scored: ScoredInput) -> Peers:
@@ -114,14 +93,10 @@ def with_events(scored: ScoredInput, table: Table, diagnoses: list[Diagnosis]) -
     return [diagnosis._replace(events=events) for diagnosis, events in zip(diagnoses, lists, strict=True)]
 
 
-def rows_at(batches: Batches, survey: InputSurvey, rows: Array) -> Table:
+def rows_at(survey: InputSurvey, rows: Array) -> Table:
     """The rows with these numbers, which are in rising order. It takes a pass."""
-    return join([survey.template, *batches.map(partial(_rows_in, rows))])
+    return join([survey.template, *survey.each(partial(_rows_in, rows))])
 
 
 def _rows_in(rows: Array, batch: Batch) -> Table:
     return take(batch.table, rows[(rows >= batch.start) & (rows < batch.stop)] - batch.start)
-
-
-def changed(table: Table) -> InputError:
-    return InputError(f"{table.name} changed while it was read. Run again once it is complete.")

@@ -79,7 +79,7 @@ def survey_of(batches: Batches, seed: int, progress: Progress = no_progress) -> 
             catches = [pool.with_covering(winners)]
             del pool
         progress("Reading", seen.start + seen.n_rows, None)
-    return _survey(_pooled(catches), sieve.cutoff, passed)
+    return _survey(batches, _pooled(catches), sieve.cutoff, passed)
 
 
 def _pooled(catches: Sequence[_Catch]) -> _Catch:
@@ -87,12 +87,12 @@ def _pooled(catches: Sequence[_Catch]) -> _Catch:
     return _Catch(join(tables), *map(np.concatenate, arrays))
 
 
-def _survey(catch: _Catch, cutoff: float, passed: list[_Seen]) -> InputSurvey:
-    by_file = (list(batches) for _, batches in groupby(passed, lambda seen: seen.file))
+def _survey(batches: Batches, catch: _Catch, cutoff: float, passed: list[_Seen]) -> InputSurvey:
+    by_file = (list(own) for _, own in groupby(passed, lambda seen: seen.file))
     files = tuple(
         InputFile(file[0].name, file[0].start, tuple(merged_notes(seen.notes for seen in file))) for file in by_file
     )
     uniform, others = catch.at(np.flatnonzero(catch.lots <= cutoff)), np.flatnonzero(catch.lots > cutoff)
     covering = catch.table.data[others] if isinstance(catch.table.data, pl.DataFrame) and len(others) else None
     sample = replace(uniform.table, name=named_together([file.name for file in files]), notes=())
-    return InputSurvey(sample, uniform.rows, passed[-1].start + passed[-1].n_rows, files, covering)
+    return InputSurvey(batches, sample, uniform.rows, passed[-1].start + passed[-1].n_rows, files, covering)

@@ -81,6 +81,13 @@ def conformed(table: Table, template: Table) -> Any:
     return padded(rows, template.data.shape[1]) if sp.issparse(template.data) else rows
 
 
+def as_frame(rows: Any) -> pl.DataFrame:
+    """A table's rows as they are, or a dense matrix as a table of numbers."""
+    if isinstance(rows, pl.DataFrame):
+        return rows
+    return pl.DataFrame(rows, [f"column {index}" for index in range(rows.shape[1])], orient="row")
+
+
 def padded(rows: Matrix, width: int) -> Matrix:
     """As a sparse matrix, with columns of zeros added."""
     rows = sp.csr_array(rows)

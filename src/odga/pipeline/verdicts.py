@@ -16,7 +16,7 @@ from odga.kernels.matrix import Array
 from odga.parsing.levels import level_keys
 from odga.parsing.numbers import parse_numbers
 from odga.parsing.text import fold, fold_all
-from odga.pipeline.batches import Batches, InputSurvey
+from odga.pipeline.batches import InputSurvey
 from odga.pipeline.fitting import naming
 from odga.pipeline.matching import Candidates, find_corrected, find_rows
 from odga.pipeline.passes import rows_at, score_all
@@ -41,7 +41,7 @@ class VerdictSheet:
     is_outlier: Array
     is_of_kind: Array  # whether a dismissal holds for every key
 
-    def teach(self, model: Model, batches: Batches, survey: InputSurvey) -> tuple[Model, InputSurvey]:
+    def teach(self, model: Model, survey: InputSurvey) -> tuple[Model, InputSurvey]:
         """Rows of a table need not be in the input: last month's verdicts hold for this month's file."""
         if model.roles.get(self.column, "ignore") != "ignore":
             raise InputError(
@@ -51,12 +51,12 @@ class VerdictSheet:
         if not len(self.rows):
             return model, survey.noting(f"{self.table.name} holds no verdicts yet.")
         if not isinstance(survey.sample.data, pl.DataFrame):
-            model, is_used = self._teach_by_number(model, batches, survey), np.ones(len(self.rows), bool)
+            model, is_used = self._teach_by_number(model, survey), np.ones(len(self.rows), bool)
         elif model.profiler:
             model, is_used = self._teach_by_key(model, model.profiler.columns.keys, survey.sample.data)
         else:
             with naming(self.table):
-                model, is_used = self._teach_by_value(model, batches, survey)
+                model, is_used = self._teach_by_value(model, survey)
         if (n_lost := int((~is_used).sum())) and model.profiler:
             survey = survey.noting(f"Left out {counted(n_lost, 'verdict')} on entities that are not in this input.")
         elif n_lost:
@@ -73,15 +73,13 @@ class VerdictSheet:
         assert isinstance(self.table.data, pl.DataFrame)
         return self.table.data
 
-    def as_spelt_in(self, model: Model, batches: Batches, survey: InputSurvey) -> pl.DataFrame:
+    def as_spelt_in(self, model: Model, survey: InputSurvey) -> pl.DataFrame:
         """The sheet as text. Numbers and dates that a spreadsheet has respelt can again stand beside the input's."""
         text, schema = pl.DataFrame([as_text(column) for column in self.frame]), model.encoder.schema
         if schema is None or model.profiler or not len(self.rows) or not isinstance(survey.sample.data, pl.DataFrame):
             return text
         sheet = _input_columns(self.frame.drop(self.column))
-        cells = TableCells(
-            find_rows(sheet, self.rows, self.table.decimal, schema, batches, survey.template).schema, sheet
-        )
+        cells = TableCells(find_rows(sheet, self.rows, self.table.decimal, schema, survey).schema, sheet)
         for own, read in zip(schema.columns, cells.schema.columns, strict=True):
             if (name := cells.series(own.name).name) not in text:
                 continue
@@ -107,18 +105,18 @@ class VerdictSheet:
         taught = self._taught(model, profiles[rows.drop_nulls()], np.flatnonzero(is_used)) if is_used.any() else model
         return taught, is_used
 
-    def _teach_by_value(self, model: Model, batches: Batches, survey: InputSurvey) -> tuple[Model, Array]:
+    def _teach_by_value(self, model: Model, survey: InputSurvey) -> tuple[Model, Array]:
         """Also gives which verdicts were used."""
         sheet, schema = _input_columns(self.frame.drop(self.column)), model.encoder.schema
         cells, is_used, others = sheet[self.rows], np.ones(len(self.rows), bool), np.arange(len(self.rows))
         if schema is None:
             return self._taught(model, cells, others), is_used
         # A spreadsheet rounds what it saves, and the user may have corrected the row: the input's cells are better.
-        match = find_rows(sheet, self.rows, self.table.decimal, schema, batches, survey.template)
+        match = find_rows(sheet, self.rows, self.table.decimal, schema, survey)
         found, rows = match.found, match.rows
         if len(others := np.setdiff1d(others, found)):
-            ranked = self._same_rank_and_score(others, model, batches, survey)
-            before = find_corrected(TableCells(match.schema, cells[others]), schema, batches, survey.template, ranked)
+            ranked = self._same_rank_and_score(others, model, survey)
+            before = find_corrected(TableCells(match.schema, cells[others]), schema, survey, ranked)
             found, rows = np.append(found, others[before.found]), pl.concat([rows, before.rows])
         if len(others := np.setdiff1d(others, found)):
             respelled, then = model.with_encoder(schema=match.schema), self._results(_SCORE)[others]
@@ -130,21 +128,21 @@ class VerdictSheet:
         order = np.argsort(found)  # Of two verdicts on one row, the later counts.
         return self._taught(model, rows[order], found[order]), is_used
 
-    def _same_rank_and_score(self, places: Array, model: Model, batches: Batches, survey: InputSurvey) -> Candidates:
+    def _same_rank_and_score(self, places: Array, model: Model, survey: InputSurvey) -> Candidates:
         """The output tells where each row stood, also in a table without identifiers."""
-        scores, ranks = score_all(model, batches, survey), self._results(_RANK)[places]
+        scores, ranks = score_all(model, survey), self._results(_RANK)[places]
         among = np.flatnonzero((ranks >= 1) & (ranks <= len(scores)))
         rows = np.argsort(-scores, kind="stable")[ranks[among].astype(np.int64) - 1]
         is_same = np.isclose(scores[rows], self._results(_SCORE)[places[among]])
         wanted, where = np.unique(rows[is_same], return_inverse=True)
-        return among[is_same], pl.DataFrame(rows_at(batches, survey, wanted).data)[where]
+        return among[is_same], pl.DataFrame(rows_at(survey, wanted).data)[where]
 
     def _results(self, name: str) -> Array:
         """Of the rows with a verdict. The user may have deleted the column."""
         is_kept = name in by_loose_name(self.frame.columns)
         return self._numbers(name)[self.rows] if is_kept else np.full(len(self.rows), np.nan)
 
-    def _teach_by_number(self, model: Model, batches: Batches, survey: InputSurvey) -> Model:
+    def _teach_by_number(self, model: Model, survey: InputSurvey) -> Model:
         """The output for a matrix holds no values, only each row's number."""
         numbers, sample = self._numbers("row"), survey.sample
         is_row = (numbers >= 0) & (numbers < survey.n_rows) & (numbers == np.rint(numbers))
@@ -153,7 +151,7 @@ class VerdictSheet:
             raise InputError(f'{place}: "row" must be a row of {sample.name}, from 0 to {survey.n_rows - 1:,}.')
         flagged = numbers[is_row & (self._numbers(_SCORE) > model.threshold)][:_CHECKED_ROWS]
         wanted, places = np.unique(np.append(numbers[self.rows], flagged).astype(np.int64), return_inverse=True)
-        found = rows_at(batches, survey, wanted).data
+        found = rows_at(survey, wanted).data
         # One row in ten scores above 1, so this is far more than the numbers of another matrix would meet by chance.
         if len(flagged) and np.mean(model.scores(found[places[len(self.rows) :]], 1) > 1) < 0.25:
             raise InputError(

@@ -10,7 +10,6 @@ from odga.detectors.ruled import with_breaches
 from odga.encode.series import cell_texts
 from odga.findings.causes import NO_ENTRIES, STRANGE
 from odga.kernels.matrix import Array, stored_per_row
-from odga.pipeline.batches import no_progress
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Judged, Output, diagnoses_of, judge_all
 from odga.pipeline.passes import ScoredInput, rows_at, score_all
@@ -43,12 +42,12 @@ class Candidates:
         most = int(np.clip(_MOST_VALUES / max(width, 1), _FEWEST_ROWS, _MOST_ROWS))
         ranks, scores, rows = ranks_of(scored.scores), scored.scores, np.arange(survey.n_rows)
         if model.verdicts is not scored.model.verdicts:
-            scores = score_all(model, scored.batches, survey)
+            scores = score_all(model, survey)
         if survey.n_rows > most:
             drawn = np.random.default_rng(0).choice(survey.n_rows, most // 2, replace=False)
             rows = np.union1d(np.flatnonzero(np.minimum(ranks, ranks_of(scores)) <= most // 2), drawn)
-        table, parts = rows_at(scored.batches, survey, rows), list[pl.DataFrame]()
-        judge_all(scored, ranks, [Output(_entries, parts.append)], no_progress)
+        table, parts = rows_at(survey, rows), list[pl.DataFrame]()
+        judge_all(scored, ranks, [Output(_entries, parts.append)])
 
         flagged = np.flatnonzero(scored.scores[rows] > model.threshold)
         reasons = [diagnosis.reason for diagnosis in diagnoses_of(scored.model, take(table, flagged))]

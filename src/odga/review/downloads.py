@@ -12,7 +12,6 @@ from odga.cells.repair import YES
 from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.findings.causes import STRANGE
-from odga.pipeline.batches import no_progress
 from odga.pipeline.fitting import with_rules
 from odga.pipeline.judging import Judged, Output, judge_all
 from odga.pipeline.outputs import save_model
@@ -53,8 +52,8 @@ class Downloads:
 
     def model(self, path: str, state: State) -> None:
         """With the verdicts, and with the values that were kept as fine."""
-        model, (_, batches, survey, *_) = state.model, self.scored
-        save_model(path, with_rules(model, read_rules(self.rules), batches, survey) if state.rules else model)
+        model, survey = state.model, self.scored.survey
+        save_model(path, with_rules(model, read_rules(self.rules), survey) if state.rules else model)
 
     def _corrected(self, path: str, state: State) -> None:
         survey = self.scored.survey
@@ -62,10 +61,10 @@ class Downloads:
         cells = _cells(state)
         places = [f"row {row:,}" for row in cells["row"]]
         changes = marked_changes(cells, survey.sample.data.columns, survey.n_rows, survey.sample.name, places)
-        write_repaired(path, self.inputs, self.scored.batches, survey, changes)
+        write_repaired(path, self.inputs, survey, changes)
 
     def _results(self, path: str, state: State) -> None:
-        scores = score_all(state.model, self.scored.batches, self.scored.survey)
+        scores = score_all(state.model, self.scored.survey)
         words = {row: OUTLIER if is_outlier else FINE for row, is_outlier in state.outcomes.iter_rows()}
 
         def with_verdicts(batch: Judged) -> pl.DataFrame:
@@ -75,7 +74,7 @@ class Downloads:
 
         with table_writer(path) as write:
             scored = self.scored._replace(model=state.model, scores=scores)
-            judge_all(scored, ranks_of(scores), [Output(with_verdicts, write)], no_progress)
+            judge_all(scored, ranks_of(scores), [Output(with_verdicts, write)])
 
 
 def _cells(state: State) -> pl.DataFrame:

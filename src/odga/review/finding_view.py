@@ -102,7 +102,7 @@ def _changes(entries: pl.DataFrame) -> pl.DataFrame:
 
 def _rows(scored: ScoredInput, numbers: Array) -> Table:
     survey = scored.survey
-    return take(survey.sample, numbers) if survey.is_whole else rows_at(scored.batches, survey, numbers)
+    return take(survey.sample, numbers) if survey.is_whole else rows_at(survey, numbers)
 
 
 def _line(line: dict[str, Any], found: Finding, diagnosis: Diagnosis, is_table: bool) -> dict[str, Any]:

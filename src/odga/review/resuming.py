@@ -54,9 +54,9 @@ class VerdictFiles:
                     f"{path} has other columns than this review writes. Rename it, and give the new name to --verdicts."
                 )
             for sheet in filter(None, [self.sheet if is_own and path != self.given else None, kept]):
-                model, survey = sheet.teach(model, scored.batches, survey)
+                model, survey = sheet.teach(model, survey)
             if kept:
-                earlier, names = kept.as_spelt_in(model, scored.batches, survey), by_loose_name(lines.columns)
+                earlier, names = kept.as_spelt_in(model, survey), by_loose_name(lines.columns)
                 lines = pl.concat([lines, earlier.rename(lambda name: names.get(fold(name), name))], how="diagonal")
             session = Session(model, Candidates.choose(scored, model, journal.decisions()["row"]), journal, lines)
             lapsed = session.state.decisions.join(session.candidates.entries, CELL, "anti", nulls_equal=True)

@@ -14,10 +14,9 @@ import polars as pl
 
 from odga.atomic import all_or_none, explaining
 from odga.errors import InputError
-from odga.pipeline.batches import Batch, Batches, InputSurvey
+from odga.pipeline.batches import Batch, InputSurvey
 from odga.pipeline.repaired import json_copy, parquet_copy, text_copy
 from odga.pipeline.repaired.repairs import Copy, repaired_rows, repairs_of
-from odga.pipeline.tables import in_template
 from odga.read import Table
 from odga.read.source import locate
 from odga.write.tables import check_format, table_writer
@@ -37,26 +36,24 @@ def check_repairable(path: str, inputs: Sequence[str], table: Table) -> None:
         check_format(path)
 
 
-def write_repaired(
-    path: str, inputs: Sequence[str], batches: Batches, survey: InputSurvey, changes: pl.DataFrame
-) -> None:
+def write_repaired(path: str, inputs: Sequence[str], survey: InputSurvey, changes: pl.DataFrame) -> None:
     """Write the `inputs` with exactly these changes, as `marked_changes` gives them, or else write nothing."""
     check_repairable(path, inputs, survey.sample)
-    with all_or_none(), repaired_writer(path, inputs, batches, survey) as (pack, append):
-        for packed in batches.map(partial(_pack, pack, survey.template), _ChangesByRow(changes)):
+    with all_or_none(), repaired_writer(path, inputs, survey) as (pack, append):
+        for packed in survey.each(partial(_pack, pack), _ChangesByRow(changes)):
             append(packed)
 
 
 @contextmanager
 def repaired_writer(
-    path: str, inputs: Sequence[str], batches: Batches, survey: InputSurvey, numeric: Collection[str] = ()
+    path: str, inputs: Sequence[str], survey: InputSurvey, numeric: Collection[str] = ()
 ) -> Iterator[tuple[Pack, Callable[[Any], None]]]:
     """Yield `pack`, and the function that takes its results in input order. `numeric` is as for `table_writer`."""
     if copier := _copier(path, inputs, survey.sample):
         with copier as copy:
             yield repairs_of, explaining(path)(copy)
         return
-    with table_writer(path, numeric) as write, batches.shipping(path) as (send, receive):
+    with table_writer(path, numeric) as write, survey.batches.shipping(path) as (send, receive):
         yield partial(_sent, send), explaining(path)(lambda sent: write(receive(sent)))
 
 
@@ -69,8 +66,8 @@ class _ChangesByRow:
         return own.with_columns(pl.col("row") - stretch.start)
 
 
-def _pack(pack: Pack, template: Table, batch: Batch, changes: pl.DataFrame) -> Any:
-    return pack(in_template(batch.table, template), changes)
+def _pack(pack: Pack, batch: Batch, changes: pl.DataFrame) -> Any:
+    return pack(batch.table, changes)
 
 
 def _sent(send: Callable[[pl.DataFrame], Any], table: Table, changes: pl.DataFrame) -> Any:
