@@ -1,33 +1,69 @@
-"""Running the views `spelling` and `dependency` alone, on small tables."""
+"""Running the model of cells alone, without the detector of points."""
+
+import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from odga.cells import dependency, spelling
+from odga.cells.suspects import SUSPECT
+from odga.cells.table_views import TableViews
 from odga.encode.schema import Schema
-from odga.encode.table_cells import FrameScan, TableCells, WholeTable
+from odga.encode.table_cells import TableCells, WholeTable
+from odga.store.codec import encode
+from odga.surprise import FENCE
 
-SURE = 0.9
+
+@dataclass
+class Batches:
+    frame: pl.DataFrame
+    size: int
+    passes: int = 0
+
+    @property
+    def n_rows(self):
+        return self.frame.height
+
+    def map(self, work):
+        self.passes += 1
+        return map(pickle.loads(pickle.dumps(work)), self.frame.iter_slices(self.size))
 
 
-class Views:
-    def __init__(self, columns, roles=None, sample=None, scan=None):
-        self.table = pl.DataFrame(columns)
-        sample = self.table if sample is None else self.table[sample]
-        self.schema, rng = Schema.infer(sample, roles), np.random.default_rng(0)
-        whole = WholeTable(TableCells(self.schema, sample), scan or FrameScan(self.table))
-        spelt = spelling.fit(whole, rng)
-        self.views = tuple(view for view in (spelt, dependency.fit(whole, rng, spelt)) if view)
+class Fitted:
+    """With a sample of every `step`th row."""
+
+    def __init__(self, columns, roles=None, step=1, batch_rows=10**6):
+        self.frame = pl.DataFrame(columns)
+        sample, self.scan = self.frame.gather_every(step), Batches(self.frame, batch_rows)
+        self.schema = Schema.infer(sample, roles)
+        self.view = TableViews.fit(WholeTable(TableCells(self.schema, sample), self.scan), np.random.default_rng(7))
+
+    def cells(self, columns=None):
+        return TableCells(self.schema, self.frame if columns is None else pl.DataFrame(columns))
+
+    def scores(self, columns=None):
+        rows = self.cells(columns)
+        return self.view.score(rows, np.zeros(len(rows)), None)
+
+    def flagged(self, columns=None):
+        return np.flatnonzero(self.scores(columns) > FENCE).tolist()
+
+    def flagging(self, columns=None):
+        """The cells that flag their rows."""
+        return [suspect for suspect in self.view.blame(self.cells(columns)) if suspect.surprise > FENCE]
 
     def suspects(self, columns=None):
-        """The most confident one of each cell, by row and column."""
-        rows = TableCells(self.schema, self.table if columns is None else pl.DataFrame(columns))
-        found = sorted((suspect for view in self.views for suspect in view.blame(rows)), key=lambda s: s.confidence)
-        return {(suspect.row, suspect.column): suspect for suspect in found}
+        """The listed cells, by row and column."""
+        found = self.view.blame(self.cells(columns))
+        return {(each.row, each.column): each for each in found if each.confidence >= SUSPECT}
 
-    def verdicts(self, columns=None):
-        """By row: the repair, or None where the cell is only listed."""
-        return {row: s.suggestion if s.confidence >= SURE else None for (row, _), s in self.suspects(columns).items()}
+    def suggestions(self, columns=None):
+        """By row, of the listed cells."""
+        return {row: suspect.suggestion for (row, _), suspect in self.suspects(columns).items()}
+
+    def saved(self):
+        arrays = []
+        return encode(self.view, arrays), [array.tobytes() for array in arrays]
 
 
 def drawn(values, n=600, seed=0):

@@ -9,12 +9,15 @@ import pytest
 import scipy.sparse as sp
 
 import odga
+from odga.detectors.scoring import Scoring
 
 FOLDER = Path(__file__).parent / "format_1"
+CELLS = json.loads((FOLDER.with_name("format_2") / "cells.json").read_text())  # of the models that knew of cells
 MODELS = {
     f"{version}-{name}": (folder, name, expected)
     for version, folder in {1: FOLDER / "paths", 2: FOLDER.with_name("format_2")}.items()
     for name, expected in json.loads((folder / "expected.json").read_text()).items()
+    if version == 1 or name not in CELLS
 }
 
 
@@ -37,6 +40,27 @@ def test_every_path_keeps_its_scores_flags_and_blamed_columns(case, saved_again,
     assert np.flatnonzero(model.predict(rows) == -1).tolist() == expected["flagged"]
     blamed = {str(row): column for row, column in model.explain(rows, 1).select("row", "column").iter_rows()}
     assert {row: blamed[row] for row in expected["blamed"]} == expected["blamed"]
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+@pytest.mark.parametrize("name", CELLS)
+def test_format_2_keeps_its_scores_of_points_and_all_that_it_learnt_of_cells(name, saved_again, tmp_path):
+    stem, expected = FOLDER.with_name("format_2") / name, CELLS[name]
+    model, rows = odga.load(stem.with_suffix(".odga")), rows_at(stem)
+    if saved_again:
+        model.save(tmp_path / "again.odga")
+        model = odga.load(tmp_path / "again.odga")
+    [batch] = Scoring.batches(model.fitted_, rows, 1)
+    assert model.threshold_ == expected["threshold"]
+    assert batch.point_scores == pytest.approx(expected["points"], rel=2e-4, abs=2e-4)
+    told = " ".join(model.fitted_.lessons)
+    assert all(word in told for lesson in expected["lessons"] for word in set(lesson.split()) & set(rows.columns))
+    # Cells are judged anew, and some of the doubtful ones fall on the other side.
+    found = {(row, column): new for row, column, new in model.suspect_cells(rows)["row", "column", "suggestion"].rows()}
+    before = {(row, column): new for row, column, new, _ in expected["cells"]}
+    sure = {(row, column): new for row, column, new, confidence in expected["cells"] if confidence >= 0.9}
+    assert sure.items() <= found.items()
+    assert len(found.keys() & before.keys()) >= 0.75 * max(len(before), len(found))
 
 
 @pytest.mark.parametrize("name", ["auto", "auto-wide", "odga"])

@@ -34,7 +34,6 @@ class Doubter:
     confidence: float = 0.95
     amount: float = 9.0
     proof: Proof = Proof.WITNESSES
-    lessons = ()
 
     def surprise(self, rows):
         return self.amount * (rows.text(self.column) == self.text).fill_null(False).to_numpy()
@@ -45,9 +44,20 @@ class Doubter:
         return [Suspect(row, self.column, *facts) for row in np.flatnonzero(self.surprise(rows))]
 
 
+@dataclass(frozen=True)
+class Doubters(TableViews):
+    doubters: tuple = ()
+
+    def score(self, rows, scores, shares_of):
+        return np.max([scores, *(doubter.surprise(rows) for doubter in self.doubters)], axis=0)
+
+    def blame(self, rows):
+        return [suspect for doubter in self.doubters for suspect in doubter.blame(rows)]
+
+
 def doubting(X, *views, **parameters):
     model = AutoODGA(views="neighbours", **parameters).fit(X)
-    model.fitted_ = replace(model.fitted_, table_views=TableViews(views))
+    model.fitted_ = replace(model.fitted_, table_views=Doubters(doubters=views))
     return model
 
 
@@ -120,13 +130,6 @@ def test_a_reason_starts_with_what_gave_the_score(table, amount, first):
     model = doubting(table, Doubter("country", "DEE", None, CellKind.GROUP, 0.2, amount))
     assert model.reasons(with_cell(table, 8, "weight", 99999.0)[8:9])[0].startswith(first)
     assert "country" not in model.suspect_cells(table)["column"]
-
-
-@pytest.mark.parametrize(("other", "after"), [("DE", "DE"), (None, "DE"), ("FR", "DEE")])
-def test_views_share_one_line_and_must_agree_on_a_repair(table, other, after):
-    model = doubting(table, Doubter("country", "DEE", other, CellKind.DEPENDENCY), Doubter("country", "DEE", "DE"))
-    assert model.suspect_cells(table).select("row", "kind").rows() == [(8, "typo")]
-    assert model.repair(table)["country"][8] == after
 
 
 def test_an_unproven_suggestion_is_not_put_in(table):

@@ -10,7 +10,7 @@ from samples import correlated, gaussian, orders, with_cell, word_counts
 
 import odga
 from odga import AutoODGA
-from odga.cells.context.evidence import Usual
+from odga.cells.suspects import Remark
 from odga.cli.demo_orders import orders_with_errors
 from odga.errors import InputError
 from odga.verdicts import MOST_VERDICTS
@@ -174,7 +174,7 @@ def test_a_dismissed_high_payment_excuses_no_low_one_however_reasons_are_worded(
     model, february = model_of_vendors(), payments(("V075", 950.0), ("V075", 110.0))
     assert all(flags(model, february))
     model.review(payments(("V075", 1000.0)), [False]).save(tmp_path / "model.odga")
-    monkeypatch.setattr(Usual, "pattern", lambda _: "in other words")
+    monkeypatch.setattr(Remark, "pattern", lambda _: "in other words")
     assert flags(odga.load(tmp_path / "model.odga"), february) == [False, True]
 
 

@@ -1,5 +1,6 @@
 """What a small plot needs to show a cell in its context. All figures are in the column's own units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -39,6 +40,19 @@ class CyclePlot:
 
 
 ContextPlot = GroupPlot | CurvePlot | CyclePlot
+
+
+@dataclass(frozen=True)
+class LazyPlot:
+    """Few rows are ever drawn. A pickle holds the finished plot, and not the model that it comes from."""
+
+    source: ContextPlot | Callable[[], ContextPlot]
+
+    def __call__(self) -> ContextPlot:
+        return self.source() if callable(self.source) else self.source
+
+    def __reduce__(self) -> tuple[type, tuple[ContextPlot]]:
+        return LazyPlot, (self(),)
 
 
 @runtime_checkable

@@ -1,7 +1,10 @@
 """What is said against a cell, before it is put into words."""
 
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
+
+from odga.cells.plots import LazyPlot
 
 SUSPECT = 0.5  # From this confidence on, a cell is listed.
 
@@ -48,6 +51,43 @@ class Evidence(Protocol):
         """The value or range that was expected, or else nothing."""
 
 
+@dataclass(frozen=True)
+class Remark:
+    """An expectation's `Evidence`."""
+
+    words: str
+    title: str
+    usual: str = ""
+    direction: str = ""  # such as "above". Verdicts are saved with it, so it is never a word that users see.
+
+    def plotted(self, plot: LazyPlot) -> "PlottedRemark":
+        return PlottedRemark(**vars(self), plot=plot)
+
+    def clause(self) -> str:
+        return self.words
+
+    def pattern(self) -> str:
+        return self.title
+
+    def expected(self) -> str:
+        return self.usual
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlottedRemark(Remark):
+    plot: LazyPlot = field(compare=False, repr=False)
+
+
+class Relation(NamedTuple):
+    """What nearly all rows keep, in the terms of a rules file."""
+
+    kind: str  # "formula", "order", "follows", "unique" or "rising"
+    columns: tuple[str, ...]  # The first is the judged one.
+    sql: str | None  # as a `check`
+    kept: int
+    of: int  # rows
+
+
 class Suspect(NamedTuple):
     """A view of tables' blame on one cell."""
 
@@ -59,3 +99,4 @@ class Suspect(NamedTuple):
     suggestion: str | None  # spelt as in the input; "" is a blank cell, and None is no suggestion
     evidence: Evidence
     proof: Proof = Proof.NONE
+    relation: Relation | None = None  # that the cell breaks

@@ -1,99 +1,187 @@
-"""The views that need a table's own cells, and how their surprises join the score of its points."""
+"""What a model knows of a table's cells, and how the judge's chances join the score of the rows' points."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from odga.cells import context, dependency, spelling
-from odga.cells.suspects import Suspect
+from odga.cells.conclusions import kinds_of, suspects_of
+from odga.cells.excuses import discounted, minorities_of, own_gap_words
+from odga.cells.expectation import Expectation
+from odga.cells.expectations import MOST_COLUMNS, fit_expectations
+from odga.cells.hearing import screen
+from odga.cells.judge import Judge, trained_judge
+from odga.cells.judging import Heard, Judged, judged
+from odga.cells.rows import CellRows
+from odga.cells.scale import FEW_ROWS
+from odga.cells.style import Style
+from odga.cells.suspects import SUSPECT, Relation, Suspect
 from odga.encode.table_cells import TableCells, WholeTable
+from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.surprise import FENCE
+from odga.wording import joined
 
-_FEWEST_ROWS, _FEWEST_SAMPLED, _MOST_SHARE = 20, 3, 0.1  # of a minority. A commoner level is blamed only as a misfit.
-
-
-class TableView(Protocol):
-    def surprise(self, rows: TableCells) -> Array: ...
-
-    def blame(self, rows: TableCells) -> list[Suspect]: ...
-
-    @property
-    def lessons(self) -> Sequence[str]:
-        """What was learnt, for the notes: "Amount is judged within VendorNum"."""
+LISTED = FENCE - 1 / 2  # the least score of a row with a suspect cell
+_MOST_NAMED = 4  # columns in a lesson
 
 
-@stored("table views")
+class Outcome(NamedTuple):
+    """For one batch of rows."""
+
+    columns: list[Judged]
+    surprises: list[Array]  # of those columns' cells
+    scores: Array  # for each row; minus infinity without a doubtful cell
+    excused: dict[str, Array]
+
+
+@stored("cell model")
 @dataclass(frozen=True)
 class TableViews:
-    views: tuple[TableView, ...] = ()
-    least_discounted: float = 3.0  # Blame is dear, and a lower score flags no row.
+    expectations: tuple[Expectation, ...] = ()
+    styles: dict[str, Style] = field(default_factory=dict)
+    judge: Judge | None = None
+    size: tuple[int, int] = (1, 1)  # of the sample
+    expected: dict[str, float] = field(default_factory=dict)  # by column: how many of the sample's cells seemed wrong
+    causes: dict[str, dict[str, int]] = field(default_factory=dict)  # by column and kind: the sample's suspect cells
     minorities: dict[str, Array] = field(default_factory=dict)  # for some columns, the hashes of small, proper levels
+    flagging_chance: float = 0.25  # that a row has a wrong cell. Such a row is worth a look long before that is likely.
+    widespread: float = 0.15  # of a column. A cause that covers more is how the table is, and flags no row.
 
     @classmethod
     def fit(cls, table: WholeTable, rng: np.random.Generator) -> "TableViews":
-        """A view gives None where a table offers it nothing to learn."""
-        spelt = spelling.fit(table, rng)
-        views = spelt, dependency.fit(table, rng, spelt), context.fit(table, rng)
-        return cls(tuple(view for view in views if view is not None), minorities=_minorities(table))
+        with np.errstate(all="ignore"):
+            expectations, sample = tuple(fit_expectations(table, rng)), CellRows(table.sample)
+            names = {name: None for each in expectations for name in each.columns}
+            styles = {name: Style.fit(sample, name) for name in names if name in table.sample.columns}
+            views = cls(
+                expectations, styles, trained_judge(), (len(sample), len(names)), minorities=minorities_of(table)
+            )
+            heard = Heard.of(screen(expectations, sample).hearings, trained_judge())
+            causes = {
+                each.hearing.column: dict(
+                    Counter(kind.name for kind in kinds_of(each)[each.wrong >= views.flagging_chance])
+                )
+                for each in judged(heard, heard.expected, views.size, trained_judge(), styles)
+            }
+        return replace(
+            views, expected=heard.expected, causes={name: counts for name, counts in causes.items() if counts}
+        )
 
     @property
     def lessons(self) -> list[str]:
-        return [lesson for view in self.views for lesson in view.lessons]
+        """What was learnt, for the notes: "Amount is judged within VendorNum"."""
+        subjects: dict[str, dict[str, None]] = {}
+        for subject, how in filter(None, (each.lesson for each in self.expectations)):
+            subjects.setdefault(how, {})[subject] = None
+        return [f"{_listed(list(names))} {'are' if len(names) > 1 else 'is'} {how}" for how, names in subjects.items()]
 
-    def score(self, rows: TableCells, scores: Array, shares_of: Callable[[Array], Array]) -> Array:
-        """`scores` are those of the rows' points. `shares_of(some_rows)` divides them among the scored columns.
+    @property
+    def relations(self) -> list[Relation]:
+        return list(filter(None, (each.relation for each in self.expectations)))
 
-        Points are judged against whole columns, so a high score loses the share of the cells that context excuses,
-        and of one level that is rare but recurs. Several such levels in a row are still strange.
-        """
-        high = np.flatnonzero(scores > self.least_discounted)
-        if (self._context or self.minorities) and len(high):
-            cells, none = rows.take(high), np.zeros(len(high), bool)
-            minorities = {name: np.isin(cells.keys(name), levels) for name, levels in self.minorities.items()}
-            is_excused, is_minority = (
-                np.transpose([marks.get(name, none) for name in rows.columns])
-                for marks in (self.excused(cells), minorities)
-            )
-            if (some := (is_excused | is_minority).any(axis=1)).any():
-                shares, scores = shares_of(high[some]), scores.copy()
-                of_context = (shares * is_excused[some]).sum(axis=1)
-                of_level = (shares * (is_minority & ~is_excused)[some]).max(axis=1)
-                scores[high[some]] = self._discounted(scores[high[some]], of_context + of_level)
-        return np.asarray(np.max([scores, *(view.surprise(rows) for view in self.views)], axis=0))
+    @property
+    def least_listed(self) -> float:
+        """Only rows that score above this hold suspect cells."""
+        counts = (count for kinds in self.causes.values() for count in kinds.values())
+        return LISTED - 1e-9 if any(count > self._widespread_rows for count in counts) else FENCE
 
-    def blame(self, rows: TableCells) -> list[Suspect]:
-        return [suspect for view in self.views for suspect in view.blame(rows)]
+    def without(self, relations: Collection[Relation]) -> "TableViews":
+        return replace(self, expectations=tuple(each for each in self.expectations if each.relation not in relations))
 
-    def excused(self, rows: TableCells) -> dict[str, Array]:
-        """For some columns, whether each row's cell is usual for its context, so that no reason should name it."""
-        return self._context.excused(rows) if self._context else {}
+    def covers(self, rows: TableCells) -> bool:
+        """Whether every scored column has its expectations."""
+        return bool(self.expectations) and len(rows.columns) <= MOST_COLUMNS
 
     def keys_of(self, column: str) -> tuple[str, ...]:
         """The key columns within which a column is judged: ("VendorNum",) for "Amount"."""
-        return self._context.keys_of(column) if self._context else ()
+        return self._keys.get(column, ())
 
-    def _discounted(self, scores: Array, shares: Array) -> Array:
-        """An excused row is no outlier, but keeps its place among the highest of the others."""
-        below_fence = FENCE - (FENCE - self.least_discounted) * self.least_discounted / scores
-        return np.asarray(np.maximum(scores * (1 - shares), below_fence))
+    def score(self, rows: TableCells, scores: Array, shares_of: Callable[[Array], Array]) -> Array:
+        """`scores` are those of the rows' points. `shares_of(some_rows)` divides them among the scored columns."""
+        outcome = self._outcome(rows)
+        return np.maximum(discounted(scores, rows, outcome.excused, self.minorities, shares_of), outcome.scores)
+
+    def blame(self, rows: TableCells) -> list[Suspect]:
+        outcome = self._outcome(rows)
+        with np.errstate(all="ignore"):
+            pairs = zip(outcome.columns, outcome.surprises, strict=True)
+            return [
+                each
+                for column, own in pairs
+                for each in suspects_of(column, own, self.styles.get(column.hearing.column, Style()))
+            ]
+
+    def excused(self, rows: TableCells) -> dict[str, Array]:
+        """For some columns, the cells that are accounted for, so that their rarity in the table is no reason."""
+        return self._outcome(rows).excused
+
+    def _outcome(self, table: TableCells) -> Outcome:
+        """Scores, suspects and excuses of one batch are asked for in turn, and share the work."""
+        known = _OUTCOMES.get(table)
+        if known is None or known[0] is not self.expectations:
+            with serial_blas(), np.errstate(all="ignore"):
+                # On a copy, so that nothing that is remembered keeps the batch alive.
+                known = _OUTCOMES[table] = self.expectations, self._weighed(CellRows(replace(table)))
+        return known[1]
+
+    def _weighed(self, rows: CellRows) -> Outcome:
+        hearings, excused = screen(self.expectations, rows)
+        columns = (
+            list(judged(Heard.of(hearings, self.judge), self.expected, self.size, self.judge, self.styles))
+            if self.judge
+            else []
+        )
+        excused |= {name: own | excused.get(name, False) for name, own in own_gap_words(hearings, len(rows))}
+        odds, surprises, scores = np.zeros(len(rows)), [], np.full(len(rows), -np.inf)
+        recurrences = [self._recurrences(each) for each in columns]
+        for each, counts in zip(columns, recurrences, strict=True):
+            odds[each.rows] += each.odds * (counts <= self._widespread_rows)
+        for each, counts in zip(columns, recurrences, strict=True):
+            # A cell with much of its row's doubt gets all of it: of two that contradict each other, one is wrong.
+            own = each.odds
+            surprise = FENCE * np.sqrt(
+                np.where(FEW_ROWS * own > odds[each.rows], np.maximum(own, odds[each.rows]), own) / self._flagging_odds
+            )
+            # One cause is not many surprises.
+            surprise = np.minimum(surprise, FENCE + (surprise - FENCE) / (1 + np.log(np.maximum(counts / FEW_ROWS, 1))))
+            surprises.append(
+                np.where(counts > self._widespread_rows, LISTED * np.minimum(each.wrong / SUSPECT, 1), surprise)
+            )
+            np.maximum.at(scores, each.rows, surprises[-1])
+            if len(recurring := each.rows[(counts > FEW_ROWS) & (each.wrong >= self.flagging_chance)]):
+                excused.setdefault(each.hearing.column, np.zeros(len(rows), bool))[recurring] = True
+        return Outcome(columns, surprises, scores, excused)
+
+    def _recurrences(self, column: Judged) -> Array:
+        """For each cell: how many of the sample's have the same cause."""
+        counts = self.causes.get(column.hearing.column)
+        return (
+            np.array([counts.get(kind.name, 0) for kind in kinds_of(column)]) if counts else np.zeros(len(column.rows))
+        )
 
     @property
-    def _context(self) -> context.ContextView | None:
-        return next((view for view in self.views if isinstance(view, context.ContextView)), None)
+    def _flagging_odds(self) -> float:
+        return self.flagging_chance / (1 - self.flagging_chance)
+
+    @property
+    def _widespread_rows(self) -> float:
+        return max(self.widespread * self.size[0], FEW_ROWS)
+
+    @cached_property
+    def _keys(self) -> dict[str, tuple[str, ...]]:
+        return {name: each.keys for each in reversed(self.expectations) if each.keys for name in each.columns}
 
 
-def _minorities(table: WholeTable) -> dict[str, Array]:
-    sample, found = table.sample, {}
-    fewest = max(_FEWEST_SAMPLED, _FEWEST_ROWS * len(sample) / table.n_rows)
-    for name, column in sample.columns.items():
-        if column.role in ("category", "boolean"):
-            levels, counts = np.unique(sample.keys(name), return_counts=True)
-            # Among thousands of small vendors, a small one is nothing special.
-            least = min(fewest, max(2, np.quantile(np.repeat(counts, counts), _MOST_SHARE)))
-            if len(levels := levels[(levels != 0) & (counts >= least) & (counts <= _MOST_SHARE * len(sample))]):
-                found[name] = levels
-    return found
+_OUTCOMES: WeakKeyDictionary[TableCells, tuple[tuple[Expectation, ...], Outcome]] = WeakKeyDictionary()
+
+
+def _listed(names: list[str]) -> str:
+    return joined(
+        names if len(names) <= _MOST_NAMED + 1 else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    )

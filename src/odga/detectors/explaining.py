@@ -23,7 +23,7 @@ class Explaining:
     """Only rows that score above `floor` hold suspect cells."""
 
     def __init__(self, scoring: Scoring, examiner: Examiner, floor: float) -> None:
-        self.scoring, self.examiner, self._may_list = scoring, examiner, scoring.scores() > floor
+        self.scoring, self.examiner, self._may_list = scoring, examiner, scoring.may_list(floor)
         self._of_views = {} if scoring.table is None else suspect_clues(scoring.suspects()[0], scoring.table)
         self._excused = self._excused_cells()
 
@@ -37,7 +37,9 @@ class Explaining:
         scoring, model = self.scoring, self.scoring.model
         points, table, may_list = scoring.points(chunk), scoring.table_of(chunk), self._may_list[chunk]
         excused = None if self._excused is None else self._excused[chunk]
-        rows = Examined(tidy(scoring.features[chunk]), table, points, model.scorer.blame(points), may_list, excused)
+        # Where the judge has seen every cell, the points list none.
+        by_points = may_list & (table is None or not model.table_views.covers(table))
+        rows = Examined(tidy(scoring.features[chunk]), table, points, model.scorer.blame(points), by_points, excused)
         clues = self.examiner.clues(rows, top, compare)
         if self._of_views:
             scores = np.minimum(scoring.point_scores[chunk], scoring.view_scores[chunk]).tolist()

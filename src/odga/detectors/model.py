@@ -48,7 +48,6 @@ from odga.rules.ruleset import MaskedScan, Rules
 from odga.rules.views import RuledViews
 from odga.rules.whole_file import WholeFile
 from odga.stored import stored
-from odga.surprise import FENCE
 from odga.verdicts import Scored, Verdicts, learn
 
 
@@ -84,8 +83,9 @@ class Model:
 
     @property
     def cell_floor(self) -> float:
-        """Only rows that score above this hold suspect cells."""
-        return min(self.threshold, FENCE)
+        """Only rows that score above this hold suspect cells. If no fitted row is an outlier, none holds any."""
+        is_clean = self.parameters["contamination"] == 0
+        return self.threshold if is_clean else min(self.threshold, self.table_views.least_listed)
 
     @cached_property
     def describer(self) -> Describer:

@@ -16,6 +16,7 @@ from odga.findings.describer import Describer
 from odga.findings.shares import Shares
 from odga.kernels.chunks import map_chunks
 from odga.kernels.matrix import TILE_ROWS, Array, Matrix, stored_per_row, tidy
+from odga.surprise import FENCE
 from odga.verdicts import Scored, Verdicts
 from odga.verdicts.scored import Fitted
 
@@ -75,6 +76,17 @@ class Scoring:
             return self.view_scores
         return self._by_chunks(lambda chunk: verdicts.adjusted(self._scored(chunk), self.model))
 
+    def may_list(self, floor: float) -> Array:
+        """Whether each row may hold suspect cells. One that verdicts have cleared may not."""
+        scores, verdicts = self.scores(), self.model.verdicts
+        if verdicts is None:
+            return scores > floor
+        fence = min(self.model.threshold, FENCE)
+        dismissed = np.concatenate(
+            [np.empty(0, bool), *(verdicts.judged.own_verdicts(rows)[1] for rows in self.scored())]
+        )
+        return np.asarray((scores > np.where(self.view_scores > fence, max(fence, floor), floor)) & ~dismissed)
+
     def scored(self) -> Iterator[Scored]:
         size = self._chunk_rows
         return (self._scored(slice(start, start + size)) for start in range(0, len(self), size))
@@ -106,7 +118,7 @@ class Scoring:
 
     def _with_views(self) -> Array:
         views = self.model.table_views
-        if self.table is None or not views.views:
+        if self.table is None:
             return self.point_scores
         scores = views.score(self.table, self.point_scores, self._column_shares)
         if self.cells_aside is None:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from odga.encode.identifiers import Named, named_as
+from odga.encode.identifiers import Named, named_by_values
 from odga.encode.series import as_text, distinct_cells
 from odga.parsing.clocks import is_clock, is_iso_duration
 from odga.parsing.dates import parse_dates
@@ -35,7 +35,7 @@ class ColumnCells:
 
     @cached_property
     def named(self) -> Named:
-        return named_as(self.name)
+        return named_by_values(self.name, self.finite)
 
     @cached_property
     def present(self) -> int:

@@ -52,6 +52,17 @@ def named_as(name: str) -> Named:
     return next((named for named, rule in _NAME_RULES if rule.search(words)), Named.OTHER)
 
 
+def named_by_values(name: str, numbers: NDArray[np.float64]) -> Named:
+    """ "num" also ends the names of amounts, which trail off to the high side as numbers that are dealt out do not."""
+    named, words = named_as(name), name_words(name)
+    if named is not Named.NUMBERED or not name.lower().endswith("_num") or _PARTY.fullmatch(words) or not len(numbers):
+        return named
+    lowest, low, middle, high, _ = np.quantile(numbers, np.linspace(0, 1, FEWEST_CELLS))
+    is_heap = low - lowest > high - low or numbers.max() - high > 2 * (high - middle)
+    is_amount = named_as(words.removesuffix("num")) is Named.AMOUNT or (is_heap and not are_several_series(numbers))
+    return Named.AMOUNT if is_amount else named
+
+
 def are_named_keys(whole: NDArray[np.float64], name: str, named: Named) -> bool:
     """Whether the name says that whole numbers stand for things. Small ones may be pages, or counts of the word."""
     if named is Named.KEY or whole.max() < 100:

@@ -50,6 +50,9 @@ def choose_roles(
                     refuse_ambiguous(series, cells.numbers)
                 if not len(cells.dressed):
                     read[name] = numbers[name]
+    names = [column.name for column in columns if chosen[column.name][0] == "identifier"]
+    if names and not any(column for _, column in chosen.values()):  # Names and codes have shapes and repeats to check.
+        return choose_roles(frame, {**given, **dict.fromkeys(names, "category")}, spelling, read)
     return {name: chosen[name] for name in frame.columns}
 
 

@@ -47,6 +47,10 @@ class TableCells:
     def text(self, name: str) -> pl.Series:
         return as_text(self.series(name))
 
+    def texts_at(self, name: str, rows: Array) -> pl.Series:
+        """A null is blank."""
+        return as_text(self.series(name).gather(rows)).fill_null("")
+
     def numbers(self, name: str) -> Array:
         """Of a number, date (days since 1970) or boolean column. NaN is a missing cell; infinity an unreadable one."""
         return self._numbers(name).values

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from odga.cells.repair import accepted_proof
-from odga.cells.suspects import SUSPECT, CellKind, Proof, Suspect
+from odga.cells.suspects import CellKind, Proof, Suspect
 from odga.encode.columns import MISSING_LEVEL
 from odga.encode.series import cell_texts
 from odga.encode.table_cells import TableCells
@@ -14,8 +14,6 @@ from odga.findings.clues import Clue
 from odga.surprise import FENCE
 from odga.wording import shortened
 
-# `CellKind` lists first those that say most about a cell.
-_RANKS = {kind: rank for rank, kind in enumerate(CellKind)}
 _QUOTED = {CellKind.TYPO, CellKind.PATTERN, CellKind.FORMAT, CellKind.UNIT, CellKind.UNREADABLE}
 _OF_CONTEXT = {CellKind.GROUP, CellKind.TIME}
 _ROUNDING = 1e-6
@@ -23,16 +21,16 @@ _ROUNDING = 1e-6
 
 def suspect_clues(suspects: Sequence[Suspect], table: TableCells) -> dict[int, list[Clue]]:
     """By row, one for each cell. For now, a clue's share is its surprise."""
-    cells: dict[str, dict[int, list[Suspect]]] = {}
+    cells: dict[str, dict[int, Suspect]] = {}
     for suspect in suspects:
-        cells.setdefault(suspect.column, {}).setdefault(int(suspect.row), []).append(suspect)
+        cells.setdefault(suspect.column, {})[suspect.row] = suspect
     clues: dict[int, list[Clue]] = {}
     for name, by_row in cells.items():
         rows, series, column = list(by_row), table.series(name), table.columns.get(name)
         is_number = column is not None and column.role in ("number", "date")
         numbers = table.numbers(name)[rows].tolist() if is_number else [math.nan] * len(rows)
         for row, text, number in zip(rows, cell_texts(series, rows), numbers, strict=True):
-            found = _agreed(by_row[row])
+            found = by_row[row]
             value = shortened(text)
             if column is not None and math.isfinite(number) and series.dtype in (pl.Float32, pl.Float64, pl.Datetime):
                 value = column.show(number)
@@ -42,20 +40,6 @@ def suspect_clues(suspects: Sequence[Suspect], table: TableCells) -> dict[int, l
             clue = Clue(name, value or MISSING_LEVEL, float(found.surprise), *facts, proof=accepted_proof(found, table))
             clues.setdefault(row, []).append(clue)
     return clues
-
-
-def _agreed(suspects: list[Suspect]) -> Suspect:
-    """What several views say of one cell. The most telling one speaks, and a repair needs them all to agree."""
-    if len(suspects) == 1:
-        return suspects[0]
-    listed = [suspect for suspect in suspects if suspect.confidence >= SUSPECT]
-    if not listed:
-        return max(suspects, key=lambda suspect: suspect.surprise)
-    best = min(listed, key=lambda each: (each.proof is Proof.NONE, each.suggestion is None, _RANKS[each.kind]))
-    confidence = max(suspect.confidence for suspect in listed)
-    if len({suspect.suggestion for suspect in listed} - {None}) > 1:
-        best = best._replace(proof=Proof.NONE)
-    return best._replace(surprise=max(suspect.surprise for suspect in suspects), confidence=confidence)
 
 
 def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: float, may_list: bool) -> tuple[Clue, ...]:

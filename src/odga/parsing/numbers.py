@@ -29,7 +29,7 @@ def _dressed(digits: str) -> str:
     return rf"^(?:{signed}|(?:{CURRENCY} ?)?\( ?{amount} ?\){unit})$"
 
 
-def _digits_with(decimal: str) -> str:
+def digits_with(decimal: str) -> str:
     """The pattern of digits that are well formed under this decimal mark."""
     other = "," if decimal == "." else "."
     grouped = rf"[1-9]\d{{0,2}}(?:[{other}'’ ]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
@@ -43,7 +43,7 @@ def _proof_of(decimal: str) -> str:
     return rf"^[^\d.,]*(?:{fraction}|\d{{1,3}}(?:[{other}]\d{{2,3}})+[{other}]\d{{3}})[^\d.,]*$"
 
 
-_NUMBER = {mark: _dressed(_digits_with(mark)) for mark in ".,"}
+_NUMBER = {mark: _dressed(digits_with(mark)) for mark in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
 _LONGEST = 400  # the largest float, written out
 # Before whole numbers, letters make a code and not an amount.

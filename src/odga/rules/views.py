@@ -24,8 +24,6 @@ class RuledViews:
     learnt: TableViews
     rules: Rules
 
-    views = (True,)  # There is something to ask, even if nothing was learnt.
-
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "learnt"), name)
 

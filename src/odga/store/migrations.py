@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from odga.store import format_1
+from odga.store import format_1, format_2
 
 Manifest = dict[str, Any]
 
 # By the version that each starts from. A new format adds one step here.
-_STEPS: dict[int, Callable[[Manifest], Manifest]] = {1: format_1.to_format_2}
+_STEPS: dict[int, Callable[[Manifest], Manifest]] = {1: format_1.to_format_2, 2: format_2.to_format_3}
 FORMAT_VERSION = max(_STEPS) + 1
 
 

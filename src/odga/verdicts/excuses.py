@@ -7,8 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from odga.cells.context.evidence import OddMoment, Usual, WrongOrder
-from odga.cells.suspects import CellKind, Suspect
+from odga.cells.suspects import CellKind, Remark, Suspect
 from odga.encode.points import Points
 from odga.findings.blame import Blame
 from odga.kernels.matrix import Array, entry_rows, row_entries, sparse, squared_norms, with_values
@@ -156,16 +155,7 @@ def _table_terms(
 
 
 def _fault(doubt: Suspect) -> Fault:
-    match doubt.evidence:
-        case Usual(is_above=is_above):
-            direction = "above" if is_above else "below"
-        case WrongOrder(is_before=is_before):
-            direction = "before" if is_before else "after"
-        case OddMoment(own=weekday):
-            direction = "weekday" if weekday else "hour"
-        case _:
-            direction = ""
-    return doubt.column, doubt.kind.name, direction
+    return doubt.column, doubt.kind.name, doubt.evidence.direction if isinstance(doubt.evidence, Remark) else ""
 
 
 def _suspects(rows: Scored, model: Fitted) -> dict[int, list[Suspect]]:

@@ -1,0 +1,97 @@
+"""From the judge's chances to suspects: the reason, the suggestion, and whether that is proven."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from odga.cells.expectation import ODD
+from odga.cells.expectations import TELLING_FIRST
+from odga.cells.expectations.ranges import Range
+from odga.cells.hearing import Hearing
+from odga.cells.judging import Judged
+from odga.cells.proposals import BLANK
+from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell
+from odga.cells.style import Style
+from odga.cells.suspects import SUSPECT, CellKind, Proof, Remark, Suspect
+from odga.kernels.matrix import Array
+
+SURE = 0.95  # that a cell is wrong and its suggestion right
+_LEAST_BLAMED = 2.5  # surprise
+
+
+def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Suspect]:
+    hearing, speakers, kinds = judged.hearing, _speakers(judged), kinds_of(judged)
+    for cell in np.flatnonzero((surprises > _LEAST_BLAMED) | (judged.wrong >= SUSPECT)).tolist():
+        witness, remark = hearing.witnesses[speakers[cell]], hearing.readings[speakers[cell]].remark(cell)
+        if witness.column != hearing.column:
+            remark = _of_key(remark, witness.column, hearing, cell)
+        suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
+        proof = Proof.NONE if suggestion is None else _proof(judged, cell, style)
+        facts = kinds[cell], float(judged.wrong[cell]), suggestion, remark, proof, witness.expectation.relation
+        yield Suspect(int(judged.rows[cell]), hearing.column, float(surprises[cell]), *facts)
+
+
+def kinds_of(judged: Judged) -> Array:
+    """That of the slip, if one is suggested and says more than the witness."""
+    hearing, speakers = judged.hearing, _speakers(judged)
+    kinds = np.array(
+        [witness.expectation.kind_in(hearing.rows, hearing.column) for witness in hearing.witnesses], object
+    )[speakers]
+    for cell in np.flatnonzero(judged.right >= SUSPECT).tolist():
+        kinds[cell] = _SLIP_KINDS.get(judged.proposals.sources[cell]) or kinds[cell]
+    if hearing.rows.is_measured(hearing.column):
+        kinds[np.isinf(hearing.rows.parsed(hearing.column)) & (judged.right < SUSPECT)] = CellKind.UNREADABLE
+    kinds[(hearing.rows.keys(hearing.column) == 0) & (kinds == CellKind.DEPENDENCY)] = CellKind.MISSING
+    return kinds
+
+
+_SLIP_KINDS: dict[str | None, CellKind | None] = {name: slip.kind for name, slip in (NUMBER_SLIPS | TEXT_SLIPS).items()}
+_SLIP_KINDS[BLANK] = CellKind.UNKNOWN
+
+
+def _speakers(judged: Judged) -> Array:
+    """For each cell, the most telling witness that objects. One that the suggestion would content comes first."""
+    hearing, misfits = judged.hearing, np.nan_to_num(judged.hearing.misfits).clip(max=ODD**2)
+    order = np.array(
+        [
+            [TELLING_FIRST.index(each.expectation.family) + len(TELLING_FIRST) * (each.column != hearing.column)]
+            for each in hearing.witnesses
+        ]
+    )
+    is_mended = judged.proposals.is_settled & (judged.right >= SUSPECT)
+    is_code = np.array([source == BLANK for source in judged.proposals.sources]) & (judged.right >= SUSPECT)
+    tells_of_code = is_code & [[each.family == "range"] for each in hearing.witnesses]
+    # A witness that hardly objects does not speak before one that does so strongly.
+    is_strong = 2 * misfits >= misfits.max(axis=0)
+    return np.asarray(
+        np.lexsort(
+            np.broadcast_arrays(-misfits, order, ~is_strong, ~is_mended, ~tells_of_code, misfits <= ODD), axis=0
+        )[0]
+    )
+
+
+def _of_key(remark: Remark, other: str, hearing: Hearing, cell: int) -> Remark:
+    """The cell is the key, and the witness spoke of another cell of its row."""
+    words = f"{other} is {hearing.rows.shown(other, cell) or 'blank'} here, but {remark.words}"
+    return Remark(words, f"does not fit {other}")
+
+
+def _proof(judged: Judged, cell: int, style: Style) -> Proof:
+    hearing, source, facts = judged.hearing, judged.proposals.sources[cell] or "", judged.proposals.facts
+    rows, column = hearing.rows.at(np.array([cell])), hearing.rows.column(hearing.column)
+    is_sure = judged.wrong[cell] * judged.right[cell] >= SURE
+    if source in TEXT_SLIPS and TEXT_SLIPS[source].keeps_meaning(Cell(rows.texts(hearing.column)[0], column, style)):
+        return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
+    if source == BLANK:
+        ranges = (each.expectation for each in hearing.witnesses if isinstance(each.expectation, Range))
+        is_far = any(each.is_far_code(rows.numbers(hearing.column)[0], column) for each in ranges)
+        return Proof.FAR_CODE if is_far and is_sure else Proof.NONE
+    # The row's other cells are one witness. The other is the cell's own spelling or digits, or its column's range.
+    by_range = any(
+        each.family == "range" and reading.misfit[cell] > ODD and is_settled
+        for each, reading, is_settled in zip(
+            hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True
+        )
+    )
+    has_two = facts["proposal: mended in row"][cell] > 0 and (facts["proposal: slips"][cell] > 0 or by_range)
+    return Proof.WITNESSES if has_two and is_sure and not facts["proposal: left objecting"][cell] else Proof.NONE

@@ -1,0 +1,83 @@
+"""The expectations, one to a file. To add one, list its `fit` or its `plan` here, and train the judge again."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from odga.cells.expectation import Expectation
+from odga.cells.expectations import (
+    curves,
+    cycles,
+    date_parts,
+    dependencies,
+    formulas,
+    levels,
+    orders,
+    regression,
+    spellings,
+    uniqueness,
+)
+from odga.cells.expectations.frequencies import Frequency
+from odga.cells.expectations.ranges import Range
+from odga.cells.expectations.shapes import Shapes
+from odga.cells.rows import CellRows
+from odga.cells.scale import FEW_ROWS
+from odga.cells.search import Search
+from odga.cells.tally import Plan, carried_out
+from odga.encode.table_cells import WholeTable
+
+MOST_COLUMNS = 200  # of numbers, and of others
+_MOST_PLANNED_CELLS = 2**25  # rows times plans
+_MOST_PLANS = 150
+_FEWEST_PLANS = 12
+
+# When several object to a cell, the first of these words the reason.
+TELLING_FIRST: tuple[str, ...] = ("spelling", "word", "formula", "order", "total", "follows", "key", "curve", "cycle")
+TELLING_FIRST += ("shape", "unique", "range", "others", "frequency")
+OF_THE_COLUMN = frozenset({"spelling", "word", "shape", "unique", "range", "frequency"})  # The others look at the row.
+
+
+def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expectation]:
+    """They are chosen on the sample. The figures of keys come from all rows, in one pass."""
+    sample = CellRows(table.sample)
+    present = [name for name, role in table.sample.schema.roles.items() if name in table.sample and role != "empty"]
+    labels = [name for name in present if not sample.is_measured(name)][:MOST_COLUMNS]
+    measured = [name for name in present if sample.is_measured(name)][:MOST_COLUMNS]
+    shuffled, ranges = sample.at(rng.permutation(len(sample))), {}
+    for name in measured:
+        numbers, is_date = shuffled.numbers(name), sample.column(name).role == "date"
+        if len(numbers := numbers[~np.isnan(numbers)]) > FEW_ROWS:
+            ranges[name] = Range.fit(name, numbers, is_date, len(sample))
+    names = [name for name in present if name in ranges or name in labels]
+    search = Search(sample, {name: each.scale for name, each in ranges.items()}, names, rng)
+    plans: list[Plan] = [
+        *levels.plan(search),
+        *cycles.plan(search),
+        *curves.plan(search, table.n_rows),
+        *dependencies.plan(search),
+    ]
+    plans = plans[: max(min(_MOST_PLANNED_CELLS // table.n_rows, _MOST_PLANS), _FEWEST_PLANS)]
+    plans += uniqueness.plan(search) if table.n_rows <= uniqueness.MOST_ROWS else ()
+    exact = [*formulas.fit(search), *date_parts.fit(search)]
+    tied = [{*each.columns, *each.context} for each in exact]
+    looser = [*orders.fit(search), *carried_out(plans, table, sample)]
+    return [
+        *ranges.values(),
+        *filter(None, _of_columns(sample, [*measured, *labels], table.n_rows / len(sample))),
+        *exact,
+        # What merely follows from a formula would be the same witness twice.
+        *(
+            each
+            for each in looser
+            if len(own := {*each.columns, *each.context}) == 1 or not any(own <= names for names in tied)
+        ),
+        *regression.fit(search),
+    ]
+
+
+def _of_columns(sample: CellRows, names: list[str], rows_per_sampled: float) -> Iterator[Expectation | None]:
+    for name in names:
+        yield Shapes.fit(sample, name)
+        yield Frequency.fit(sample, name)
+        if name in sample.table.columns and not sample.is_measured(name):  # No identifier is kept as text.
+            yield from spellings.fit(sample, name, rows_per_sampled)

@@ -1,0 +1,229 @@
+"""Each column from all the others at once. One precision matrix holds every such regression."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from odga.cells.expectation import ODD, USUAL, Expectation, Facts, Reading, misfit_of
+from odga.cells.rows import CellRows
+from odga.cells.scale import FEW_ROWS, FEW_VALUES, TAIL, Misses, Scale, spread_of
+from odga.cells.search import Search
+from odga.cells.suspects import CellKind, Remark
+from odga.cells.tally import places_among
+from odga.kernels.matrix import Array
+from odga.stored import stored
+from odga.wording import joined, rounded_outward, shortened
+
+MOST_FEATURES, _MOST_LEVELS, _MOST_ROWS = 300, 40, 4096
+_RIDGE, _WORTHWHILE = 0.2, 0.9  # The latter is the share of a column's variance that a regression may leave.
+
+
+@stored("regressor")
+@dataclass(frozen=True)
+class Regressor:
+    """One column as features: its number without the far ends, and a mark for each of its frequent levels."""
+
+    column: str
+    scale: Scale | None
+    ends: Array  # on the scale, and then in the column's own units
+    levels: Array  # sorted hashes; 0 is the blank
+    names: pl.Series  # of the levels of a category
+
+    def features(self, rows: CellRows) -> Array:
+        """NaN for a number that is missing."""
+        marks = rows.keys(self.column)[:, None] == self.levels if len(self.levels) else np.empty((len(rows), 0))
+        if self.scale is None:
+            return marks
+        return np.column_stack([self.scale.forward(rows.numbers(self.column)).clip(*self.ends[:2]), marks])
+
+
+@stored("regressed")
+@dataclass(frozen=True)
+class Regressed:
+    regressor: Regressor
+    first: int  # among the predictions
+    spread: float
+    left: float  # the share of the variance
+    misses: Misses
+    partners: tuple[str, ...]  # those that tell most
+
+
+@stored("regression")
+@dataclass(frozen=True)
+class Regression(Expectation):
+    family, kind = "others", CellKind.MISFIT
+
+    regressors: tuple[Regressor, ...]
+    means: Array
+    weights: Array  # features by predictions
+    offsets: Array
+    targets: dict[str, Regressed]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.targets)
+
+    def kind_in(self, rows: CellRows, column: str) -> CellKind:
+        return self.kind if rows.is_measured(column) else CellKind.DEPENDENCY
+
+    def read(self, rows: CellRows, column: str) -> Reading:
+        target = self.targets[column]
+        # A column is predicted from the others alone, so a value that is tried changes nothing.
+        predicted = rows.shared(
+            id(self), (), self._predicted, slice(target.first, target.first + _width(target.regressor) + 1)
+        )
+        common: Facts = {"left": target.left, "lacking": predicted[:, -1]}
+        return (_of_level if target.regressor.scale is None else _of_number)(target, predicted, rows, common)
+
+    def _predicted(self, rows: CellRows) -> Array:
+        """For each target its predictions, and then the variance that missing cells add to the first."""
+        features = np.hstack([regressor.features(rows) for regressor in self.regressors]) - self.means
+        is_missing = np.isnan(features)
+        predicted = np.where(is_missing, 0, features) @ self.weights + self.offsets
+        if is_missing.any():
+            predicted[:, self._lasts] = (
+                is_missing @ self.weights[:, [target.first for target in self.targets.values()]] ** 2
+            )
+        return np.asarray(predicted)
+
+    @cached_property
+    def _lasts(self) -> list[int]:
+        return [target.first + _width(target.regressor) for target in self.targets.values()]
+
+
+def _width(regressor: Regressor) -> int:
+    return 1 if regressor.scale else len(regressor.levels)
+
+
+def _of_number(target: Regressed, predicted: Array, rows: CellRows, common: Facts) -> Reading:
+    scale, name, centre = target.regressor.scale, target.regressor.column, predicted[:, 0]
+    assert scale
+    scaled, spread = scale.forward(rows.numbers(name)), np.sqrt(target.spread**2 + predicted[:, -1])
+    misses = (scaled - centre) / spread
+
+    def facts() -> Facts:
+        own = {"spread": spread * target.misses.unit, "distance": np.abs(scaled - centre), "centre": np.abs(centre)}
+        return {**target.misses.facts(misses), **common, **own, "outward": np.abs(scaled) - np.abs(centre)}
+
+    def remark(row: int) -> Remark:
+        width, column, extremes = USUAL * target.misses.unit * spread[row], rows.column(name), target.regressor.ends[2:]
+        ends = scale.backward([centre[row] - width, centre[row] + width]).clip(*extremes)
+        ends = np.rint(ends) if column.role == "date" else rounded_outward(*ends, *extremes)
+        usual, side = " to ".join(dict.fromkeys(map(column.show, ends))), "above" if misses[row] > 0 else "below"
+        words = f"the other cells, above all {joined(target.partners)}, suggest {usual}"
+        return Remark(words, f"far {side} what the other cells suggest", usual, side)
+
+    return Reading(target.misses.misfit(misses), facts, remark)
+
+
+def _of_level(target: Regressed, predicted: Array, rows: CellRows, common: Facts) -> Reading:
+    regressor, chances = target.regressor, predicted[:, :-1]
+    keys = rows.keys(regressor.column)
+    places, best = places_among(regressor.levels, keys), chances.argmax(axis=1)
+    own, top = (np.take_along_axis(chances, each[:, None], 1)[:, 0] for each in (places, best))
+    margins = np.where((keys == 0) | (places < 0), np.nan, top - own)
+    rarity = misfit_of(target.misses.beyond(margins) / target.misses.ranks[-1])
+    misfit = np.where(2 * margins > 1, np.maximum(rarity, ODD * margins / np.sqrt(target.left)), margins * USUAL)
+
+    def facts() -> Facts:
+        figures = {
+            "own level": own,
+            "best level": top,
+            "margin": margins,
+            "rarity": rarity,
+        }
+        return {**common, **figures, "levels": len(regressor.levels), "margins beyond": target.misses.beyond(margins)}
+
+    def remark(row: int) -> Remark:
+        usual = shortened(regressor.names[int(best[row])] or "")
+        words = f"the other cells, above all {joined(target.partners)}, are those of {usual or 'a blank'}"
+        return Remark(words, "does not fit the other cells", usual)
+
+    return Reading(misfit, facts, remark, lambda: regressor.names[best].set(pl.Series(margins == 0), None))
+
+
+def fit(search: Search) -> Iterator[Regression]:
+    sample = search.sample.at(search.shuffled[:_MOST_ROWS])
+    regressors = list(_regressors(search, min(MOST_FEATURES, len(sample) // 2)))
+    if len(regressors) < 2:
+        return
+    blocks = [regressor.features(sample) for regressor in regressors]
+    edges, features = np.cumsum([0, *(block.shape[1] for block in blocks)]), np.hstack(blocks)
+    is_missing = np.isnan(features)
+    means = np.nansum(features, axis=0) / np.maximum((~is_missing).sum(axis=0), 1)
+    features, trust = np.where(is_missing, 0, features - means), np.ones(len(sample))
+    for _ in range(2):  # The second round all but goes without the rows that may be wrong.
+        precision = np.linalg.inv((features.T * trust) @ features + _RIDGE * np.eye(len(means)))
+        pulls = features @ precision
+        reach = np.einsum("ij,ij->i", pulls, features)
+        used, trust = trust, np.minimum(np.quantile(reach, _WORTHWHILE) / (reach + 1e-12), 1) ** 2
+    targets, weights, offsets = {}, [], list[float]()
+    for regressor, start, stop in zip(regressors, edges, edges[1:], strict=False):
+        own, width = slice(start, stop), _width(regressor)
+        inverse = np.linalg.inv(precision[own, own])
+        coefficients, residuals = -precision[:, own] @ inverse[:, :width], pulls[:, own] @ inverse
+        coefficients[own] = 0
+        leverages = (reach - np.einsum("ij,ij->i", residuals, pulls[:, own])) * used
+        residuals, truths = (
+            residuals[:, :width] / (1 - leverages.clip(0, _WORTHWHILE))[:, None],
+            features[:, start : start + width],
+        )
+        is_there = ~is_missing[:, start]
+        left = float(np.sum(residuals[is_there] ** 2) / (np.sum(truths**2) + 1e-12))
+        if left > _WORTHWHILE or regressor.column not in sample.table.columns:
+            continue
+        if regressor.scale:
+            lacking = is_missing @ coefficients[:, 0] ** 2
+            errors = (
+                residuals[:, 0]
+                + regressor.scale.forward(sample.numbers(regressor.column))
+                - means[start]
+                - truths[:, 0]
+            )
+            spread = max(
+                spread_of(errors[lacking <= np.median(lacking[is_there])]),
+                float(regressor.scale.rounding(np.zeros(1))[0]),
+                TAIL**2,
+            )
+            misses = errors / np.sqrt(spread**2 + lacking)
+        else:
+            marks = truths + means[own] > 1 / 2
+            chances = marks - residuals
+            spread, misses = (
+                1.0,
+                np.where(marks.any(axis=1), chances.max(axis=1) - (chances * marks).sum(axis=1), np.nan),
+            )
+        sways = np.add.reduceat((coefficients**2).sum(axis=1) * features.var(axis=0), edges[:-1])
+        partners = tuple(
+            regressors[place].column for place in np.argsort(-sways)[:2] if sways[place] * FEW_ROWS > sways.max()
+        )
+        targets[regressor.column] = Regressed(regressor, len(offsets), spread, left, Misses.of(misses), partners)
+        weights += [coefficients, np.zeros((len(means), 1))]
+        offsets += [*means[start : start + width], 0]
+    if targets:
+        yield Regression(tuple(regressors), means, np.hstack(weights), np.array(offsets), targets)
+
+
+def _regressors(search: Search, most: int) -> Iterator[Regressor]:
+    """The numbers come first. The levels share what room they leave."""
+    sample, names = search.sample, [name for name in search.codes if name in search.sample.table.columns]
+    numbers = list(search.scales)[:most]
+    labels = [name for name in names if name not in search.scales and name in search.repeating]
+    room = min((most - len(numbers)) // max(len(labels) + len(numbers) // 2, 1), _MOST_LEVELS)
+    for name in [*numbers, *labels[: (most - len(numbers)) // 2]]:
+        levels, firsts, counts = np.unique(sample.keys(name), return_index=True, return_counts=True)
+        scale, is_kept = search.scales.get(name), counts > 2
+        if scale:  # Only a few distinct numbers are levels, but a blank always is one.
+            is_kept &= (levels == 0) | (2 < len(levels) <= min(FEW_VALUES, room))
+        kept = np.sort(np.argsort(-counts * is_kept, kind="stable")[: min(max(room, 2), is_kept.sum())])
+        if scale:
+            values = sample.numbers(name)
+            low, high = np.nanquantile(scale.forward(values), [TAIL / 2, 1 - TAIL / 2])
+            ends = np.array([low - 1 / 2, high + 1 / 2, np.nanmin(values), np.nanmax(values)])
+            yield Regressor(name, scale, ends, levels[kept], pl.Series([], dtype=pl.String))
+        elif len(kept) and 2 * counts[kept].sum() > len(sample) / 2:
+            texts = sample.at(firsts[kept]).texts(name)
+            yield Regressor(name, None, np.empty(0), levels[kept], texts.set(pl.Series(levels[kept] == 0), None))

@@ -1,0 +1,76 @@
+"""The one learnt model that turns facts into chances. `benchmarks/train_judge.py` writes its weights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from odga.kernels.chunks import cache_blocks
+from odga.kernels.matrix import Array
+from odga.stored import stored
+
+UNKNOWN = np.float32(-1e30)  # stands for a fact that a cell lacks
+
+
+@stored("forest")
+@dataclass(frozen=True)
+class Forest:
+    """Boosted trees. The two children of a node stand side by side, and a leaf is its own first child."""
+
+    facts: tuple[str, ...]
+    roots: Array
+    asked: Array  # for each node: the fact
+    limits: Array  # above which a cell goes to the second child
+    children: Array
+    votes: Array  # of the leaves, in log odds
+    depth: int
+
+    def __call__(self, facts: Mapping[str, Array], n_cells: int) -> Array:
+        if not n_cells:
+            return np.empty(0)
+        table, odds = fact_table(facts, self.facts, n_cells), np.empty(n_cells)
+        for block in cache_blocks(n_cells, len(self.roots)):
+            flat, starts = table[block].ravel(), len(self.facts) * np.arange(len(table[block]))[:, None]
+            nodes = np.broadcast_to(self.roots, (len(starts), len(self.roots)))
+            for _ in range(self.depth):
+                nodes = self.children.take(nodes) + (
+                    flat.take(starts + self.asked.take(nodes)) > self.limits.take(nodes)
+                )
+            odds[block] = self.votes.take(nodes).sum(axis=1, dtype=np.float64)
+        return np.asarray(1 / (1 + np.exp(-odds)))
+
+
+def fact_table(facts: Mapping[str, Array], names: tuple[str, ...], n_cells: int) -> Array:
+    table = np.full((len(names), n_cells), np.nan, np.float32)
+    for place, name in enumerate(names):
+        if name in facts:
+            table[place] = facts[name]
+    return np.ascontiguousarray(np.where(np.isnan(table), UNKNOWN, table.clip(UNKNOWN / 2, -UNKNOWN)).T)
+
+
+@stored("judge")
+@dataclass(frozen=True)
+class Judge:
+    """A model file holds its own copy, so that its scores outlive the next training."""
+
+    first: Forest  # from a cell's own facts: a first chance that it is wrong
+    wrong: Forest  # the same, with the proposal and the first chances of the row, the column and the table
+    right: Forest  # the chance that the proposal is what a wrong cell should have been
+
+
+@cache
+def trained_judge() -> Judge:
+    with files(__package__).joinpath("judge.npz").open("rb") as file, np.load(file) as arrays:
+        return judge_from(arrays)
+
+
+def judge_from(arrays: Mapping[str, Array]) -> Judge:
+    """Each is named after its forest and its field, such as "first.roots"."""
+
+    def forest(head: str) -> Forest:
+        facts, roots, asked, limits, children, votes, depth = (arrays[f"{head}.{each.name}"] for each in fields(Forest))
+        return Forest(tuple(facts.tolist()), roots, asked, limits, children, votes, int(depth))
+
+    return Judge(*(forest(head.name) for head in fields(Judge)))

@@ -1,0 +1,129 @@
+"""From a table's rows to the judge's chances for their doubtful cells."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from odga.cells.hearing import Hearing, Numbers
+from odga.cells.judge import Judge
+from odga.cells.proposals import Proposals, propose
+from odga.cells.style import Style
+from odga.kernels.matrix import Array
+
+WORTH_A_LOOK = 0.01  # Below this first chance, a cell gets no proposal and counts as right.
+
+
+class Judged(NamedTuple):
+    """Some cells of one column."""
+
+    hearing: Hearing
+    proposals: Proposals
+    wrong: Array  # the chance for each
+    right: Array  # that its proposal is
+
+    @property
+    def odds(self) -> Array:
+        return self.wrong / (1 + WORTH_A_LOOK - self.wrong)
+
+    @property
+    def rows(self) -> Array:
+        assert self.hearing.rows.places is not None
+        return self.hearing.rows.places
+
+
+class Heard(NamedTuple):
+    """The cells of all columns to which something objects, end to end."""
+
+    rows: Array
+    columns: list[str]
+    sizes: list[int]  # of each column, in cells
+    first: Array  # chances
+    misfits: Array  # from the regression
+    doubtful: list[Hearing]  # of the cells that are worth a look
+    facts: Numbers  # of those
+
+    @classmethod
+    def of(cls, hearings: Iterable[Hearing], judge: Judge) -> "Heard":
+        columns, figures, doubtful, facts = [], [np.empty((3, 0))], [], []
+        for each in hearings:
+            own, n = each.facts(), len(each.rows)
+            first = judge.first(own, n)
+            columns.append(each.column)
+            figures.append(np.array([each.rows.places, first, own.get("others: misfit", np.zeros(n))]))
+            if len(kept := np.flatnonzero(first > WORTH_A_LOOK)):
+                doubtful.append(Hearing.of(each.column, each.rows.at(kept), each.witnesses))
+                facts.append({name: values[kept] for name, values in own.items()})
+        rows, first, misfits = np.hstack(figures)
+        sizes, joined = (
+            [each.shape[1] for each in figures[1:]],
+            joined_facts(facts, [len(each.rows) for each in doubtful]),
+        )
+        return cls(rows.astype(np.intp), columns, sizes, first, misfits, doubtful, joined)
+
+    @property
+    def expected(self) -> dict[str, float]:
+        """By column: how many cells seem wrong."""
+        return dict(
+            zip(self.columns, np.add.reduceat(self.first, np.cumsum([0, *self.sizes])[:-1]).tolist(), strict=True)
+        )
+
+
+def joined_facts(parts: Sequence[Numbers], sizes: Sequence[int]) -> Numbers:
+    joined, ends = dict[str, Array](), np.cumsum(sizes, dtype=int)
+    for part, size, end in zip(parts, sizes, ends, strict=True):
+        for name, values in part.items():
+            if name not in joined:
+                joined[name] = np.full(ends[-1], np.nan, np.float32)
+            with np.errstate(over="ignore"):
+                joined[name][end - size : end] = values
+    return joined
+
+
+def surroundings(
+    first: Array, rows: Array, expected: Array, in_table: float, size: tuple[int, int], misfits: Array
+) -> Numbers:
+    """What the first chances of other cells say of each.
+
+    `expected` is the number of wrong cells that the fitted sample seemed to have in each cell's column, and `in_table`
+    that in all its columns. `size` is the sample's, and `misfits` are the cells' from the regression.
+    """
+    among = np.unique(rows, return_inverse=True)[1]
+
+    def highest_other(values: Array) -> Array:
+        order, tops = np.lexsort((values, among)), np.zeros((2, among.max(initial=0) + 1))
+        is_top = np.append(np.diff(among[order]) > 0, True)[: len(order)]
+        for place, own in enumerate((order[is_top], order[~is_top])):
+            tops[place, among[own]] = values[own]
+        return np.asarray(np.where(values == tops[0, among], tops[1, among], tops[0, among]))
+
+    others, misfits = np.maximum(expected - first, 0), np.nan_to_num(misfits).clip(max=1e30)
+    return {
+        "first": first,
+        "row: other first": highest_other(first),
+        "row: lead": first / (highest_other(first) + WORTH_A_LOOK),
+        "row: other firsts": np.bincount(among, first)[among] - first,
+        "row: other cells heard": np.bincount(among)[among] - 1,
+        "row: lead in misfit": misfits / (highest_other(misfits) + 1),
+        "column: expected": others,
+        "column: share expected": others / size[0],
+        "table: share expected": np.maximum(in_table - np.maximum(expected, first), 0) / size[0] / max(size[1] - 1, 1),
+        "table: rows": np.full(len(first), size[0]),
+        "table: columns": np.full(len(first), size[1]),
+    }
+
+
+def judged(
+    heard: Heard, expected: Mapping[str, float], size: tuple[int, int], judge: Judge, styles: Mapping[str, Style]
+) -> Iterator[Judged]:
+    """`expected` and `size` are those of the fitted sample."""
+    in_column = np.repeat([expected.get(name, 0.0) for name in heard.columns], heard.sizes)
+    around = surroundings(heard.first, heard.rows, in_column, sum(expected.values()), size, heard.misfits)
+    proposals = [propose(each, styles.get(each.column, Style())) for each in heard.doubtful]
+    sizes = [len(each.rows) for each in heard.doubtful]
+    facts = heard.facts | joined_facts([each.facts for each in proposals], sizes)
+    facts |= {name: values[heard.first > WORTH_A_LOOK] for name, values in around.items()}
+    wrong, right = (
+        np.split(forest(facts, sum(sizes)), np.cumsum(sizes, dtype=int)) for forest in (judge.wrong, judge.right)
+    )
+    return map(Judged, heard.doubtful, proposals, wrong, right)
