@@ -82,11 +82,11 @@ def one_outlier(kind):
     return X
 
 
-@pytest.mark.parametrize("kind", ["table", "wide", "words"])
-def test_five_copies_of_an_outlier_are_all_found(kind):
+@pytest.mark.parametrize(("kind", "copies"), [("table", 5), ("wide", 5), ("words", 5), ("words", 10), ("words", 25)])
+def test_copies_of_an_outlier_are_all_found(kind, copies):
     X = one_outlier(kind)
-    X = X[np.append([0] * 4, np.arange(X.shape[0]))]
-    assert np.flatnonzero(AutoODGA().fit_predict(X) == -1).tolist() == list(range(5))
+    X = X[np.append([0] * (copies - 1), np.arange(X.shape[0]))]
+    assert np.flatnonzero(AutoODGA().fit_predict(X) == -1).tolist() == list(range(copies))
 
 
 @pytest.mark.parametrize("kind", ["table", "wide", "words"])

@@ -16,8 +16,7 @@ from odga.detectors.inputs import rows_to_fit
 from odga.detectors.model import Model
 from odga.detectors.scoring import Scoring, score_features
 from odga.encode.encoder import Encoder, Rows
-from odga.encode.points import Attributes, Points
-from odga.encode.space import Space
+from odga.encode.points import Points
 from odga.encode.table_cells import FrameScan, Scan, WholeTable
 from odga.events.profiles import are_profiles
 from odga.findings.blame import Scorer
@@ -36,9 +35,8 @@ _PROFILED_ROWS_PER_REFERENCE = 4
 
 class Sample(NamedTuple):
     points: Points  # uniform, and in random order
-    attributes: Attributes
+    encoder: Encoder
     n_rows: int  # of the whole input
-    space: Space
 
 
 class Method(NamedTuple):
@@ -84,7 +82,7 @@ def fit_model(
     """
     given = method.parameters
     rng, spelling = generator(given["random_state"]), Spelling(given["decimal"], given["date_order"], decimal_hint)
-    rows, names = rows_to_fit(X, bool(given["roles"]))
+    rows, names = rows_to_fit(X, bool(given["roles"]), given.get("feature_names"))
     delivered = rows  # Its figures must not depend on the rules, which may change.
     if are_profiles(rows):
         given = {**given, "roles": profile_roles(rows)}
@@ -97,9 +95,7 @@ def fit_model(
     with serial_blas():
         encoder, sample, table = Encoder.fit(rows, names, given["roles"], spelling, method.sample_rows, rng, covering)
         points = encoder.space.transform(sample)
-        scorer = method.learn(
-            Sample(points, encoder.attributes, scan.n_rows if scan else rows.shape[0], encoder.space), rng
-        )
+        scorer = method.learn(Sample(points, encoder, scan.n_rows if scan else rows.shape[0]), rng)
         if table is not None and method.has_table_views:
             table_views = TableViews.fit(WholeTable(table, scan or FrameScan(rows)), rng)
     threshold = method.threshold

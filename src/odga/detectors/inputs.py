@@ -18,8 +18,15 @@ from odga.kernels.matrix import dense
 from odga.limits import MAX_TABLE_COLUMNS
 
 
-def rows_to_fit(X: Any, has_roles: bool) -> tuple[Rows, tuple[str, ...] | None]:
+def rows_to_fit(X: Any, has_roles: bool, feature_names: Any = None) -> tuple[Rows, tuple[str, ...] | None]:
     """A Polars frame, an array or a CSR matrix; and the names of a matrix's columns, if it has any."""
+    if feature_names is not None:
+        rows, own = rows_to_fit(X, has_roles)
+        if own or isinstance(rows, pl.DataFrame):
+            raise InputError("X has names for its columns already. Leave feature_names out.")
+        if len(feature_names) != rows.shape[1]:
+            raise InputError(f"X has {rows.shape[1]:,} columns, but feature_names has {len(feature_names):,} names.")
+        return rows, tuple(unique_names(map(str, feature_names)))
     if _is_anndata(X) or (_is_sparse_frame(X) and not has_roles):
         return _named_matrix(X, fewest_rows=1)
     frame = as_frame(X)

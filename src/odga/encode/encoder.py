@@ -14,7 +14,7 @@ from odga.encode.points import Attributes
 from odga.encode.sampling import FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, covering_rows, drawn_rows, lots_of
 from odga.encode.schema import Schema
 from odga.encode.series import Numbers
-from odga.encode.space import Space
+from odga.encode.space import FEWEST_KINDS, Space
 from odga.encode.table_cells import TableCells
 from odga.encode.thin_columns import with_thin_columns
 from odga.errors import InputError
@@ -88,6 +88,19 @@ class Encoder:
     @property
     def layout(self) -> Layout | None:
         return self.schema.layout if self.schema else None
+
+    @property
+    def has_text(self) -> bool:
+        return self.schema is not None and "text" in self.schema.roles.values()
+
+    @property
+    def counts_events(self) -> bool:
+        """Whether the rows are those of a matrix that counts many kinds of things, most of which a row lacks."""
+        cells = self.space.cells
+        if self.schema is not None or cells is None or len(cells.centres) < FEWEST_KINDS:
+            return False
+        are_counts = cells.is_whole.all() and not cells.lowest.min()
+        return bool(are_counts and np.median(cells.highest) > 1 and not np.median(cells.centres))
 
     @property
     def attributes(self) -> Attributes:

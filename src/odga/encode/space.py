@@ -15,6 +15,7 @@ from odga.stored import stored
 _MOST_WORD_DENSITY = 0.1
 # Narrower matrices of counts are tables with many zeros. Indicators must be too many for a covariance.
 _FEWEST_COUNT_COLUMNS = 64
+FEWEST_KINDS, _LEAST_ONES, _VARIED = 16, 0.1, 3
 
 
 @stored("space")
@@ -30,7 +31,7 @@ class Space:
     def fit(cls, sample: Matrix, layout: Layout | None) -> "Space":
         """`layout` is None if every feature is a number."""
         if layout is None:
-            if _are_like_words(sample):
+            if _are_like_words(sample) or _are_counts_of_varied_length(sample):
                 return cls(Selection(np.empty(0, np.int64)), None, WordWeights.fit(sparse(sample), np.empty(0)))
             return cls(None, CellScale.fit(sample, None), None)
         is_number, is_word = layout.kind == Kind.NUMBER, layout.kind == Kind.WORD
@@ -83,3 +84,17 @@ def _are_like_words(numbers: Matrix) -> bool:
     if len(features) < _FEWEST_COUNT_COLUMNS or counts.mean() >= _MOST_WORD_DENSITY * numbers.shape[0]:
         return False
     return len(features) > MOST_NARROW_CELLS or bool(np.mean(sparse(numbers).data == 1) < 0.99)
+
+
+def _are_counts_of_varied_length(matrix: Matrix) -> bool:
+    """Of a few kinds of events. As plain numbers, the busiest rows would be the strangest."""
+    features, counts = column_counts(matrix)
+    if not FEWEST_KINDS <= len(features) <= MOST_NARROW_CELLS or counts.mean() > matrix.shape[0] / 2:
+        return False
+    rows = sparse(matrix)
+    if np.any(rows.data != np.rint(np.abs(rows.data))) or np.mean(rows.data == 1) < _LEAST_ONES:
+        return False
+    short, long = np.quantile(rows.sum(axis=1), [0.1, 0.9])
+    return (
+        bool(long > _VARIED * max(short, _VARIED)) and len(np.unique(rows.indices[rows.data > 1])) > len(features) / 2
+    )

@@ -27,6 +27,8 @@ _SEAL_LENGTH = 64
 def write_model(path: str | PathLike[str], model: Any) -> None:
     if not isinstance(model.parameters["random_state"], int | np.integer):
         model = replace(model, parameters=model.parameters | {"random_state": None})
+    if "feature_names" in model.parameters:  # The encoder has them.
+        model = replace(model, parameters=model.parameters | {"feature_names": None})
     arrays: list[Array] = []
     manifest = {"format": "odga", "version": FORMAT_VERSION, "model": encode(model, arrays)}
     buffer = io.BytesIO()

@@ -1,6 +1,6 @@
 """The default detector."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
 from typing import Any, ClassVar
@@ -26,6 +26,8 @@ class AutoODGA(Detector):
         Which distances count.
     rules : path or None
         A rules file, as `odga rules` drafts it. Its rules are saved with the model.
+    feature_names : list of str or None
+        A name for each column of a matrix, such as its word, for the reasons.
     roles, decimal, date_order, random_state, n_jobs
         As for every `Detector`.
 
@@ -41,6 +43,7 @@ class AutoODGA(Detector):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = Detector._parameter_constraints | {
         "selection": [Interval(Real, 0, 0.5, closed="both")],
         "rules": [str, PathLike, None],
+        "feature_names": ["array-like", None],
         "views": [StrOptions({"both", "neighbours", "interpolation"})],
     }
 
@@ -51,6 +54,7 @@ class AutoODGA(Detector):
         selection: float = 0.4,
         views: str = "both",
         rules: str | PathLike[str] | None = None,
+        feature_names: Sequence[str] | None = None,
         roles: Mapping[str, str] | None = None,
         decimal: str | None = None,
         date_order: str | None = None,
@@ -61,6 +65,7 @@ class AutoODGA(Detector):
         self.selection = selection
         self.views = views
         self.rules = rules
+        self.feature_names = feature_names
         self.roles = roles
         self.decimal = decimal
         self.date_order = date_order

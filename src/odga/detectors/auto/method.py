@@ -30,6 +30,7 @@ _DEFAULTS = {
     "contamination": "auto",
     "date_order": None,
     "decimal": None,
+    "feature_names": None,
     "n_jobs": -1,
     "random_state": 0,
     "roles": None,
@@ -85,8 +86,8 @@ def fit_cell_views(points: Points, selection: float, rng: np.random.Generator) -
     return FittedViews(*_apart(fitted), combiner.for_table(n), normal_scores, rank_scores, interpolation.clusters(rows))
 
 
-def _fit_word_views(points: Points, selection: float, rng: np.random.Generator) -> FittedViews:
-    angles, chosen, surprises = WordAngles.fit(points, selection, rng)
+def _fit_word_views(points: Points, selection: float, is_text: bool, rng: np.random.Generator) -> FittedViews:
+    angles, chosen, surprises = WordAngles.fit(points, selection, is_text, rng)
     extremes = WordExtremes.fit(points)
     return FittedViews((angles, extremes), np.vstack([surprises, extremes.surprise(points[chosen])]), combiner.WORDS)
 
@@ -106,7 +107,7 @@ def _learn(sample: Sample, rng: np.random.Generator, selection: float, wanted: s
     cells = _learn_cells(sample, rng, selection, wanted) if sample.points.cells.shape[1] else AutoScorer(())
     if sample.points.words is None:
         return cells
-    fitted = _fit_word_views(sample.points, selection, rng)
+    fitted = _fit_word_views(sample.points, selection, sample.encoder.has_text, rng)
     weights = _only(wanted, fitted.combiner)
     combined = weights(fitted.surprises)
     # Beside other columns, a text is mostly names and remarks, and rare words are no sign of other topics.
@@ -116,7 +117,7 @@ def _learn(sample: Sample, rng: np.random.Generator, selection: float, wanted: s
 
 
 def _learn_profiles(sample: Sample, _rng: np.random.Generator) -> ProfileScorer:
-    return ProfileScorer.fit(sample.points, sample.space)
+    return ProfileScorer.fit(sample.points, sample.encoder.space)
 
 
 def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wanted: str) -> AutoScorer:
@@ -131,6 +132,8 @@ def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wan
         is_extreme = alone > FENCE
         has_rare_cell = (points.largest_surprise() > 0) & ~is_extreme
         differs = np.column_stack([fitted.rank_scores != 0, has_rare_cell])
+        if sample.encoder.counts_events:  # There a rare kind of event is what is looked for, and no proper minority.
+            differs = differs[:, :0]
         n_unlikely = count_in_table(points.cells, fitted.rank_scores, fitted.clusters, is_extreme)
         calibration = Calibration.fit(combined, n_unlikely, differs, int(is_extreme.sum()))
     left_out = None
@@ -138,7 +141,7 @@ def _learn_cells(sample: Sample, rng: np.random.Generator, selection: float, wan
     if fitted.rank_scores is None or len(points) > _NOTABLE_SHARE * sample.n_rows:
         marked = points.marked_cells(with_surprises=True)
         left_out = RowLookup.of(marked, combined, random_probes(marked.shape[1], rng))
-    measured = ~sample.attributes.is_indicator[: points.cells.shape[1]]
+    measured = ~sample.encoder.attributes.is_indicator[: points.cells.shape[1]]
     populations = far_populations(points, np.maximum(calibration(combined), alone), measured)
     views = CombinedViews(fitted.views, weights, calibration, fitted.normal_scores, left_out), extremes
     return AutoScorer(views, populations)

@@ -14,7 +14,9 @@ from odga.stored import stored
 from odga.surprise import FENCE, LinearScale
 
 _CANDIDATES = 1280
-_ROUTINE_COPIES = 10  # a text that recurs so often is like a category, and is no stranger than one row in ten
+_ROUTINE_COPIES = 10
+_ENOUGH_WORDS, _MOST_EVIDENCE = 10, 1.3
+_ROUTINE_SHARE = 0.06  # so many copies are not flagged
 _NEIGHBOUR_SHARE = 0.012
 _SELECTING_SHARE = 0.05  # more neighbours than later, so that a small group of outliers is not selected
 _WORD_SELECTION = 0.4  # texts have many small topics, so selection removes only this part of its share
@@ -35,18 +37,25 @@ class WordAngles:
     scales: tuple[LinearScale, ...]
     typical_length: float
     empty_surprise: float  # an empty row has no direction, and counts by how rare such rows are
+    ceilings: Array | None = None  # by parent: the most surprise of its copies. None is 1 for the routine ones.
+    enough_words: float = 1.0  # a row with fewer is strange by chance
+    most_evidence: float | None = None  # or the longest rows would be the strangest
 
     @classmethod
-    def fit(cls, rows: Points, selection: float, rng: np.random.Generator) -> tuple["WordAngles", Array, Array]:
+    def fit(
+        cls, rows: Points, selection: float, is_text: bool, rng: np.random.Generator
+    ) -> tuple["WordAngles", Array, Array]:
         """The view, and the rows that were candidates for parents, with their surprises. Rows come in random order."""
         words = _words(rows)
         filled = words.length > 0
         copies = copy_counts(words.known, random_probes(words.known.shape[1], rng))
         copies[np.diff(words.known.indptr) == 0] = 1  # Rows without a known word only look the same.
-        # Each text is one parent, so a few copies of an outlier cannot vouch for each other.
+        # Each text is one parent, so copies of an outlier cannot vouch for each other.
         chosen = np.flatnonzero((copies > 0) & (filled | ~filled.any()))
         chosen = chosen[np.argsort(copies[chosen] < _ROUTINE_COPIES, kind="stable")][:_CANDIDATES]
-        pool, is_routine = words[chosen], copies[chosen] >= _ROUTINE_COPIES
+        pool, copies = words[chosen], copies[chosen]
+        ceilings = _ceilings(copies, len(rows), is_text | (_n_words(pool) < _ENOUGH_WORDS / 2))
+        is_routine = ceilings < FENCE
         cosines = WordIndex(pool.known).products(pool.known)
         np.fill_diagonal(cosines, 0)
         fitness = _mean_cosines(cosines.copy(), _count(len(chosen), _SELECTING_SHARE))[0]
@@ -63,21 +72,26 @@ class WordAngles:
             scales=tuple(LinearScale.fit(measure, _LEAST_STEP) for measure in -np.log(means + floors)),
             typical_length=float(np.median(pool.length)) or 1.0,
             empty_surprise=float(np.log10(len(filled) / max(n_empty, 1))) if n_empty < _ROUTINE_COPIES else 0.0,
+            ceilings=ceilings[parents],
+            enough_words=min(float(np.median(_n_words(pool))), _ENOUGH_WORDS),
+            most_evidence=_MOST_EVIDENCE,
         )
-        return view, chosen, view._surprises(pool, means, is_routine)
+        return view, chosen, view._surprises(pool, means, ceilings)
 
     def surprise(self, rows: Points) -> Array:
         words = _words(rows)
-        cosines, is_routine = self._cosines(words)
-        return self._surprises(words, _mean_cosines(cosines, self.n_neighbours), is_routine)
+        cosines, ceilings = self._cosines(words)
+        return self._surprises(words, _mean_cosines(cosines, self.n_neighbours), ceilings)
 
-    def _surprises(self, words: Words, mean_cosines: Array, is_routine: Array) -> Array:
+    def _surprises(self, words: Words, mean_cosines: Array, ceilings: Array) -> Array:
         # Cosines of unlike texts crowd near 0, so it is their ratio that matters.
         measures = -np.log(mean_cosines + self.floors)
         steps = np.array([scale(measure) for scale, measure in zip(self.scales, measures, strict=True)])
         # A long text that is like no other is surer evidence than a short one.
-        steps = np.where(steps > 0, steps * np.sqrt(words.length / self.typical_length), steps)
-        return np.where(words.length > 0, np.minimum(steps, np.where(is_routine, 1, np.inf)), self.empty_surprise)
+        lengths = words.length / self.typical_length * np.minimum(_n_words(words) / self.enough_words, 1)
+        evidence = np.sqrt(lengths).clip(0, self.most_evidence)
+        steps = np.where(steps > 0, steps * evidence, steps)
+        return np.where(words.length > 0, np.minimum(steps, ceilings), self.empty_surprise)
 
     def blame(self, rows: Points) -> Blame:
         """A word is unexpected if the nearest parents have less of it, and missed if most of them have it."""
@@ -93,12 +107,13 @@ class WordAngles:
         return blame_on_words((own - child).power(2).multiply(is_blamed), child.multiply(is_blamed), rows)
 
     def _cosines(self, words: Words) -> tuple[Array, Array]:
-        """With every parent, but for one that is the row itself; and whether that parent is routine."""
+        """With every parent, but for one that is the row itself; and that parent's ceiling."""
         cosines = self._index.products(words.known)
         rows, twins = self._index.twins(words.known, cosines)
-        is_routine = np.zeros(len(cosines), bool)
-        cosines[rows, twins], is_routine[rows] = 0, self.is_routine[twins]
-        return cosines, is_routine
+        ceilings, own = np.full(len(cosines), np.inf), self.ceilings
+        cosines[rows, twins] = 0
+        ceilings[rows] = np.where(self.is_routine[twins], 1, np.inf) if own is None else own[twins]
+        return cosines, ceilings
 
     @cached_property
     def _index(self) -> WordIndex:
@@ -137,6 +152,16 @@ class WordExtremes:
 def _words(rows: Points) -> Words:
     assert rows.words is not None
     return rows.words
+
+
+def _ceilings(copies: Array, n_rows: int, is_label: Array) -> Array:
+    """A recurring text, or a few words that recur, are like a category. Other rows stay strange until common."""
+    ceilings = np.where(is_label, 1, FENCE * _ROUTINE_SHARE * n_rows / copies)
+    return np.where(copies < _ROUTINE_COPIES, np.inf, ceilings)
+
+
+def _n_words(words: Words) -> Array:
+    return np.asarray(np.diff(words.known.indptr) + np.diff(words.rare.indptr)).clip(1)
 
 
 def _count(n_parents: int, share: float) -> int:

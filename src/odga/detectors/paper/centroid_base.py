@@ -91,7 +91,7 @@ class CentroidDetector(Detector):
         return Method(type(self).__name__, self.get_params(), self._learn, automatic_threshold, self.max_samples)
 
     def _learn(self, sample: Sample, rng: np.random.Generator) -> CentroidModel:
-        runs, lineage = self._runs(without_absurd_rows(sample.points), sample.attributes, rng)
+        runs, lineage = self._runs(without_absurd_rows(sample.points), sample.encoder.attributes, rng)
         return CentroidModel.fit(runs, sample.points, lineage)
 
     def _starts(self, rows: Matrix, rng: np.random.Generator) -> list[Array]:
