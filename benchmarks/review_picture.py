@@ -7,32 +7,41 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "review.png"
 ODGA = [sys.executable, "-m", "odga"]
 
 
+@contextmanager
+def review_page(file: Path) -> Iterator[Page]:
+    command = [*ODGA, "review", file.name, "--no-browser"]
+    with sync_playwright() as playwright, subprocess.Popen(command, cwd=file.parent, stdout=subprocess.PIPE) as server:
+        assert server.stdout is not None
+        try:
+            chromium = shutil.which("chromium")
+            browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+            page = browser.new_page(viewport={"width": 1200, "height": 620}, device_scale_factor=1.3)
+            page.goto(server.stdout.readline().decode())
+            expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=60_000)
+            yield page
+        finally:
+            server.terminate()
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder:
         subprocess.run([*ODGA, "demo", "orders"], cwd=folder, check=True, capture_output=True)
-        command = [*ODGA, "review", "orders.csv", "--no-browser", "--save", "orders.odga"]
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
-            assert server.stdout is not None
-            try:
-                chromium = shutil.which("chromium")
-                browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-                page = browser.new_page(viewport={"width": 1150, "height": 800})
-                page.goto(server.stdout.readline())
-                for count in range(2):
-                    expect(page.locator("#progress")).to_contain_text(f"{count} verdict", timeout=30_000)
-                    page.keyboard.press("o")
-                expect(page.locator("#progress")).to_contain_text("2 verdicts", timeout=30_000)
-                page.screenshot(path=PICTURE, full_page=True)
-            finally:
-                server.terminate()
+        with review_page(Path(folder, "orders.csv")) as page:
+            page.keyboard.press("a")
+            expect(page.locator("#status")).to_contain_text("Saved", timeout=60_000)
+            page.locator("#list button", has_text="total").click()
+            expect(page.locator("#finding-title")).to_contain_text("total", timeout=60_000)
+            page.screenshot(path=PICTURE)
 
 
 if __name__ == "__main__":
