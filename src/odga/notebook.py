@@ -9,16 +9,16 @@ from typing import Any
 from odga.detectors.base import Detector
 from odga.detectors.fork import with_polars
 from odga.pipeline import findings_of
-from odga.write.findings import Findings, headline
 from odga.write.html import write_page
 from odga.write.report import report_html
+from odga.write.summary import Summary, headline
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report:
     """Shows itself as the last value of a notebook cell."""
 
-    findings: Findings
+    findings: Summary
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the page as one HTML file."""

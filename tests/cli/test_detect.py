@@ -15,7 +15,7 @@ from odga.cli.demo_orders import orders_with_errors
 from odga.cli.method_options import METHOD_NAMES
 from odga.detectors.catalogue import METHODS
 from odga.pipeline import files, findings_of
-from odga.write.findings import headline
+from odga.write.summary import headline
 
 
 def test_results_go_to_standard_output_and_guesses_to_standard_error():

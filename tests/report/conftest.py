@@ -11,8 +11,8 @@ from odga.cells.suspects import CellKind
 from odga.deliveries.shifts import Point, Shift, ShiftKind, Trend
 from odga.findings.causes import Change, Entry, Finding
 from odga.findings.clues import CellComparison, Clue, Diagnosis
-from odga.write.findings import Findings, RowMap, StrangeRow, score_histogram
 from odga.write.report import report_html
+from odga.write.summary import RowMap, StrangeRow, Summary, score_histogram
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def many_findings():
         other = text[:100] + "x" + text[100:]
         entry, change = Entry(5, text, "typo", text, text, other), Change(text, other, 9, 9, range(9))
         roles = ("number", "boolean", "date", "category", "text", "constant", "identifier", "empty", "ignore")
-        return Findings(
+        return Summary(
             source=text,
             method=text,
             n_rows=len(scores),

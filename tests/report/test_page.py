@@ -8,10 +8,10 @@ import pytest
 import odga
 from odga import InputError
 from odga.write.charts import FRAME, score_chart
-from odga.write.findings import headline, score_histogram
 from odga.write.html import embedded_size
 from odga.write.report import report_html
 from odga.write.report_download import download_of
+from odga.write.summary import headline, score_histogram
 
 
 @pytest.mark.parametrize("character", ['"', "<", "😀"])

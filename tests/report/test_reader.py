@@ -12,7 +12,7 @@ from odga.findings.causes import Change, Entry, Finding
 from odga.findings.clues import CellComparison, Clue, Diagnosis
 from odga.findings.evidence import UsualValue
 from odga.notebook import Report
-from odga.write.findings import StrangeRow
+from odga.write.summary import StrangeRow
 
 PHONE = {"viewport": {"width": 340, "height": 640}, "has_touch": True}
 LONG = "The parcel was left at the depot of the northern district in the morning, {} nobody has fetched it."

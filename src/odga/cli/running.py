@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from odga.pipeline.job import Job
     from odga.pipeline.outputs import Outputs
     from odga.read import Table
-    from odga.write.findings import Findings
+    from odga.write.summary import Summary
 
 
 _FAILED_CHECK = 1
 _MOST_FAILURES = 3
 
 
-def run_job(work: Callable[[Job], Findings], inputs: tuple[str, ...] | Table, **options: Any) -> Findings:
+def run_job(work: Callable[[Job], Summary], inputs: tuple[str, ...] | Table, **options: Any) -> Summary:
     """`options` are the other fields of `Job`. A run that fails its gate ends here, once all is written."""
     from odga.cli.summary import how_it_was_read, results, what_was_written
     from odga.pipeline.job import Job

@@ -13,8 +13,8 @@ from odga.pipeline.outputs import Outputs
 from odga.wording import counted, shortened
 from odga.write.charts import show_score
 from odga.write.differences import contrasted
-from odga.write.findings import Findings, StrangeRow, headline
 from odga.write.streams import STANDARD_OUTPUT
+from odga.write.summary import StrangeRow, Summary, headline
 
 _MOST_NAMES = 5
 _FEWEST_FINDINGS = 10
@@ -25,7 +25,7 @@ _MOST_LESSONS = 8
 _LEFT_OUT = {"identifier": "identifier", "empty": "empty", "ignore": "ignored"}
 
 
-def how_it_was_read(findings: Findings) -> Iterator[str]:
+def how_it_was_read(findings: Summary) -> Iterator[str]:
     columns = f" and {counted(len(findings.roles), 'column')}" if findings.roles else " of a matrix"
     rows = counted(findings.n_rows, "row")
     if findings.entities:
@@ -41,7 +41,7 @@ def how_it_was_read(findings: Findings) -> Iterator[str]:
     yield from _first(_MOST_LESSONS, [f"{lesson.removesuffix('.')}." for lesson in findings.lessons], "relation")
 
 
-def results(findings: Findings, top: int) -> Iterator[RenderableType]:
+def results(findings: Summary, top: int) -> Iterator[RenderableType]:
     yield headline(findings)
     if findings.shifts:
         yield ""
@@ -66,7 +66,7 @@ def results(findings: Findings, top: int) -> Iterator[RenderableType]:
         yield f"{legend if findings.has_threshold else ''}Row 0 is the first row of data."
 
 
-def what_was_written(findings: Findings, outputs: Outputs) -> Iterator[str]:
+def what_was_written(findings: Summary, outputs: Outputs) -> Iterator[str]:
     n_sure = findings.n_sure_cells
     remarks = {"--repaired": f" ({counted(n_sure, 'cell')} changed)"}
     files = [path + remarks.get(option, "") for option, path in outputs.paths.items() if path not in STANDARD_OUTPUT]

@@ -22,7 +22,7 @@ from odga.pipeline.batches import Batch, InputSurvey, named_together
 from odga.pipeline.gate import Gate
 from odga.pipeline.passes import ScoredInput
 from odga.wording import counted, listed
-from odga.write.findings import Findings
+from odga.write.summary import Summary
 
 
 def with_deliveries(model: Model, survey: InputSurvey) -> Model:
@@ -45,7 +45,7 @@ def check_delivery(model: Model, survey: InputSurvey, history: History | None) -
     return checked, survey
 
 
-def record(history: History, checked: Checked, findings: Findings, gate: Gate) -> None:
+def record(history: History, checked: Checked, findings: Summary, gate: Gate) -> None:
     """A shift keeps a delivery from widening the bounds, whether or not it fails the run."""
     passed = gate.accepts or not (findings.shifts or gate.failures(findings))
     failed = [f"{shift.column or 'delivery'}: {shift.kind}" for shift in findings.shifts]

@@ -1,4 +1,4 @@
-"""From scores to `Findings`, for files and for tables in memory alike."""
+"""From scores to a `Summary`, for files and for tables in memory alike."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from odga.pipeline.tables import join, take
 from odga.pipeline.tally import Choice, Listed, Tally
 from odga.read import Table
 from odga.wording import shortened
-from odga.write.findings import Entities, Findings, RowMap, StrangeRow, score_histogram
+from odga.write.summary import Entities, RowMap, StrangeRow, Summary, score_histogram
 
 if TYPE_CHECKING:
     from odga.detectors.base import Detector
@@ -35,7 +35,7 @@ _MAPPED_ROWS = 2500
 _MOST_IDENTIFIERS = 3
 
 
-def findings_of(detector: "Detector", X: Any, *, source: str = "the table") -> Findings:
+def findings_of(detector: "Detector", X: Any, *, source: str = "the table") -> Summary:
     """All that a report shows of a fitted detector's view of `X`."""
     model = detector._model
     table = Table(source, rows_to_score(X, model.encoder, model.detector))
@@ -50,7 +50,7 @@ def gather_findings(
     top: int,
     for_report: bool,
     outputs: Sequence[Output] = (),
-) -> Findings:
+) -> Summary:
     """Take the last pass over the rows, which also feeds the outputs. The `top` rows are described in any case."""
     model, survey, scores, _, shifts, *_ = scored
     survey.progress("Ranking", 0, None)
@@ -64,7 +64,7 @@ def gather_findings(
     listed = listed.at(np.argsort(listed.ranks))
     roles = roles_in(model, listed.table)
     quotable = [name for name, role in roles.items() if role != "ignore"]
-    return Findings(
+    return Summary(
         source=survey.sample.name,
         method=model.detector,
         n_rows=survey.n_rows,
@@ -92,7 +92,7 @@ def gather_findings(
     )
 
 
-def as_reported(findings: Findings) -> Findings:
+def as_reported(findings: Summary) -> Summary:
     """Without the rows that only the terminal was asked for."""
     ranks = np.array([row.rank for row in findings.strangest])
     patterns = np.array([row.diagnosis.pattern if row.is_outlier else None for row in findings.strangest], object)

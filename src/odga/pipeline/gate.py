@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from odga.wording import counted, percentage
-from odga.write.findings import Findings
+from odga.write.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Gate:
     history: str | None = None
     accepts: bool = False  # the delivery, whatever its shifts
 
-    def failures(self, findings: Findings) -> list[str]:
+    def failures(self, findings: Summary) -> list[str]:
         """A sentence for each condition that is met."""
         found, flagged, most = [], findings.n_flagged, self.most_flagged
         rows = f"{counted(flagged, 'row')} {'is' if flagged == 1 else 'are'} flagged"

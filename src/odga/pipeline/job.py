@@ -30,9 +30,9 @@ from odga.read import ReadOptions, Table, check_readable
 from odga.rules.file import read_rules
 from odga.rules.ruleset import Rules
 from odga.wording import joined
-from odga.write.findings import Findings
 from odga.write.outputs import check_outputs
 from odga.write.streams import byte_output
+from odga.write.summary import Summary
 
 BATCH_BYTES = 16 * 2**20
 
@@ -50,13 +50,13 @@ class Job:
     scheduler: str | None = None
     progress: Progress = no_progress
 
-    def detect(self, method: Method) -> Findings:
+    def detect(self, method: Method) -> Summary:
         """Fit a model, and judge the same rows."""
         self.outputs.check(self._paths, [self.verdicts])
         with self.fitted(method, may_be_saved=bool(self.outputs.save)) as scored:
             return self.outputs.write(scored, self._paths)
 
-    def score(self, path: str, spelling: Spelling) -> Findings:
+    def score(self, path: str, spelling: Spelling) -> Summary:
         """Judge the rows by a saved model and its threshold."""
         self.outputs.check(self._paths, [path, self.verdicts])
         gate = self.outputs.gate

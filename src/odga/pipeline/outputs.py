@@ -22,9 +22,9 @@ from odga.pipeline.result_rows import cell_rows, result_rows
 from odga.pipeline.tables import RESULT_COLUMNS
 from odga.read import Table, shown_name
 from odga.store.archive import write_model
-from odga.write.findings import Findings
 from odga.write.outputs import check_outputs
 from odga.write.streams import STANDARD_OUTPUT, byte_output
+from odga.write.summary import Summary
 from odga.write.tables import check_format, check_size, table_writer
 
 
@@ -76,7 +76,7 @@ class Outputs:
         if self.repaired:
             check_repairable(self.repaired, inputs, table)
 
-    def write(self, scored: ScoredInput, inputs: Sequence[str]) -> Findings:
+    def write(self, scored: ScoredInput, inputs: Sequence[str]) -> Summary:
         with all_or_none():
             if self.save:
                 save_model(self.save, scored.model)
@@ -142,7 +142,7 @@ def _with_changes(pack: Pack, batch: Judged) -> Any:
     return pack(batch.table, marked_changes(applied(batch.cells), frame.columns, frame.height))
 
 
-def _without_folder(findings: Findings, paths: Sequence[str]) -> Findings:
+def _without_folder(findings: Summary, paths: Sequence[str]) -> Summary:
     """A report is forwarded, and the folder that its files share is nobody's business."""
     paths = list(map(shown_name, paths))
     shared = os.path.commonprefix(paths)  # noqa: RUF071 - the paths are wanted as they were typed

@@ -27,6 +27,11 @@ from odga.write.html import stem_of
 from odga.write.tables import table_writer
 
 
+def has_cells(scored: ScoredInput) -> bool:
+    """Whether its rows are those of a table that can be corrected: not of a matrix, nor the profiles of `--per`."""
+    return isinstance(scored.survey.sample.data, pl.DataFrame) and scored.events is None
+
+
 @dataclass(frozen=True)
 class Downloads:
     scored: ScoredInput
@@ -42,7 +47,7 @@ class Downloads:
             "results.csv": (f"{stem}-results.csv", self._results),
             "model.odga": (f"{stem}.odga", self.model),
         }
-        if not isinstance(table.data, pl.DataFrame):
+        if not has_cells(self.scored):
             return files
         try:
             check_repairable(name := f"{stem}-corrected{source.name.removeprefix(stem)}", self.inputs, table)

@@ -13,6 +13,7 @@ from odga.pipeline.judging import diagnoses_of
 from odga.pipeline.passes import ScoredInput, rows_at
 from odga.pipeline.tables import take
 from odga.read import Table
+from odga.review.downloads import has_cells
 from odga.review.row_view import cells_of
 from odga.review.session import ACCEPTED, JUDGED, Session
 from odga.wording import joined
@@ -75,7 +76,7 @@ def finding_view(session: Session, scored: ScoredInput, place: Place) -> dict[st
     blamed = [clue.column for row in shown["row"] for clue in diagnoses[row].main_clues if found.kind == STRANGE]
 
     def lines(frame: pl.DataFrame) -> list[dict[str, Any]]:
-        return [_line(line, found, diagnoses[line["row"]], is_table) for line in frame.iter_rows(named=True)]
+        return [_line(line, found, diagnoses[line["row"]], has_cells(scored)) for line in frame.iter_rows(named=True)]
 
     return {
         "place": place._asdict(),
@@ -83,7 +84,7 @@ def finding_view(session: Session, scored: ScoredInput, place: Place) -> dict[st
         "facts": _facts(found),
         "choices": None if found.title == JUDGED else _choices(found, entries),
         # A new rules file would take the place of a saved model's own.
-        "mayAllow": found.is_of_cells and is_table and bool(session.state.rules or not scored.model.rules),
+        "mayAllow": found.is_of_cells and has_cells(scored) and bool(session.state.rules or not scored.model.rules),
         "covers": _covers(session, found),
         "page": PAGE,
         "changes": {"total": len(changes), "lines": lines(shown_changes)},
@@ -105,7 +106,7 @@ def _rows(scored: ScoredInput, numbers: Array) -> Table:
     return take(survey.sample, numbers) if survey.is_whole else rows_at(survey, numbers)
 
 
-def _line(line: dict[str, Any], found: Finding, diagnosis: Diagnosis, is_table: bool) -> dict[str, Any]:
+def _line(line: dict[str, Any], found: Finding, diagnosis: Diagnosis, may_type: bool) -> dict[str, Any]:
     value, new, confidence = line["value"], line["new"], line["confidence"]
     if line["repeats_row"] is not None:
         why = f"repeats row {line['repeats_row']:,}"
@@ -116,7 +117,7 @@ def _line(line: dict[str, Any], found: Finding, diagnosis: Diagnosis, is_table: 
     return {name: line[name] for name in ("row", *_TALLY)} | {
         "value": None if value is None else contrasted(value, new),
         "new": None if new is None else contrasted(new, value),
-        "text": (value if new is None else new) if is_table else None,  # to type over
+        "text": (value if new is None else new) if may_type else None,
         "trust": "" if confidence is None else "sure" if line["is_sure"] else f"{min(confidence, 0.99):.0%}",
         "why": why,
     }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from odga.kernels.matrix import Array
-from odga.write.findings import RowMap, compress
+from odga.write.summary import RowMap, compress
 
 
 class Frame(NamedTuple):

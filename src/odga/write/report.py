@@ -8,17 +8,17 @@ from itertools import accumulate
 from odga.findings.causes import Change, Finding
 from odga.write.charts import FRAME, map_chart, score_chart, show_score
 from odga.write.differences import contrasted
-from odga.write.findings import Findings, headline
 from odga.write.html import embedded_size, render, stem_of
 from odga.write.report_download import Download, cells_csv, download_of
 from odga.write.row_detail import LONGEST_REASON, detail_within
+from odga.write.summary import Summary, headline
 from odga.write.trend_charts import trend_chart
 
 _MOST_BYTES, _CELLS_BYTES, _CHANGES_BYTES = 4_900_000, 600_000, 300_000
 _MOST_FINDINGS, _MOST_CHANGES = 60, 50
 
 
-def report_html(findings: Findings) -> str:
+def report_html(findings: Summary) -> str:
     """Texts and lists are cut short in the templates. The rows' details and cells share the room that is left."""
     rows = findings.strangest
     ranks = {row.row: row.rank for row in rows}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import polars as pl
 
 from odga.encode.names import unique_names
-from odga.write.findings import Findings
 from odga.write.html import embedded_size
 from odga.write.plain_cells import defuse_formulas, encodable, flatten
+from odga.write.summary import Summary
 from odga.write.tables import csv_text
 
 _LEAST_CELL_BYTES = 4
@@ -19,7 +19,7 @@ class Download(NamedTuple):
     n_left_out: int  # columns for which there was no room
 
 
-def download_of(findings: Findings, budget: int) -> Download:
+def download_of(findings: Summary, budget: int) -> Download:
     """No cell is cut short: a column that does not fit is left out."""
     rows, added = findings.strangest, _added_columns(findings)
     own = [] if findings.own_cells is None else findings.own_cells.get_columns()
@@ -47,7 +47,7 @@ def cells_csv(cells: pl.DataFrame, budget: int) -> tuple[str, int]:
     return text, len(cells)
 
 
-def _added_columns(findings: Findings) -> list[pl.Series]:
+def _added_columns(findings: Summary) -> list[pl.Series]:
     """The results have the names that they have in the command's output."""
     rows = findings.strangest
     columns = [

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 
 from odga.findings.causes import MOST_EXAMPLES, Finding
 from odga.findings.clues import Clue
-from odga.write.findings import Findings, StrangeRow, headline
 from odga.write.plain_cells import encodable
+from odga.write.summary import StrangeRow, Summary, headline
 
 # Raised when a field is removed or changes its meaning, and not when one is added.
 SCHEMA_VERSION = 1
 _LARGEST_NUMBER = 1e308
 
 
-def summary_json(findings: Findings, top: int, failures: Sequence[str] = ()) -> str:
+def summary_json(findings: Summary, top: int, failures: Sequence[str] = ()) -> str:
     """Strict JSON in ASCII, with the `top` strangest rows. `failures` are the reasons for an exit code of 1."""
     summary = {
         "schema_version": SCHEMA_VERSION,

@@ -25,7 +25,7 @@ class StrangeRow:
     is_outlier: bool
     identity: str  # the row's identifier cells, and its file if there are several; may be empty
     diagnosis: Diagnosis
-    line: int | None = None  # in its file or sheet, counted from 1; see `Findings.line_noun`
+    line: int | None = None  # in its file or sheet, counted from 1; see `Summary.line_noun`
     text: str = ""  # the start of the free text that its reason is about, if it is about one
     entries: Sequence[Entry] = ()  # its part in each finding
     twin: str = ""  # "duplicate of row 17"
@@ -49,7 +49,7 @@ class Entities:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Summary:
     source: str
     method: str
     n_rows: int
@@ -99,7 +99,7 @@ class Findings:
         return bool(self.n_flagged) or not is_highest
 
 
-def headline(findings: Findings) -> str:
+def headline(findings: Summary) -> str:
     """The answer in one sentence."""
     n, flagged = findings.n_rows, findings.n_flagged
     rows = f"{n:,} {findings.entities.plural}" if findings.entities else counted(n, "row")
