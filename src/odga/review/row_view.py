@@ -7,6 +7,7 @@ import polars as pl
 
 from odga.detectors.model import Model
 from odga.encode.series import as_text
+from odga.events.profiles import as_shown
 from odga.findings.causes import Entry
 from odga.findings.clues import column_name
 from odga.findings.peers import Peers
@@ -63,8 +64,8 @@ def cells_of(model: Model, table: Table, blamed: Sequence[str | int]) -> dict[st
     """Some rows, in the blamed columns and then in as many others as fit. Ignored columns are never shown."""
     rows, marked = table.data, {fold(column_name(column)) for column in blamed}
     if isinstance(rows, pl.DataFrame):
-        roles = roles_in(model, table)
-        names = [name for name, role in roles.items() if role not in ("ignore", "empty")]
+        roles, shown = roles_in(model, table), set(as_shown(rows).columns)
+        names = [name for name, role in roles.items() if role not in ("ignore", "empty") and name in shown]
         names.sort(key=lambda name: (fold(name) not in marked, roles[name] not in ("identifier", "group")))
         is_ragged = pl.Series(ragged_rows(table))  # Such a row's cells may have come from an ignored column.
         columns = {

@@ -8,12 +8,12 @@ import numpy as np
 from odga.encode.points import Points, Words
 from odga.findings.blame import Blame, blame_on_words
 from odga.kernels.fingerprints import copy_counts, random_probes
-from odga.kernels.matrix import Array, Sparse, nearest, sparse_entries, with_values
+from odga.kernels.matrix import Array, Sparse, nearest, product, sparse_entries, with_values
 from odga.kernels.word_index import WordIndex
 from odga.stored import stored
 from odga.surprise import FENCE, LinearScale
 
-_CANDIDATES = 1280
+_CANDIDATES, _FOLDS = 960, 4
 _ROUTINE_COPIES = 10
 _ENOUGH_WORDS, _MOST_EVIDENCE = 10, 1.3
 _ROUTINE_SHARE = 0.06  # so many copies are not flagged
@@ -40,6 +40,7 @@ class WordAngles:
     ceilings: Array | None = None  # by parent: the most surprise of its copies. None is 1 for the routine ones.
     enough_words: float = 1.0  # a row with fewer is strange by chance
     most_evidence: float | None = None  # or the longest rows would be the strangest
+    folds: int = 1
 
     @classmethod
     def fit(
@@ -61,7 +62,9 @@ class WordAngles:
         fitness = _mean_cosines(cosines.copy(), _count(len(chosen), _SELECTING_SHARE))[0]
         parents = np.flatnonzero(is_routine | (fitness >= np.quantile(fitness, selection * _WORD_SELECTION)))
         n_neighbours = _count(len(parents), _NEIGHBOUR_SHARE)
-        means = _mean_cosines(cosines.take(parents, axis=1), n_neighbours)
+        folds = _FOLDS if len(parents) > _CANDIDATES / 2 else 1
+        parents = parents[: len(parents) // folds * folds]
+        means = _mean_cosines(cosines.take(parents, axis=1), n_neighbours, folds)
         floors = _FLOOR_SHARE * np.median(means, axis=1, keepdims=True) + 1e-3
         n_empty = int(np.sum(~filled))
         view = cls(
@@ -75,13 +78,14 @@ class WordAngles:
             ceilings=ceilings[parents],
             enough_words=min(float(np.median(_n_words(pool))), _ENOUGH_WORDS),
             most_evidence=_MOST_EVIDENCE,
+            folds=folds,
         )
         return view, chosen, view._surprises(pool, means, ceilings)
 
     def surprise(self, rows: Points) -> Array:
         words = _words(rows)
         cosines, ceilings = self._cosines(words)
-        return self._surprises(words, _mean_cosines(cosines, self.n_neighbours), ceilings)
+        return self._surprises(words, _mean_cosines(cosines, self.n_neighbours, self.folds), ceilings)
 
     def _surprises(self, words: Words, mean_cosines: Array, ceilings: Array) -> Array:
         # Cosines of unlike texts crowd near 0, so it is their ratio that matters.
@@ -168,8 +172,14 @@ def _count(n_parents: int, share: float) -> int:
     return min(n_parents, max(3, round(share * n_parents)))
 
 
-def _mean_cosines(cosines: Array, count: int) -> Array:
-    """Each row's mean with its `count` nearest parents, and with all of them. Reorders `cosines`."""
-    overall = cosines.mean(axis=1)
+def _mean_cosines(cosines: Array, count: int, folds: int = 1) -> Array:
+    """Each row's mean with its `count` nearest parents, and with all of them. It may reorder `cosines`.
+
+    Only the nearest of each `folds` parents can be a neighbour. That is faster, and neighbours seldom share a fold.
+    """
+    n, width = cosines.shape
+    overall = product(cosines, np.full((width, 1), 1 / width, cosines.dtype))[:, 0]
+    if folds > 1:
+        cosines = cosines.reshape(n, folds, -1).max(axis=1)
     cosines.partition(-count, axis=1)
     return np.maximum([cosines[:, -count:].mean(axis=1), overall], 0, dtype=np.float64)
