@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 
-class _Deputy:
+class _Helper:
     forked = False
     process: subprocess.Popen[bytes] | None = None
     lock = threading.Lock()
@@ -26,7 +26,7 @@ class _Deputy:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_Deputy.after_fork)
+    os.register_at_fork(after_in_child=_Helper.after_fork)
 
 
 def fork_safe(work: Callable[..., Result], X: Any, *arguments: Any) -> Result:
@@ -36,17 +36,17 @@ def fork_safe(work: Callable[..., Result], X: Any, *arguments: Any) -> Result:
 
 def with_polars(work: Callable[..., Result], *arguments: Any) -> Result:
     """`work(*arguments)`, in a process where Polars runs."""
-    if not _Deputy.forked:
+    if not _Helper.forked:
         return work(*arguments)
-    with _Deputy.lock:
-        process, _Deputy.process = _Deputy.process or _start(), None
+    with _Helper.lock:
+        process, _Helper.process = _Helper.process or _start(), None
         assert process.stdin
         assert process.stdout
         pickle.dump((work, arguments), process.stdin)
         process.stdin.flush()
         error, result = pickle.load(process.stdout)
         # Kept only after a whole exchange: an interrupted one would leave its answer in the pipe.
-        _Deputy.process = process
+        _Helper.process = process
     if error:
         raise error
     return result  # type: ignore[no-any-return]

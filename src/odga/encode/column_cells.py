@@ -26,7 +26,7 @@ class ColumnCells:
     series: pl.Series
     notation: Notation  # in which `numbers` were read
     numbers: NDArray[np.float64]
-    dressed: NDArray[np.intp]  # the rows that hold neither a plain number nor a plain gap
+    formatted: NDArray[np.intp]  # the rows that hold neither a plain number nor a plain gap
     sign: str | None = ""
 
     @property
@@ -49,7 +49,7 @@ class ColumnCells:
     @cached_property
     def strays(self) -> Counter[str]:
         """The cells that are no numbers, folded."""
-        rows = self.dressed[np.isinf(self.numbers[self.dressed])]
+        rows = self.formatted[np.isinf(self.numbers[self.formatted])]
         return self._folded(rows)
 
     @cached_property
@@ -60,7 +60,7 @@ class ColumnCells:
 
     @cached_property
     def are_clocks(self) -> bool:
-        if not (len(self.dressed) and len(self.finite)):
+        if not (len(self.formatted) and len(self.finite)):
             return False
         first = fold(self.text[int(np.isfinite(self.numbers).argmax())])
         return is_clock(first) or is_iso_duration(first)

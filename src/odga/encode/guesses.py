@@ -34,7 +34,7 @@ _PIECE_OF_TEXT = re.compile(rf"[{UNSPACED}]{{1,3}}|[^\s{UNSPACED}]+")
 def guess_role(cells: ColumnCells) -> str:
     if cells.present == 0:
         return "empty"
-    if not len(cells.dressed) or (len(cells.finite) and _are_most(cells.finite, cells.strays)):
+    if not len(cells.formatted) or (len(cells.finite) and _are_most(cells.finite, cells.strays)):
         return _role_of_numbers(cells)
     if any(map(is_date, cells.probe)) and _are_most(*cells.days):
         return "date"
@@ -63,7 +63,7 @@ def role_of_time(cells: ColumnCells) -> str:
 def _role_of_numbers(cells: ColumnCells) -> str:
     finite = cells.finite
     is_amount = cells.notation.unit or (
-        cells.sign != "" and len(cells.dressed) - cells.strays.total() > len(finite) / 2
+        cells.sign != "" and len(cells.formatted) - cells.strays.total() > len(finite) / 2
     )
     if len(finite) == 0 or is_amount or cells.are_clocks:
         return "number"
@@ -71,7 +71,7 @@ def _role_of_numbers(cells: ColumnCells) -> str:
         return "date"
     fractions = int(np.count_nonzero(finite != np.rint(finite)))
     are_whole = fractions <= _MOST_FRACTIONS_IN_KEYS * len(finite)
-    if len(cells.dressed) and cells.named is not Named.AMOUNT and _are_mixed_codes(cells, are_whole):
+    if len(cells.formatted) and cells.named is not Named.AMOUNT and _are_mixed_codes(cells, are_whole):
         return _role_of_labels(cells, most_distinct=0.5)
     if not are_whole:
         return "number"

@@ -53,7 +53,7 @@ def gap_words(strays: Counter[str], present: int) -> tuple[str, ...]:
 
 def with_notation(cells: ColumnCells) -> ColumnCells:
     """The cells read again if they have a unit, and with the sign that they share."""
-    if len(cells.dressed) == 0 or not (len(cells.finite) or any(unit_of(fold(cell)) for cell in cells.probe)):
+    if len(cells.formatted) == 0 or not (len(cells.finite) or any(unit_of(fold(cell)) for cell in cells.probe)):
         return cells
     if unit := _unit(cells):
         [with_unit] = read_numbers([cells.series], [cells.notation._replace(unit=unit)]).values()
@@ -92,8 +92,8 @@ def _agree(bare: np.ndarray, with_unit: np.ndarray) -> bool:
 
 def _sign(cells: ColumnCells) -> str | None:
     """The sign of most cells that have one; None if they have several, and none prevails."""
-    dressed: pl.Series = cells.text.gather(cells.dressed[np.isfinite(cells.numbers[cells.dressed])])
-    counts = Counter(dict(fold_all(dressed).str.extract(SIGN).drop_nulls().alias("sign").value_counts().iter_rows()))
+    formatted: pl.Series = cells.text.gather(cells.formatted[np.isfinite(cells.numbers[cells.formatted])])
+    counts = Counter(dict(fold_all(formatted).str.extract(SIGN).drop_nulls().alias("sign").value_counts().iter_rows()))
     # A few amounts may be typed with their currency. But is 5% among bare numbers 5 or 0.05, and what is $5 among kg?
     for doubtful in SIGNS if cells.notation.unit else SHARES:
         if counts[doubtful] <= LARGE_PART * len(cells.finite):

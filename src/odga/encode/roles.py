@@ -48,7 +48,7 @@ def choose_roles(
             if column and column.role == "number":
                 if mark is None and not (column.clock or as_typed.dtype.is_numeric()):
                     refuse_ambiguous(series, cells.numbers)
-                if not len(cells.dressed):
+                if not len(cells.formatted):
                     read[name] = numbers[name]
     names = [column.name for column in columns if chosen[column.name][0] == "identifier"]
     if names and not any(column for _, column in chosen.values()):  # Names and codes have shapes and repeats to check.
@@ -91,7 +91,7 @@ def _learn(cells: ColumnCells, role: str, spelling: Spelling) -> Column:
     if role == "number":
         decimal, unit = cells.notation.decimal, cells.notation.unit
         column = Column(cells.name, role, (), decimal, unit, cells.are_clocks, sign=cells.sign, reads_estimates=True)
-        return _with_gap_words(column, cells, cells.strays) if len(cells.dressed) else column
+        return _with_gap_words(column, cells, cells.strays) if len(cells.formatted) else column
     if role == "date":
         column = Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.text))
         return _with_gap_words(column, cells, cells.days[1])

@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from odga.kernels.matrix import Array
-from odga.parsing.numbers import AMBIGUOUS, Notation, plain_numbers, with_dressed
+from odga.parsing.numbers import AMBIGUOUS, Notation, plain_numbers, with_formatted
 from odga.parsing.text import text_of
 
 # Each Polars call has a fixed cost, so columns are read end to end, in runs of about this many cells.
@@ -74,7 +74,7 @@ def end_to_end(columns: Sequence[pl.Series]) -> Iterator[tuple[pl.Series, int]]:
 
 class Numbers(NamedTuple):
     values: NDArray[np.float64]  # NaN for a missing cell, infinite for an unreadable one
-    dressed: NDArray[np.intp] = _NO_ROWS  # the rows that hold neither a plain number nor a plain gap
+    formatted: NDArray[np.intp] = _NO_ROWS  # the rows that hold neither a plain number nor a plain gap
 
 
 def read_numbers(columns: Sequence[pl.Series], notations: Sequence[Notation]) -> dict[str, Numbers]:
@@ -91,10 +91,12 @@ def read_numbers(columns: Sequence[pl.Series], notations: Sequence[Notation]) ->
         for text, width in end_to_end(group):
             plain = plain_numbers(text, notation.decimal)
             shape = (width, len(text) // width)
-            is_dressed = plain.is_null().to_numpy().reshape(shape) if plain.has_nulls() else None
-            values = with_dressed(plain, text, notation).fill_null(np.inf).to_numpy().reshape(shape)
+            is_formatted = plain.is_null().to_numpy().reshape(shape) if plain.has_nulls() else None
+            values = with_formatted(plain, text, notation).fill_null(np.inf).to_numpy().reshape(shape)
             for place, row in enumerate(values):
-                read[next(names)] = Numbers(row, _NO_ROWS if is_dressed is None else np.flatnonzero(is_dressed[place]))
+                read[next(names)] = Numbers(
+                    row, _NO_ROWS if is_formatted is None else np.flatnonzero(is_formatted[place])
+                )
     return read
 
 

@@ -55,9 +55,9 @@ class TableCells:
         """Of a number, date (days since 1970) or boolean column. NaN is a missing cell; infinity an unreadable one."""
         return self._numbers(name).values
 
-    def dressed_rows(self, name: str) -> Array:
+    def formatted_rows(self, name: str) -> Array:
         """Of a number column: the rows whose text is neither a bare number nor a usual spelling of a gap."""
-        return self._numbers(name).dressed
+        return self._numbers(name).formatted
 
     @property
     def features(self) -> Matrix:
@@ -79,7 +79,7 @@ class TableCells:
 
     def take(self, rows: Array) -> "TableCells":
         """Some of the rows, with the numbers that were read."""
-        plain = {name: Numbers(read.values[rows]) for name, read in self.read.items() if not len(read.dressed)}
+        plain = {name: Numbers(read.values[rows]) for name, read in self.read.items() if not len(read.formatted)}
         return TableCells(self.schema, self.frame[rows], plain)
 
     def _numbers(self, name: str) -> Numbers:

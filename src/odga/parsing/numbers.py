@@ -18,7 +18,7 @@ _DIGITS = r"[.,]?\d(?:[\d.,'’ ]*\d)?[.,]?"
 _EXPONENT = r"(?:e[-+−]?\d+)"
 
 
-def _dressed(digits: str) -> str:
+def _formatted(digits: str) -> str:
     """The pattern of the digits with their sign, brackets, exponent, currency or percent sign."""
     unit = rf"(?: ?(?:{CURRENCY}|[%‰]))?"
     amount = rf"(?:{CURRENCY} ?)?(?:{digits}){_EXPONENT}?{unit}"
@@ -43,7 +43,7 @@ def _proof_of(decimal: str) -> str:
     return rf"^[^\d.,]*(?:{fraction}|\d{{1,3}}(?:[{other}]\d{{2,3}})+[{other}]\d{{3}})[^\d.,]*$"
 
 
-_NUMBER = {mark: _dressed(digits_with(mark)) for mark in ".,"}
+_NUMBER = {mark: _formatted(digits_with(mark)) for mark in ".,"}
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
 _LONGEST = 400  # the largest float, written out
 # Before whole numbers, letters make a code and not an amount.
@@ -92,7 +92,7 @@ def is_bound(folded: str) -> bool:
 
 def parse_numbers(text: pl.Series, decimal: str = ".", unit: str = "") -> pl.Series:
     """Floats: NaN where the cell is missing, null where it is unreadable. Times and durations give seconds."""
-    return with_dressed(plain_numbers(text, decimal), text, Notation(decimal, unit))
+    return with_formatted(plain_numbers(text, decimal), text, Notation(decimal, unit))
 
 
 def plain_numbers(text: pl.Series, decimal: str) -> pl.Series:
@@ -107,7 +107,7 @@ def plain_numbers(text: pl.Series, decimal: str) -> pl.Series:
     return numbers.scatter(failed.filter(text.gather(failed).is_in(PLAINLY_MISSING).fill_null(True)), float("nan"))
 
 
-def with_dressed(plain: pl.Series, text: pl.Series, notation: Notation) -> pl.Series:
+def with_formatted(plain: pl.Series, text: pl.Series, notation: Notation) -> pl.Series:
     """`plain_numbers`, with the cells that it left."""
     if not plain.has_nulls():
         return plain
@@ -115,7 +115,7 @@ def with_dressed(plain: pl.Series, text: pl.Series, notation: Notation) -> pl.Se
     rest = text.gather(failed)
     distinct = rest.unique()
     folded = fold_all(distinct)
-    parsed = _parse_dressed(folded, notation)
+    parsed = _parse_formatted(folded, notation)
     if notation.reads_estimates and parsed.has_nulls():
         unread = parsed.is_null().arg_true()
         parsed.scatter(unread, _parse_estimates(folded.gather(unread), notation))
@@ -123,16 +123,16 @@ def with_dressed(plain: pl.Series, text: pl.Series, notation: Notation) -> pl.Se
 
 
 def _parse_estimates(folded: pl.Series, notation: Notation) -> pl.Series:
-    low, high = (_parse_dressed(folded.str.extract(_RANGE, end), notation) for end in (1, 2))
-    bounds = _parse_dressed(folded.str.extract(_BOUND, 1).fill_null(folded.str.extract(_BOUND, 2)), notation)
+    low, high = (_parse_formatted(folded.str.extract(_RANGE, end), notation) for end in (1, 2))
+    bounds = _parse_formatted(folded.str.extract(_BOUND, 1).fill_null(folded.str.extract(_BOUND, 2)), notation)
     if not notation.unit:
         for suffix, exponent in _MULTIPLES.items():
             folded = folded.str.replace(rf"(\d) ?{suffix}$", f"${{1}}e{exponent}")
-        bounds = bounds.fill_null(_parse_dressed(folded, notation))
+        bounds = bounds.fill_null(_parse_formatted(folded, notation))
     return bounds.fill_null(((low + high) / 2).set(~(low < high).fill_null(False), None)).fill_nan(None)
 
 
-def _parse_dressed(folded: pl.Series, notation: Notation) -> pl.Series:
+def _parse_formatted(folded: pl.Series, notation: Notation) -> pl.Series:
     numbers = pl.Series([None], dtype=pl.Float64).new_from_index(0, len(folded))
     if numbers.is_empty():
         return numbers

@@ -213,7 +213,7 @@ def _unit_of(label: str) -> Unit | None:
 
 def _not_plain(rows: CellRows, column: str) -> Array:
     marks = np.zeros(len(rows), bool)
-    marks[rows.table.dressed_rows(column)] = True
+    marks[rows.table.formatted_rows(column)] = True
     if len(gaps := np.flatnonzero(np.isnan(rows.parsed(column)))):
         marks[gaps] = rows.at(gaps).texts(column).is_in(_SPREADSHEET_ERRORS).to_numpy()
     return marks

@@ -11,7 +11,7 @@ from odga.surprise import normal_deviates
 
 _DOUBTED_CELLS = 3
 _GAP_RATIO, _MOST_BEYOND_GAP = 1.6, 0.06  # the second is a share of all rows
-_COMPANY = 0.18  # the more cells lie beyond a gap, the likelier they are a proper minority
+_GROUP_POWER = 0.18  # the more cells lie beyond a gap, the likelier they are a proper minority
 _FEWEST_CELLS = 10  # a side with fewer takes the shape of both
 _LEAST_SKEW, _CAUTION = 0.05, 1.2  # the fewer cells a side has, the longer the tail that it might have
 _SKEWS = np.linspace(1e-3, 4, 41)
@@ -75,7 +75,7 @@ def _side(ordered: Array, counts: Array, doubted_share: float) -> Array:
     ratios = np.divide(*np.expm1(deviates[::-1, :, None] * _SKEWS))
     fitting = np.count_nonzero(ratios * middle[:, None] < far[:, None], axis=1) * (_SKEWS[1] - _SKEWS[0])
     skews = np.maximum(fitting, _LEAST_SKEW + _CAUTION / np.sqrt(np.maximum(counts, 1)))
-    spreads = far * np.maximum(errors, 1) ** _COMPANY * skews / np.expm1(skews * deviates[1])
+    spreads = far * np.maximum(errors, 1) ** _GROUP_POWER * skews / np.expm1(skews * deviates[1])
     gaps = _GAP_RATIO * np.abs(ordered[each, -1 - errors]) + finest
     are_few = (errors > 0) & (errors <= max(_DOUBTED_CELLS, doubted_share * ordered.shape[1]))
     return np.array([np.where(counts > 0, spreads, 1), skews, np.where(are_few, gaps, np.inf)])
