@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from odga.cli.allocators import tune_allocators
+from odga.allocators import tune_allocators
 from odga.cli.endings import clean_endings
 
 # Each is the function of that name in the module of that name.

@@ -19,6 +19,7 @@ import polars as pl
 from distributed import Client, KilledWorker, Security
 from distributed.comm import CommClosedError, connect
 
+from odga.allocators import keeping_freed_memory
 from odga.atomic import draft_folder, is_stream
 from odga.errors import InputError
 from odga.pipeline.batches import Batch, Batches, PerRow, Result, Shipping, changed, in_order
@@ -158,6 +159,7 @@ def _count(part: Part) -> int:
         raise
 
 
+@keeping_freed_memory()
 def _work_on(work: Callable[..., Result], part: Part, start: int, stop: int, file: int, *values: Any) -> Result:
     if (batch := Batch(part.read(), start, file)).stop != stop:
         raise changed(batch.table)
