@@ -10,6 +10,7 @@ import polars as pl
 
 from odga.cells.suspects import SUSPECT, CellKind, Suspect
 from odga.deliveries.calendar import is_calendar
+from odga.deliveries.delivery import Delivery
 from odga.deliveries.shifts import Shift, ShiftKind
 from odga.encode.series import cell_texts
 from odga.encode.table_cells import TableCells
@@ -21,12 +22,14 @@ from odga.wording import counted, excerpt
 FEWEST_CELLS = 10
 _LEAST_SHARE = 1 / 3  # of the rows that it could have hit. Errors spare most, and a change may come in mid-month.
 _OF_VALUES = (ShiftKind.NEW_LEVELS, ShiftKind.LOST_LEVELS, ShiftKind.MIX, ShiftKind.REPEATED_VALUES, ShiftKind.FORMAT)
+_OF_SPELLING = (CellKind.TYPO, CellKind.PATTERN)
+_OF_CONTEXT = (CellKind.DEPENDENCY, CellKind.GROUP, CellKind.MISFIT)
 _NO_VALUES = (CellKind.UNKNOWN, CellKind.UNREADABLE, CellKind.FORMAT, CellKind.UNIT)
 
 
 @stored("change")
 @dataclass(frozen=True)
-class Change:
+class FeedChange:
     column: str
     cells: dict[str, int]  # the keys that mark its rows. Without any, it is all of the column's suspects of a `kind`.
     kind: str = ""
@@ -51,7 +54,7 @@ class Change:
 
 def changes_in(
     table: TableCells, suspects: Sequence[Suspect], keys_of: Callable[[str], Sequence[str]]
-) -> Iterator[Change]:
+) -> Iterator[FeedChange]:
     by_column = defaultdict(list)
     for suspect in suspects:
         if suspect.confidence >= SUSPECT and table.keys(suspect.column)[suspect.row]:
@@ -62,16 +65,16 @@ def changes_in(
             yield from _new_values(table, column, own, [key for key in keys_of(column) if key in table][:1])
 
 
-def _new_shapes(table: TableCells, column: str, suspects: Sequence[Suspect]) -> Iterator[Change]:
+def _new_shapes(table: TableCells, column: str, suspects: Sequence[Suspect]) -> Iterator[FeedChange]:
     rows = sorted({suspect.row for suspect in suspects if suspect.kind == CellKind.PATTERN})
     if len(rows) >= max(FEWEST_CELLS, _LEAST_SHARE * len(table)):
         share, example = len(rows) / len(table), _quoted(table, column, rows[0])
-        yield Change(
-            column, {}, CellKind.PATTERN, f"{column} has a new form in {share:.0%} of the rows, such as {example}"
+        yield FeedChange(
+            column, {}, CellKind.PATTERN.value, f"{column} has a new form in {share:.0%} of the rows, such as {example}"
         )
 
 
-def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], keys: list[str]) -> Iterator[Change]:
+def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], keys: list[str]) -> Iterator[FeedChange]:
     """One value that has taken the place of the expected one: in the whole column, or among the rows of one key."""
     groups = defaultdict(list)
     for suspect in suspects:
@@ -82,7 +85,7 @@ def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], key
         if len({suspect.row for suspect in group}) < FEWEST_CELLS:
             continue
         [(expected, _)] = Counter(suspect.suggestion for suspect in group).most_common(1)
-        change, row = Change(column, dict(zip((column, *keys), marks, strict=True))), group[0].row
+        change, row = FeedChange(column, dict(zip((column, *keys), marks, strict=True))), group[0].row
         if keys:
             n_possible = np.count_nonzero(table.keys(keys[0]) == marks[1])
         elif expected and marks[0] not in known:
@@ -95,10 +98,39 @@ def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], key
             place = "".join(f" of {key} {_quoted(table, key, row)}" for key in keys)
             before = f", where it was {excerpt(expected)}" if expected else ""
             sentence = f"{column} is now {_quoted(table, column, row)} in {counted(n_rows, 'row')}{place}{before}"
-            yield Change(column, change.cells, sentence=sentence)
+            yield FeedChange(column, change.cells, sentence=sentence)
 
 
-def with_changes(shifts: Sequence[Shift], changes: Sequence[Change]) -> list[Shift]:
+def new_levels(
+    table: TableCells, suspects: Sequence[Suspect], new: Delivery, shifts: Sequence[Shift], accepted: set[str]
+) -> Iterator[FeedChange]:
+    """Those that a shift tells or the user has accepted, unless they are misspellings of an old one."""
+    typos = (each for each in suspects if each.kind in _OF_SPELLING and each.suggestion)
+    misspelt = {(each.column, int(table.keys(each.column)[each.row])) for each in typos}
+    shifted = {shift.column for shift in shifts if shift.kind in (ShiftKind.NEW_LEVELS, ShiftKind.LOST_LEVELS)}
+    for name, column in table.columns.items():
+        if column.role == "category" and (name in shifted or accepted):
+            for key in keys_of_texts(new.columns[name].levels.keys() - set(column.values)):
+                change, may_be_new = FeedChange(name, {name: key}), name in shifted and (name, key) not in misspelt
+                if change.mark in accepted or (may_be_new and change.rows(table).sum() >= FEWEST_CELLS):
+                    yield change
+
+
+def side_effects(
+    table: TableCells, suspects: Sequence[Suspect], shifts: Sequence[Shift], accepted: set[str]
+) -> Iterator[FeedChange]:
+    """Many suspects of one kind that follow from a shift, or from the calendar: January had only last year's dates."""
+    kinds = {shift.column: shift.kind for shift in shifts if shift.column is not None}
+    for (name, kind), count in Counter((each.column, each.kind) for each in suspects).items():
+        has_moved_on = table.schema.roles[name] in ("date", "time") and count >= _LEAST_SHARE * len(table)
+        follows = kind in _OF_CONTEXT and (has_moved_on or bool(kinds.keys() - {name}))
+        is_respelt = kind in _OF_SPELLING and kinds.get(name) is ShiftKind.FORMAT
+        change = FeedChange(name, {}, kind.value)
+        if is_respelt or (count >= FEWEST_CELLS and (follows or change.mark in accepted)):
+            yield change
+
+
+def with_changes(shifts: Sequence[Shift], changes: Sequence[FeedChange]) -> list[Shift]:
     """Still one for each column. A change says more than the share of a value that it has moved."""
     found = {shift.column: shift for shift in shifts}
     for column in dict.fromkeys(change.column for change in changes if change.sentence):

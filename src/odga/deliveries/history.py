@@ -16,7 +16,7 @@ _START = b'{"odga_history": 1, '
 _RETRY = timedelta(hours=1)
 
 
-class Entry(NamedTuple):
+class HistoryLine(NamedTuple):
     delivery: Delivery
     passed: bool
     checked_at: datetime
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class History:
     path: str
-    entries: tuple[Entry, ...]  # one for each delivery
+    entries: tuple[HistoryLine, ...]  # one for each delivery
     n_damaged: int  # lines, such as the half that a full disk leaves
     file_times: list[int]  # when the files of the new delivery were written
 
@@ -38,7 +38,7 @@ class History:
         found = list(filter(None, map(_entry, lines)))
         if not found and not all(_START.startswith(line[: len(_START)]) for line in lines):
             raise InputError(f"{path} is not a history that odga wrote, or is no longer UTF-8. Name a new file.")
-        entries: dict[str, Entry] = {}
+        entries: dict[str, HistoryLine] = {}
         for entry in found:  # Two jobs may have checked the same delivery at once.
             if not (known := entries.get(entry.delivery.fingerprint)) or not known.passed:
                 entries[entry.delivery.fingerprint] = entry
@@ -66,7 +66,7 @@ class History:
             os.fsync(file.fileno())
 
 
-def _entry(line: bytes) -> Entry | None:
+def _entry(line: bytes) -> HistoryLine | None:
     try:
         data = json.loads(line)
         head = data["passed"] is True, datetime.fromisoformat(data["checked_at"]).astimezone(UTC), data["file_times"]
@@ -75,7 +75,9 @@ def _entry(line: bytes) -> Entry | None:
         delivery = Delivery(
             str(data["name"]), columns, _readings(data["figures"]), days, hashes, str(data["fingerprint"])
         )
-        return Entry(replace(delivery, changes=tuple(data["changes"]), is_accepted=data["is_accepted"] is True), *head)
+        return HistoryLine(
+            replace(delivery, changes=tuple(data["changes"]), is_accepted=data["is_accepted"] is True), *head
+        )
     except (ValueError, LookupError, TypeError, AttributeError):
         return None
 

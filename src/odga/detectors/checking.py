@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from odga.deliveries.changes import FEWEST_CELLS, Change, changes_in, keys_of_texts, with_changes
+from odga.deliveries.changes import (
+    FEWEST_CELLS,
+    FeedChange,
+    changes_in,
+    keys_of_texts,
+    new_levels,
+    side_effects,
+    with_changes,
+)
 from odga.deliveries.columns import ReadColumn, number_keys
 from odga.deliveries.comparing import shifts_of
 from odga.deliveries.delivery import Delivery
@@ -131,18 +139,10 @@ def _example(table: TableCells | None, name: str, kind: ShiftKind) -> str:
     return excerpt(table.text(name).filter(is_meant).mode().sort()[0])
 
 
-def _changes(model: Parts, table: TableCells, new: Delivery, shifts: list[Shift], accepted: set[str]) -> list[Change]:
-    """Those among the suspect cells, and new levels that have failed or were accepted and are no errors."""
+def _changes(
+    model: Parts, table: TableCells, new: Delivery, shifts: list[Shift], accepted: set[str]
+) -> list[FeedChange]:
     suspects = model.table_views.blame(table)
-    found = {change.mark: change for change in changes_in(table, suspects, model.table_views.keys_of)}
-    mended = {(each.column, int(table.keys(each.column)[each.row])) for each in suspects if each.suggestion is not None}
-    shifted = {shift.column for shift in shifts if shift.kind in (ShiftKind.NEW_LEVELS, ShiftKind.LOST_LEVELS)}
-    for name, column in table.columns.items():
-        if column.role == "category" and (name in shifted or accepted):
-            for key in keys_of_texts(new.columns[name].levels.keys() - set(column.values)):
-                change = Change(name, {name: key})
-                if change.mark in accepted or (
-                    name in shifted and change.rows(table).sum() >= FEWEST_CELLS and (name, key) not in mended
-                ):
-                    found.setdefault(change.mark, change)
-    return sorted(found.values(), key=lambda change: change.mark)
+    told = changes_in(table, suspects, model.table_views.keys_of)
+    implied = (*new_levels(table, suspects, new, shifts, accepted), *side_effects(table, suspects, shifts, accepted))
+    return sorted({change.mark: change for change in (*implied, *told)}.values(), key=lambda change: change.mark)

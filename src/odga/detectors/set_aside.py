@@ -7,7 +7,7 @@ import numpy as np
 
 from odga.cells.suspects import CellKind, Suspect
 from odga.deliveries.calendar import is_calendar
-from odga.deliveries.changes import FEWEST_CELLS, Change
+from odga.deliveries.changes import FEWEST_CELLS, FeedChange
 from odga.deliveries.shifts import Shift, ShiftKind
 from odga.encode.encoder import Rows
 from odga.encode.points import Points, Words
@@ -30,7 +30,7 @@ class SetAside:
     whole: tuple[Key, ...]
     partly: tuple[Key, ...]  # only the cells that are missing, unreadable or of an unknown level
     ranges: tuple[tuple[Key, float, float], ...] = ()  # only the numbers in the range to which the column has moved
-    changes: tuple[Change, ...] = ()
+    changes: tuple[FeedChange, ...] = ()
 
     @classmethod
     def of(
@@ -40,7 +40,7 @@ class SetAside:
         now: Profile,
         then: Profile,
         shifts: Sequence[Shift],
-        changes: Sequence[Change],
+        changes: Sequence[FeedChange],
     ) -> "SetAside":
         """Against the fitted rows, and so also where a column has moved in a way that its feed usually does."""
         kinds, whole, ranges = {shift.column: shift.kind for shift in shifts}, list[Key](), []

@@ -25,7 +25,7 @@ class Match(NamedTuple):
     rows: pl.DataFrame  # the input's row for each
 
 
-Candidates = tuple[Array, pl.DataFrame]  # places among the wanted rows, and the input's row that each may have been
+Originals = tuple[Array, pl.DataFrame]  # places among the wanted rows, and the input's row that each may have been
 
 
 class _Pairs(NamedTuple):
@@ -48,7 +48,7 @@ def find_rows(
     return max(matches, key=lambda match: len(match.found))
 
 
-def find_corrected(sheet: TableCells, schema: Schema, survey: InputSurvey, candidates: Candidates) -> Match:
+def find_corrected(sheet: TableCells, schema: Schema, survey: InputSurvey, candidates: Originals) -> Match:
     """Rows in which the user has changed some cells. Most others must agree, since ids may start anew in each file."""
     found = list(survey.map(partial(_namesakes_in, sheet, schema)))
     places = np.concatenate([candidates[0], *(pairs.wanted for pairs in found)])

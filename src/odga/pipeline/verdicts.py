@@ -18,7 +18,7 @@ from odga.parsing.numbers import parse_numbers
 from odga.parsing.text import fold, fold_all
 from odga.pipeline.batches import InputSurvey
 from odga.pipeline.fitting import naming
-from odga.pipeline.matching import Candidates, find_corrected, find_rows
+from odga.pipeline.matching import Originals, find_corrected, find_rows
 from odga.pipeline.passes import rows_at, score_all
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
 from odga.read import Table, read_table
@@ -128,7 +128,7 @@ class VerdictSheet:
         order = np.argsort(found)  # Of two verdicts on one row, the later counts.
         return self._taught(model, rows[order], found[order]), is_used
 
-    def _same_rank_and_score(self, places: Array, model: Model, survey: InputSurvey) -> Candidates:
+    def _same_rank_and_score(self, places: Array, model: Model, survey: InputSurvey) -> Originals:
         """The output tells where each row stood, also in a table without identifiers."""
         scores, ranks = score_all(model, survey), self._results(_RANK)[places]
         among = np.flatnonzero((ranks >= 1) & (ranks <= len(scores)))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from odga.read.columns import margin_roles
 from odga.read.fields import parse_fields
 from odga.read.footer import without_totals
-from odga.read.layout import Layout, find_layout
+from odga.read.layout import TextLayout, find_layout
 from odga.read.notes import Note, NoteKind, note_of_count, note_on
 from odga.read.records import end_of_records
 from odga.read.rows import Ragged, Rows, with_ragged
@@ -32,12 +32,12 @@ def pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Ite
         yield block.piece(partial(_read_block, layout))
 
 
-def _blocks(layout: Layout, n_bytes: int | None) -> Iterator[Block]:
+def _blocks(layout: TextLayout, n_bytes: int | None) -> Iterator[Block]:
     least = 2 * layout.data_start + 8  # In any encoding, the first block then holds all that is above the data.
     return layout.text.blocks(n_bytes, partial(end_of_records, separator=layout.separator), least)
 
 
-def _read_block(layout: Layout, block: Block) -> Table:
+def _read_block(layout: TextLayout, block: Block) -> Table:
     found, notes, ragged = _rows_of(layout, block)
     is_whole = block.is_last and not block.start
     sums = cache(lambda: find_sums([found])) if is_whole else partial(_sums_in_file, layout)
@@ -59,12 +59,12 @@ def _read_block(layout: Layout, block: Block) -> Table:
 
 
 @lru_cache(maxsize=4)
-def _sums_in_file(layout: Layout) -> Sums:
+def _sums_in_file(layout: TextLayout) -> Sums:
     """A total may add up rows of earlier batches, so a suspect costs one more pass."""
     return find_sums(_rows_of(layout, block)[0] for block in _blocks(layout, _SUMMED_BYTES))
 
 
-def _rows_of(layout: Layout, block: Block) -> tuple[Rows, tuple[Note, ...], Ragged]:
+def _rows_of(layout: TextLayout, block: Block) -> tuple[Rows, tuple[Note, ...], Ragged]:
     """The block's records, without comments, empty ones and repeats of the header."""
     if block.start:
         rows, notes, ragged = parse_fields(block.utf8(), block.first_line, layout)

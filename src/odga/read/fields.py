@@ -13,7 +13,7 @@ from odga import limits
 from odga.errors import InputError
 from odga.read.columns import check_cell_lengths
 from odga.read.header import span
-from odga.read.layout import Layout
+from odga.read.layout import TextLayout
 from odga.read.notes import Note, NoteKind, note_on
 from odga.read.records import SPACES, has_regular_quotes, split_records
 from odga.read.rows import Ragged, Rows
@@ -28,7 +28,7 @@ _BYTES_PER_CELL = 16
 _SURELY_SWALLOWED_SEPARATORS = 8
 
 
-def parse_fields(content: bytes, first_line: int, layout: Layout) -> tuple[Rows, tuple[Note, ...], Ragged]:
+def parse_fields(content: bytes, first_line: int, layout: TextLayout) -> tuple[Rows, tuple[Note, ...], Ragged]:
     """Every record but comments, and the lines of those with too many or too few cells."""
     _check_padding(content, layout)
     if (frame := _parse_regular(content, layout)) is None:
@@ -43,7 +43,7 @@ def parse_fields(content: bytes, first_line: int, layout: Layout) -> tuple[Rows,
     return Rows(frame, lines[:-1]).without(lines[comments]), notes, {kind: lines[at] for kind, at in ragged.items()}
 
 
-def _check_padding(content: bytes, layout: Layout) -> None:
+def _check_padding(content: bytes, layout: TextLayout) -> None:
     """Short lines are filled up with empty cells, so a small file with a wide header can fill the memory."""
     most_lines = (len(content) + limits.MAX_UNPACKED_BYTES // _BYTES_PER_CELL) // layout.n_fields
     if len(content) > most_lines and sum(count_line_ends(content)) > most_lines:
@@ -56,7 +56,7 @@ def _may_have_long_line(content: bytes) -> bool:
     return any(content.find(b"\n", start, start + step) < 0 for start in range(0, len(content) - step + 1, step))
 
 
-def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
+def _parse_regular(content: bytes, layout: TextLayout) -> pl.DataFrame | None:
     """Parse at Polars' speed, or return None for text that it would refuse or misread."""
     separator = layout.separator
     has_lone_cr = b"\r" in content and count_line_ends(content)[1]
@@ -86,7 +86,7 @@ def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
     return frame
 
 
-def _has_short_row(content: bytes, layout: Layout) -> bool:
+def _has_short_row(content: bytes, layout: TextLayout) -> bool:
     """Polars fills one up without a word. The quotes are regular, and an empty line is no row."""
     codes = np.frombuffer(content, np.uint8)
     quotes = np.flatnonzero(codes == ord('"'))
@@ -109,7 +109,7 @@ def _record_starts(content: bytes, n_records: int) -> NDArray[np.int64]:
 
 
 def _parse_irregular(
-    text: str, layout: Layout
+    text: str, layout: TextLayout
 ) -> tuple[pl.DataFrame, NDArray[np.int64], list[int], dict[NoteKind, list[int]]]:
     """Parse any text. Also gives the records' starts, and which records are comments and which are ragged."""
     width = len(layout.columns)
@@ -137,13 +137,15 @@ def _parse_irregular(
     return pl.concat(frames), np.array(starts), comments, ragged
 
 
-def _is_comment(cells: list[str], layout: Layout) -> bool:
+def _is_comment(cells: list[str], layout: TextLayout) -> bool:
     """With as many cells as the others, "# of staff" starts a row. Where spaces separate, a count says nothing."""
     is_odd = len(cells) != layout.n_fields or layout.separator == SPACES
     return layout.may_skip_rows and is_odd and any(map(_COMMENT.match, cells[:1]))
 
 
-def _check_stray_quotes(content: bytes, starts: NDArray[np.int64], first_line: int, layout: Layout) -> tuple[Note, ...]:
+def _check_stray_quotes(
+    content: bytes, starts: NDArray[np.int64], first_line: int, layout: TextLayout
+) -> tuple[Note, ...]:
     """Two stray quotes look like one quoted cell, but each of its lines has the separators of a row."""
     if starts[-1] == len(starts) - 1 or layout.n_fields == 1:
         return ()

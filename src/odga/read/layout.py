@@ -20,7 +20,7 @@ _MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][\w:]*(?:\s[^<>]*)?>\s*(?:<|\n))|%PDF-|\
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """`names` are the header's cells up to its last name, and `ignored` the places of the user's ignored columns."""
 
     text: Text
@@ -41,7 +41,7 @@ class Layout:
         return self.text.source.name
 
 
-def find_layout(text: Text, options: ReadOptions) -> Layout:
+def find_layout(text: Text, options: ReadOptions) -> TextLayout:
     name = text.source.name
     sample = _sample(text, SAMPLE_ROWS + (options.header or 0))
     hint = _EXCEL_HINT.match(sample)
@@ -80,7 +80,7 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     named_span = span(names)
     width = max(named_span or n_fields, usual_span, min(spans[-1], len(names)), median_low(spans))
     columns, ignored = column_names(names, width), set(map(fold, options.ignored))
-    return Layout(
+    return TextLayout(
         text,
         separator,
         tuple(columns),
