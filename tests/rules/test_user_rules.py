@@ -176,3 +176,22 @@ def test_a_fine_value_is_added_and_the_comments_stay():
     assert tomllib.loads(text)["columns"] == {"last name": {"fine": ['O"Neil', "Ng"]}, "age": {"fine": ["138"]}}
     assert text.startswith("# mine")
     assert "# too" in text
+
+
+def test_a_draft_has_no_relation_that_follows_from_others_and_each_can_be_switched_off():
+    rng = np.random.default_rng(0)
+    town, price, count = rng.integers(24, size=600), rng.uniform(2, 90, 600).round(2), rng.integers(1, 9, 600)
+    places = {
+        name: [f"{name}{code // size}" for code in town] for name, size in (("town", 1), ("area", 3), ("land", 6))
+    }
+    table = pl.DataFrame(places | {"price": price, "count": count, "total": (price * count).round(2)})
+    table[5, "total"] += 40
+    table.write_csv("sales.csv")
+    text = run("rules", "sales.csv").stdout
+    formula, *others = tomllib.loads(text)["rules"]
+    assert "price * count" in formula["check"]
+    assert sorted((rule["follows"], rule["column"]) for rule in others) == [("area", "land"), ("town", "area")]
+    assert ruled(text, table).suspect_cells(table).filter(kind="rule")["row"].to_list() == [5]
+    assert AutoODGA().fit(table).predict(table[5]).tolist() == [-1]
+    model = ruled(text.replace("\ncheck =", "\nenabled = false\ncheck ="), table)
+    assert model.predict(table[5]).tolist() == [1]

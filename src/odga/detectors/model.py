@@ -228,7 +228,9 @@ class Model:
     @cached_property
     def _with_ruled_views(self) -> "Model":
         assert self.rules
-        return replace(self, table_views=cast(TableViews, RuledViews(self.table_views, self.rules)))
+        off = [each for each in self.table_views.relations if self.rules.switches_off(each.kind, each.columns)]
+        views = RuledViews(self.table_views.without(off) if off else self.table_views, self.rules)
+        return replace(self, table_views=cast(TableViews, views))
 
     def _masked(self, X: Any) -> Rows:
         rows = self._rows(X)

@@ -1,5 +1,7 @@
 """Scoring under a user's rules."""
 
+from functools import cached_property
+
 import numpy as np
 
 from odga.cells.suspects import CellKind
@@ -15,10 +17,17 @@ class RuledScoring(Scoring):
     """Of a model whose `table_views` are `RuledViews`. A breach flags its row, whatever the verdicts say."""
 
     def scores(self) -> Array:
+        return with_breaches(super().scores(), self._is_broken, self.model.threshold)
+
+    def may_list(self, floor: float) -> Array:
+        return np.asarray(super().may_list(floor) | self._is_broken)
+
+    @cached_property
+    def _is_broken(self) -> Array:
         views = self.model.table_views
         assert isinstance(views, RuledViews)
         assert self.table is not None
-        return with_breaches(super().scores(), views.rules.is_broken(self.table), self.model.threshold)
+        return views.rules.is_broken(self.table)
 
 
 def with_breaches(scores: Array, is_broken: Array, threshold: float) -> Array:

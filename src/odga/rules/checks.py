@@ -88,6 +88,11 @@ class SqlCheck:
         return Breach(self.check, blamed, (~holds).arg_true().to_numpy())
 
 
+def is_plain_name(name: str) -> bool:
+    """Whether it needs no quotes."""
+    return bool(re.fullmatch(r"[^\W\d]\w*", name)) and name.isidentifier() and name.lower() not in _WORDS.split()
+
+
 def columns_in(check: str, names: Iterable[str]) -> tuple[str, ...]:
     return _parsed(check, dict.fromkeys(names, ""))[1]
 

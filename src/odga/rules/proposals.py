@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from odga.cells.suspects import Relation
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 
@@ -45,12 +46,25 @@ def proposals(table: TableCells, name: str, is_doubted: Array) -> Iterator[tuple
         yield "pattern", pattern
 
 
+def is_likely_to_last(relation: Relation, table: TableCells) -> bool:
+    """A price that happens to be above a weight is no rule. A part sometimes equals its whole, or is named like it."""
+    if relation.kind != "order" or table.columns[relation.columns[0]].role == "date":
+        return relation.kind != "rising"
+    (upper, lower), (some, others) = map(table.numbers, relation.columns), map(_words, relation.columns)
+    has_ties = np.count_nonzero((upper == lower) & (upper != 0)) >= _HEAP
+    return len(table) >= _MANY_ROWS / 3 and bool(has_ties or {*some} & {*others})
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|%", name)]
+
+
 def _bounds(name: str, numbers: Array) -> Iterator[tuple[str, int]]:
     """Natural limits. The largest value seen is none."""
     if (n := len(numbers)) < _FEWEST_ROWS:
         return
     low, middle, high = numbers[[int(_STRAYS * n), n // 2, -1 - int(_STRAYS * n)]]
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|%", name)).lower()
+    words = " ".join(_words(name))
     for pattern, (least, most) in _NAMED.items():
         # A percentage of growth has no limits, and a long tail tells of ages in months.
         if re.fullmatch(pattern, words) and least <= low and high + (n < _MANY_ROWS) * (high - middle) / 2 <= most:

@@ -51,20 +51,19 @@ class RuledViews:
 
     def blame(self, rows: TableCells) -> list[Suspect]:
         """A breach falls on the cell that is doubted anyway, and keeps what was suggested for it."""
-        cells: dict[tuple[int, str], list[Suspect]] = {}
-        for suspect in self._unproven_if_forbidden(self._still_doubted(rows), rows):
-            cells.setdefault((suspect.row, suspect.column), []).append(suspect)
-        doubted = {cell: own for cell, own in cells.items() if any(each.confidence >= SUSPECT for each in own)}
-        broken: dict[tuple[int, str], list[Suspect]] = {}
-        for breach in self.rules.breaches(rows):
+        cells = {(each.row, each.column): each for each in self._unproven_if_forbidden(self._still_doubted(rows), rows)}
+        doubted = {cell: each for cell, each in cells.items() if each.confidence >= SUSPECT}
+        for breach in reversed(list(self.rules.breaches(rows))):  # The first rule speaks.
             for place, row in enumerate(breach.rows.tolist()):
                 column = next((name for name in breach.columns if (row, name) in doubted), breach.columns[0])
                 meant = breach.suggestions[place] if breach.suggestions and column == breach.columns[0] else None
-                offers = [each for each in doubted.get((row, column), ()) if each.suggestion is not None]
-                meant, proof = (offers[0].suggestion, offers[0].proof) if len(offers) == 1 else (meant, Proof.NONE)
+                own = doubted.get((row, column))
+                meant, proof = (
+                    (own.suggestion, own.proof) if own and own.suggestion is not None else (meant, Proof.NONE)
+                )
                 facts = 2 * FENCE, CellKind.RULE, 1.0, meant, BrokenRule(breach.rule), proof
-                broken.setdefault((row, column), [Suspect(row, column, *facts)])
-        return [suspect for own in (cells | broken).values() for suspect in own]
+                cells[row, column] = Suspect(row, column, *facts)
+        return list(cells.values())
 
     def _still_doubted(self, rows: TableCells) -> list[Suspect]:
         allowances: dict[str, list[Allowance]] = {}

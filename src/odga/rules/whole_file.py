@@ -99,11 +99,14 @@ def _title(rule: str) -> str:
 
 
 def _within_runs(entries: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
-    """Flagged rows that follow one another, and that blame the same column without knowing better, become an event."""
+    """Flagged rows that follow one another become an event, if several hold no cell that can be mended."""
     joined = entries.join(runs.select("row", event="title"), "row", "left", maintain_order="left")
-    is_vague = pl.col("event").is_not_null() & pl.col("suggestion").is_null() & pl.col("repeats_row").is_null()
+    is_open = pl.col("event").is_not_null() & ~pl.col("is_sure") & pl.col("repeats_row").is_null()
+    is_vague = is_open & pl.col("suggestion").is_null()
     blamed = pl.col("column").filter(is_vague).drop_nulls().mode().min().over("event")
-    joined = joined.with_columns(is_told=is_vague & (is_vague.sum().over("event") > 1), blamed=blamed)
+    joined = joined.with_columns(
+        is_told=(is_vague | is_open & (pl.col("column") == blamed)) & (is_vague.sum().over("event") > 1), blamed=blamed
+    )
     told = joined.filter("is_told").select(
         "row", column="blamed", title=pl.format("{} {}", pl.col("blamed").fill_null("Each row"), "event")
     )
