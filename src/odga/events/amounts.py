@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from odga.encode.columns import Column
 from odga.encode.sampling import SAMPLE_ROWS
 from odga.events.columns import LogColumns, plural
 from odga.events.log import Events
 from odga.events.measures import AVERAGE, Measure, rounded
 from odga.kernels.matrix import Array
 from odga.stored import stored
-from odga.wording import counted, joined, shortened
+from odga.wording import counted, joined, percentage, shortened
 
 _SKEWED = 1.2  # the mean over the median
 _TAIL = 0.001  # values further out do not move an item's usual one
@@ -133,7 +134,11 @@ class _Told:
 
     @property
     def name(self) -> str:
-        return self.columns.numbers[self.place].name
+        return self._column.name
+
+    @property
+    def _column(self) -> Column:
+        return self.columns.numbers[self.place]
 
     def of_event(self, event: int) -> str:
         cells = zip(self.columns.numbers, self.events.numbers[:, event].tolist(), strict=True)
@@ -144,11 +149,13 @@ class _Told:
 
     def of_mean(self, entity: int) -> str:
         own = self._known(entity)
+        if len(own) == 1:
+            return self.of_event(own[0])
         cells, counts = np.unique(self.events.numbers[self.place, own], return_counts=True)
         middle = rounded(np.median(self.events.numbers[self.place, own]))
         said = f"{self.name} is typically {middle} in {counted(len(own), 'event')}"
-        if counts.max() > len(own) / 2:
-            value = self.columns.numbers[self.place].show(cells[counts.argmax()])
+        if counts.max() > len(own) / 2 or self._column.role == "boolean":
+            value = self._column.show(cells[counts.argmax()])
             said = f"{self.name} is {value} in {counts.max():,} of {counted(len(own), 'event')}"
         return f"{said}, where {self._show(self.expected[own].mean())} is usual{self._given}"
 
@@ -181,6 +188,8 @@ class _Told:
         return np.asarray(values if np.isinf(unit) else unit * np.sinh(values))
 
     def _show(self, value: Array) -> str:
+        if self._column.role == "boolean":
+            return f"{percentage(round(100 * float(value.clip(0, 1))), 100)} {self._column.show(1)}"
         return rounded(self._plain(value))
 
 

@@ -57,7 +57,9 @@ class ActivityScale:
 
 
 def rounded(value: Array | float) -> str:
-    return np.format_float_positional(float(value), precision=3, fractional=False, trim="-")
+    """Three digits, or the four of a year."""
+    digits = 4 if 1e3 <= abs(value) < 1e4 else 3
+    return np.format_float_positional(float(value), precision=digits, fractional=False, trim="-")
 
 
 def _line(xs: list[float], ys: list[float]) -> tuple[float, float]:
