@@ -58,7 +58,7 @@ class ActivityScale:
 
 def rounded(value: Array | float) -> str:
     """Three digits, or the four of a year."""
-    digits = 4 if 1e3 <= abs(value) < 1e4 else 3
+    digits = 4 if 1e3 <= abs(float(value)) < 1e4 else 3
     return np.format_float_positional(float(value), precision=digits, fractional=False, trim="-")
 
 
