@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from odga.encode.columns import Column
-from odga.encode.sampling import SAMPLE_ROWS
+from odga.encode.sampling import SAMPLE_ROWS, drawn_rows
 from odga.events.columns import LogColumns, plural
 from odga.events.log import Events
 from odga.events.measures import AVERAGE, Measure, rounded
@@ -15,7 +15,7 @@ from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.wording import counted, joined, percentage, shortened
 
-_SKEWED = 1.2  # the mean over the median
+_SKEWED = 1.1  # the mean over the median
 _TAIL = 0.001  # values further out do not move an item's usual one
 _FURTHEST = 3  # standard deviations that one event can add to a mean
 _MOST_NAMED = 3
@@ -39,7 +39,8 @@ class Amounts:
     @classmethod
     def start(cls, sample: Iterable[Events], n_items: int) -> "Amounts":
         """With the shapes of the columns in some events, and nothing counted yet."""
-        numbers = np.hstack([events.numbers[:, :: 1 + len(events.owners) // SAMPLE_ROWS] for events in sample])
+        rng = np.random.default_rng(0)
+        numbers = np.hstack([each.numbers[:, drawn_rows(len(each.owners), SAMPLE_ROWS, rng)] for each in sample])
         present = [own[~np.isnan(own)] if not np.isnan(own).all() else np.zeros(1) for own in numbers]
         units = np.array([[_unit(own)] for own in present])
         present = [_straightened(own[None], unit[None])[0] for own, unit in zip(present, units, strict=True)]
