@@ -48,6 +48,8 @@ def proposals(table: TableCells, name: str, is_doubted: Array) -> Iterator[tuple
 
 def is_likely_to_last(relation: Relation, table: TableCells) -> bool:
     """A price that happens to be above a weight is no rule. A part sometimes equals its whole, or is named like it."""
+    if relation.kind == "unique":  # Measurements differ by chance.
+        return all(table.schema.roles[name] != "number" for name in relation.columns)
     if relation.kind != "order" or table.columns[relation.columns[0]].role == "date":
         return relation.kind != "rising"
     (upper, lower), (some, others) = map(table.numbers, relation.columns), map(_words, relation.columns)
@@ -75,9 +77,9 @@ def _bounds(name: str, numbers: Array) -> Iterator[tuple[str, int]]:
     if low >= 0 and (
         n >= _MANY_ROWS or counts.get(0, 0) > 1 or low > middle - low or high - middle > 2 * (middle - low)
     ):
-        is_scale = high in _TOPS and counts[high] >= _HEAP
+        is_scale = high in _TOPS and counts[high] >= _HEAP and len(counts) > 3  # Rare counts are mostly 0 or 1.
         yield "min", int(is_scale and low == 1 and counts[low] >= _HEAP)
-        if is_scale or (n >= _MANY_ROWS and 0.9 < high <= 1):
+        if is_scale or (n >= _MANY_ROWS and len(counts) > _FEWEST_ROWS and 0.9 < high <= 1):
             yield "max", int(np.ceil(high))
 
 
