@@ -2,8 +2,8 @@
 
 python benchmarks/cleaning.py DATA/pairs/classic/hospital
 
-The reader knows the right values. They accept the sure suggestions together, and then go through the findings: they
-reject each change to a right cell, and accept the rest. Last they type values, until 90% of the wrong cells are right.
+The reader knows the right values. They go through the findings and reject each change to a right cell, and then accept
+the rest together. Last they type values, until 90% of the wrong cells are right.
 """
 
 import shutil
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import polars as pl
 from playwright.sync_api import Locator, Page, expect
-from review_picture import review_page
+from review_picture import PATIENCE, review_page
 
 WANTED_SHARE = 0.9
 
@@ -25,7 +25,7 @@ class Reader:
 
     def click(self, button: Locator, decision: str = "") -> None:
         button.click()
-        expect(self.page.locator("body")).to_have_attribute("aria-busy", "false", timeout=60_000)
+        expect(self.page.locator("body")).to_have_attribute("aria-busy", "false", timeout=PATIENCE)
         self.decisions.update([decision] if decision else [])
 
     def rows_of(self, finding: Locator) -> list[tuple[Locator, int, str]]:
@@ -34,8 +34,23 @@ class Reader:
         if not self.page.locator("#changes").is_visible():
             return []
         column = self.page.locator("#members thead .blamed").inner_text()
-        lines = self.page.locator("#members tbody tr").all()
-        return [(line, int(line.locator("th").inner_text().replace(",", "")), column) for line in lines]
+        lines = self.page.locator("#members tbody tr")
+        numbers = lines.locator("th").all_inner_texts()
+        return [(lines.nth(at), int(number.replace(",", "")), column) for at, number in enumerate(numbers)]
+
+    def except_right_cells(self, rows: list[tuple[Locator, int, str]]) -> None:
+        """A whole change at once, where all its cells are right."""
+        wrong = {self.dirty[row, name] for _, row, name in rows if self.dirty[row, name] != self.clean[row, name]}
+        changes = self.page.locator("#changes tbody tr")
+        right = [
+            (line, self.dirty[row, name]) for line, row, name in rows if self.dirty[row, name] == self.clean[row, name]
+        ]
+        for at, value in enumerate(changes.locator("td:first-child > .cell").all_text_contents()):
+            if value not in wrong and any(value == own for _, own in right):
+                right = [(line, own) for line, own in right if own != value]
+                self.click(changes.nth(at).locator(".reject"), "exceptions")
+        for line, _ in right:
+            self.click(line.locator(".reject"), "exceptions")
 
     def corrected(self) -> pl.DataFrame:
         with self.page.expect_download() as download:
@@ -43,19 +58,21 @@ class Reader:
         return read(download.value.path())
 
     def clean_up(self, n_wanted: float) -> pl.DataFrame:
-        self.click(self.page.locator("#sure"), "sure suggestions together")
         findings = self.page.locator("#list button").all()
         for finding in findings:
             rows = self.rows_of(finding)
-            spoilt = [line for line, row, name in rows if self.dirty[row, name] == self.clean[row, name]]
-            for line in spoilt if len(spoilt) < len(rows) else ():
-                self.click(line.locator(".reject"), "exceptions")
-            if self.page.locator("#changes .suggested").count() and "open" in finding.inner_text():
-                self.click(self.page.locator(f"#keys .{'accept' if len(spoilt) < len(rows) else 'reject'}"), "findings")
+            has_wrong = any(self.dirty[row, name] != self.clean[row, name] for _, row, name in rows)
+            if not self.page.locator("#changes .suggested").count():
+                continue
+            if has_wrong:
+                self.except_right_cells(rows)
+            else:
+                self.click(self.page.locator("#keys .reject"), "findings rejected")
+        self.click(self.page.locator("#rest"), "the rest together")
         table = self.corrected()
         n_missing = n_wanted - (count(self.dirty != self.clean) - count(table != self.clean))
         for finding in findings:
-            for line, row, name in self.rows_of(finding):
+            for line, row, name in self.rows_of(finding) if self.decisions["typed values"] < n_missing else ():
                 if self.decisions["typed values"] < n_missing and table[row, name] != self.clean[row, name]:
                     line.get_by_text("Edit").click()
                     self.page.fill("textarea", self.clean[row, name])

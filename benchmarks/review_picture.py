@@ -15,6 +15,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "review.png"
 ODGA = [sys.executable, "-m", "odga"]
+PATIENCE = 300_000  # milliseconds
 
 
 @contextmanager
@@ -24,10 +25,13 @@ def review_page(file: Path) -> Iterator[Page]:
         assert server.stdout is not None
         try:
             chromium = shutil.which("chromium")
-            browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+            browser = playwright.chromium.launch(
+                executable_path=chromium, args=["--disable-background-networking", "--disable-gpu"]
+            )
             page = browser.new_page(viewport={"width": 1200, "height": 620}, device_scale_factor=1.3)
+            page.set_default_timeout(PATIENCE)
             page.goto(server.stdout.readline().decode())
-            expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=60_000)
+            expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=PATIENCE)
             yield page
         finally:
             server.terminate()
@@ -38,9 +42,9 @@ def main() -> None:
         subprocess.run([*ODGA, "demo", "orders"], cwd=folder, check=True, capture_output=True)
         with review_page(Path(folder, "orders.csv")) as page:
             page.keyboard.press("a")
-            expect(page.locator("#status")).to_contain_text("Saved", timeout=60_000)
+            expect(page.locator("#status")).to_contain_text("Saved", timeout=PATIENCE)
             page.locator("#list button", has_text="total").click()
-            expect(page.locator("#finding-title")).to_contain_text("total", timeout=60_000)
+            expect(page.locator("#finding-title")).to_contain_text("total", timeout=PATIENCE)
             page.screenshot(path=PICTURE)
 
 

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from odga.cells.suspects import CellKind
 from odga.cli.terminal import inert
-from odga.findings.causes import DUPLICATE, Finding
+from odga.findings.causes import Finding
 from odga.pipeline.outputs import Outputs
 from odga.wording import counted, shortened
 from odga.write.charts import show_score
@@ -78,7 +78,7 @@ def what_was_written(findings: Summary, outputs: Outputs) -> Iterator[str]:
 
 def _example(found: Finding) -> str:
     first = found.examples[0]
-    if found.kind == DUPLICATE:
+    if found.is_of_repeats:
         return f". {'The first is' if found.n_rows > 1 else 'It is'} row {first.row}, like row {first.repeats_row}."
     if not found.changes:
         return f" (row {first.row}{', …' * (found.n_rows > 1)})"

@@ -85,12 +85,17 @@ class Finding(NamedTuple):
         return self.confidence is not None
 
     @property
+    def is_of_repeats(self) -> bool:
+        """Of rows that repeat earlier ones. A suspect cell may be of the same kind."""
+        return self.kind == DUPLICATE and not self.is_of_cells
+
+    @property
     def size(self) -> str:
         return counted(self.n_rows, "cell" if self.is_of_cells else "row")
 
     @property
     def sentence(self) -> str:
-        if self.kind == DUPLICATE:
+        if self.is_of_repeats:
             return f"{self.size} {'repeats' if self.n_rows == 1 else 'repeat'} {_repeated(self.column)}"
         return f"{self.size}: {self.title}"
 

@@ -9,6 +9,7 @@ from odga.detectors.model import Model
 from odga.detectors.ruled import with_breaches
 from odga.encode.series import cell_texts
 from odga.findings.causes import NO_ENTRIES, STRANGE
+from odga.findings.clues import Diagnosis
 from odga.kernels.matrix import Array, stored_per_row
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Judged, Output, diagnoses_of, judge_all
@@ -33,6 +34,7 @@ class Candidates:
     results: pl.DataFrame  # their rows of an output, from before this review, without the ignored columns
     entries: pl.DataFrame  # of the findings in the whole input
     flagged_elsewhere: int
+    diagnoses: dict[int, Diagnosis]  # by row, from before this review: of the flagged ones, and of those shown since
 
     @classmethod
     def choose(cls, scored: ScoredInput, model: Model, decided: pl.Series) -> "Candidates":
@@ -50,10 +52,11 @@ class Candidates:
         judge_all(scored, ranks, [Output(_entries, parts.append)])
 
         flagged = np.flatnonzero(scored.scores[rows] > model.threshold)
-        reasons = [diagnosis.reason for diagnosis in diagnoses_of(scored.model, take(table, flagged))]
+        diagnoses = dict(zip(rows[flagged].tolist(), diagnoses_of(scored.model, take(table, flagged)), strict=True))
+        reasons = [diagnosis.reason for diagnosis in diagnoses.values()]
         results = _results(_without_ignored(table, model), rows, scored.scores[rows], ranks[rows], flagged, reasons)
         elsewhere = int(np.count_nonzero(np.delete(scores, rows) > model.threshold))
-        chosen = cls(table, rows, list(model.scored(table.data)), results, pl.concat(parts), elsewhere)
+        chosen = cls(table, rows, list(model.scored(table.data)), results, pl.concat(parts), elsewhere, diagnoses)
         # What earlier verdicts on other rows have dismissed is no finding any more.
         excused = np.flatnonzero((scored.scores > model.threshold) & (scores <= model.threshold))
         excused = np.setdiff1d(excused, np.append(decided, chosen.verdicts(model)["row"]))

@@ -70,7 +70,9 @@ def finding_view(session: Session, scored: ScoredInput, place: Place) -> dict[st
     shown = shown.with_columns(**{name: count.over("row") for name, count in _TALLY.items()})
     numbers = np.union1d(shown_changes["row"], shown["row"])
     table = _rows(scored, numbers)
-    diagnoses = dict(zip(numbers.tolist(), diagnoses_of(scored.model, table), strict=True))
+    diagnoses = session.candidates.diagnoses
+    new = np.flatnonzero([number not in diagnoses for number in numbers.tolist()])
+    diagnoses.update(zip(numbers[new].tolist(), diagnoses_of(scored.model, take(table, new)), strict=True))
     is_table = isinstance(table.data, pl.DataFrame)
     rows = take(table, np.searchsorted(numbers, shown["row"]))
     blamed = [clue.column for row in shown["row"] for clue in diagnoses[row].main_clues if found.kind == STRANGE]

@@ -35,7 +35,8 @@ from odga.review.session import ACCEPTED, Session
 from odga.write.html import render
 
 _RECENT = 20
-_SURE = pl.col("is_sure") & ACCEPTED.is_null()
+_OPEN = pl.col("suggestion").is_not_null() & ACCEPTED.is_null()
+_TOGETHER = {"accept-sure": _OPEN & pl.col("is_sure"), "accept-rest": _OPEN}
 
 
 def listen(port: int) -> socket.socket:
@@ -92,8 +93,8 @@ class Server:
                 return self._view(at, HTTPStatus.CONFLICT)
             if action == "undo":
                 session.undo()
-            elif action == "accept-sure":
-                session.decide(session.state.entries.filter(_SURE), True)
+            elif action in _TOGETHER:
+                session.decide(session.state.entries.filter(_TOGETHER[action]), True)
             elif action in ("accept", "reject", "allow") and at.get("finding", np.inf) < len(listed_findings(session)):
                 self._decide(at, action, request.query_params.get("typed"))
             elif action in ("skip", OUTLIER, FINE) and (place := self._candidate(at.pop("row", None))) is not None:
@@ -140,7 +141,7 @@ class Server:
             "elsewhere": session.candidates.flagged_elsewhere,
             "findings": findings,
             "unlisted": len(session.findings[MOST_FINDINGS:]),
-            "sure": len(entries.filter(_SURE)),
+            "together": {action: len(entries.filter(which)) for action, which in _TOGETHER.items()},
             "changed": entries.filter(ACCEPTED).unique(["row", "column", "new"])["new"].count(),
             "finding": None,
             "row": None,

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from odga.deliveries.shifts import Shift
-from odga.findings.causes import DUPLICATE, Entry, Finding
+from odga.findings.causes import Entry, Finding
 from odga.findings.clues import Diagnosis
 from odga.kernels.matrix import Array
 from odga.wording import counted, percentage
@@ -90,7 +90,7 @@ class Summary:
 
     @property
     def duplicates(self) -> list[Finding]:
-        return [found for found in self.causes if found.kind == DUPLICATE]
+        return [found for found in self.causes if found.is_of_repeats]
 
     @property
     def has_threshold(self) -> bool:

@@ -17,7 +17,8 @@ function fillTable(table, titles, lines) {
 const headings = ({ columns, blamed }) => columns.map((name, i) => element("th", blamed[i] ? "blamed" : "", cellOf(name)));
 const cellsIn = ({ rows, blamed }, at) => (rows[at] ?? []).map((cell, i) => element("td", blamed[i] ? "blamed" : "", cellOf(cell)));
 
-function showList({ findings, finding, unlisted, sure }) {
+function showList({ findings, finding, unlisted, together }) {
+  const { "accept-sure": sure, "accept-rest": rest } = together;
   const item = (found, index) => {
     const [yes, no] = found.isList ? ["real", "fine"] : ["accepted", "rejected"];
     const counts = { open: openIn(found), [yes]: found.accepted, [no]: found.rejected };
@@ -31,6 +32,8 @@ function showList({ findings, finding, unlisted, sure }) {
   const current = byId("list").querySelector("[aria-current=true]");
   if (current) byId("list").scrollTop = current.offsetTop - byId("list").clientHeight / 2;
   byId("unlisted").textContent = unlisted ? `And ${counted(unlisted, "smaller finding")}, which --json lists.` : "";
+  byId("rest").hidden = rest === sure;
+  byId("rest").textContent = `Accept ${counted(rest, "open suggestion")}, sure or not`;
   byId("sure").hidden = !sure;
   byId("sure").lastElementChild.textContent = `Accept the ${thousands(sure)} sure`;
 }

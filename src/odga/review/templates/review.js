@@ -84,7 +84,7 @@ function step(action, target, done, movesOn = false) {
     action === "undo" ? earlierPlaces.pop() : earlierPlaces.push(before);
     place = "row" in target ? {} : at;
     show(await answer.json());
-    const finding = nextOpen(action === "accept-sure" ? -1 : place.finding);
+    const finding = nextOpen(action in state.together ? -1 : place.finding);
     if (movesOn && finding !== undefined) await fetchPlace({ finding });
     byId("status").textContent = movesOn && finding === undefined ? `${done} Every finding is decided.` : done;
   });
@@ -93,7 +93,7 @@ function step(action, target, done, movesOn = false) {
 function act(action) {
   if (action === "next") return go({ finding: nextOpen(place.finding) ?? (place.finding + 1) % state.findings.length });
   if (action === "undo") return step(action, {}, "Undone.");
-  if (action === "accept-sure") return step(action, {}, `Saved: ${counted(state.sure, "suggestion")} accepted.`, true);
+  if (action in state.together) return step(action, {}, `Saved: ${counted(state.together[action], "suggestion")} accepted.`, true);
   if (action === "allow") return step(action, {}, byId("allow").dataset.saved, true);
   if (state.finding) return step(action, {}, `Saved: ${state.finding.title}, ${action}ed.`, true);
   const { number, title } = state.row;
