@@ -11,6 +11,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,7 +21,11 @@ import polars as pl
 from click.testing import CliRunner
 from tables import print_table
 
+from odga.cells.table_views import TableViews
 from odga.cli import main as odga
+from odga.detectors.checking import check, sampled
+from odga.detectors.loading import load_model
+from odga.detectors.model import Model
 
 PAST = 8
 SHARES = (0.02, 0.05, 0.1, 0.2, 0.4)
@@ -38,9 +43,16 @@ def save(tables: list[pl.DataFrame]) -> list[str]:
     return [f"{place}.csv" for place in range(len(tables))]
 
 
-def fails(table: pl.DataFrame, *options: str) -> bool:
+def fails(table: pl.DataFrame) -> tuple[bool, bool]:
+    """For a shift, and for that or too many flagged rows."""
     table.write_csv("new.csv")
-    return not summary("score", "m.odga", "new.csv", "--fail-on-shift", *options)["passed"]
+    found = summary("score", "m.odga", "new.csv", "--fail-on-shift", "--fail-above", "5%")
+    return bool(found["shifts"]), not found["passed"]
+
+
+def has_shift(model: Model, table: pl.DataFrame) -> bool:
+    """By its figures alone."""
+    return bool(check(model, model.deliveries, sampled(model.encoder.schema, table, len(table)), "new").shifts)
 
 
 def breaks(
@@ -93,9 +105,10 @@ def main() -> None:
         with TemporaryDirectory() as folder, chdir(folder):
             for name, tables in fits.items():
                 roles = summary("detect", *save(tables), "--contamination", "0", "--save", "m.odga")["columns"]
-                healthy[name] += [(fails(each), fails(each, "--fail-above", "5%")) for each in later]
+                healthy[name] += map(fails, later)
+            model = replace(load_model("m.odga"), table_views=TableViews())
             for name, size, table in breaks(later[0], before, roles, rng):
-                caught[name][size].append(fails(table))
+                caught[name][size].append(has_shift(model, table))
     print_table(
         ["Fitted on", "Healthy deliveries", "Failed", "With `--fail-above 5%`"],
         [[name, len(results), *np.sum(results, axis=0)] for name, results in healthy.items()],
