@@ -1,6 +1,7 @@
 """The cells that the views of tables doubt, merged into the clues that the points gave."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -14,6 +15,7 @@ from odga.findings.clues import Clue
 from odga.surprise import FENCE
 from odga.wording import shortened
 
+_GUARDED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}0")  # `text_to_parse` adds the 0 to a typed number such as 8.694.
 _QUOTED = {CellKind.TYPO, CellKind.PATTERN, CellKind.FORMAT, CellKind.UNIT, CellKind.UNREADABLE}
 _OF_CONTEXT = {CellKind.GROUP, CellKind.TIME}
 _ROUNDING = 1e-6
@@ -32,7 +34,9 @@ def suspect_clues(suspects: Sequence[Suspect], table: TableCells) -> dict[int, l
         for row, text, number in zip(rows, cell_texts(series, rows), numbers, strict=True):
             found = by_row[row]
             value = shortened(text)
-            if column is not None and math.isfinite(number) and series.dtype in (pl.Float32, pl.Float64, pl.Datetime):
+            is_typed = series.dtype in (pl.Float32, pl.Float64, pl.Datetime)
+            is_typed |= found.kind not in _QUOTED and _GUARDED.fullmatch(text) is not None
+            if column is not None and math.isfinite(number) and is_typed:
                 value = column.show(number)
             elif value and found.kind in _QUOTED:
                 value = f'"{value}"'
