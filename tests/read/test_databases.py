@@ -209,6 +209,10 @@ def test_no_error_quotes_an_ignored_cell(address, tmp_path):
         assert "nowhere" in refusal("detect", database, "--query", "select * from nowhere", "--ignore", "patient")
 
 
+def test_a_review_of_a_query_asks_where_to_keep_its_verdicts(address):
+    assert "--verdicts" in refusal("review", address, "--query", "select 1", "--no-browser")
+
+
 def test_a_signal_cancels_the_query(address):
     process = start("detect", address, "--query", "select pg_sleep(600)::text")
     sleeping = "select count(*) from pg_stat_activity where wait_event = 'PgSleep'"

@@ -14,6 +14,7 @@ from odga.parsing.text import fold
 from odga.pipeline.passes import ScoredInput
 from odga.pipeline.verdicts import VerdictSheet, read_verdicts
 from odga.read import check_readable
+from odga.read.addresses import parse_address
 from odga.review.candidates import Candidates, no_results
 from odga.review.journal import CELL, Journal, verdict_lines
 from odga.review.session import Session
@@ -72,7 +73,8 @@ def _can_grow(sheet: VerdictSheet, lines: pl.DataFrame) -> bool:
 
 def _beside(inputs: Sequence[str]) -> str:
     if not (Path(inputs[0]).is_file() or Path(inputs[0]).is_dir()):
-        check_readable(inputs[0])
+        if not parse_address(inputs[0]):
+            check_readable(inputs[0])
         raise InputError("Name a new file for the verdicts, such as --verdicts verdicts.csv.")
     return f"{Path(inputs[0])}.verdicts.csv"
 
