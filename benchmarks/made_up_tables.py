@@ -201,6 +201,9 @@ class Maker:
         for part in (dates.dt.year(), dates.dt.month(), dates.dt.day()):
             self.add(part.to_numpy(), 0)
 
+    def weekdays(self) -> None:
+        self.add_moments(self.days // 7 * 7 + 4 + self.days % 5)  # Monday to Friday
+
     def hours(self) -> None:
         middle = self.rng.uniform(0, 24) + self.rng.choice([0, 8]) * (self.key % 3)
         hours = (middle + (self.noise(1) if self.rng.random() < 0.5 else self.rng.uniform(-5, 5, self.n))) % 24
@@ -233,14 +236,49 @@ class Maker:
 
 def disputed(rng: np.random.Generator) -> pl.DataFrame:
     """What several sources say of the same things."""
-    maker, n_sources, n_things = Maker(rng), rng.integers(6, 30), rng.integers(20, 80)
+    maker, n_sources, n_things = Maker(rng), rng.integers(8, 35), rng.integers(30, 120)
     things, sources = np.divmod(np.arange(n_sources * n_things), n_sources)
     maker.add(maker.names(n_things)[things])
-    for _ in range(rng.integers(1, 5)):
+    kind = rng.integers(3)
+    for _ in range(rng.integers(2, 6)):
         minutes = rng.integers(1440, size=n_things)
         clocks = np.array([f"{minute // 60}:{minute % 60:02}" for minute in minutes])
-        maker.add([clocks, minutes, maker.names(n_things)][rng.integers(3)][things])
+        maker.add([clocks, minutes, maker.names(n_things)][kind][things])
     maker.add(maker.names(8)[sources % 8])
+    return pl.DataFrame(maker.columns)
+
+
+def habitual(rng: np.random.Generator) -> pl.DataFrame:
+    """Each key has a favourite, such as a town's own team, and many proper exceptions or blanks."""
+    maker, n_keys, n_rows = Maker(rng), rng.integers(20, 200), rng.integers(500, 2000)
+    maker.n, teams = n_rows, maker.names(n_keys)
+    keys = maker.drawn(n_keys)
+    maker.add(maker.names(n_keys)[keys])
+    for _ in range(rng.integers(1, 4)):
+        others = np.where(
+            rng.random(n_rows) < rng.random(), (keys + rng.geometric(0.4, n_rows)) % n_keys, maker.drawn(n_keys)
+        )
+        cells = rng.permutation(teams)[np.where(rng.random(n_rows) < rng.uniform(0.1, 0.6), others, keys)]
+        maker.add(np.where(rng.random(n_rows) < rng.choice([0, 0, 0.08, 0.3]), "", cells))
+    maker.amount()
+    return pl.DataFrame(maker.columns)
+
+
+def focused(rng: np.random.Generator) -> pl.DataFrame:
+    """One structure and little else, so that most slips fall on it."""
+    part = rng.choice(
+        ["places", "hours", "running_total", "curve", "weekdays", "identifier", "label", "amount", "amount"]
+    )
+    while (maker := Maker(rng)).is_series != (part in ("running_total", "curve")) or not 100 < maker.n < 1500:
+        continue
+    if part == "places":
+        maker.n_keys, maker.key = maker.n // (size := rng.integers(2, 8)) + 1, np.arange(maker.n) // size
+    if part == "places" or (maker.is_series and maker.n_keys > 1):
+        maker.add(maker.names(maker.n_keys)[maker.key])
+    if maker.is_series:
+        maker.add_moments(maker.days)
+    getattr(maker, part)()
+    maker.amount()
     return pl.DataFrame(maker.columns)
 
 

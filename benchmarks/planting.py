@@ -98,8 +98,10 @@ class Planter:
     def disputed(self) -> None:
         """Several sources tell of one thing. They leave cells blank, and copy each other's errors."""
         repeating = [place for place, cells in enumerate(self.clean) if 8 < len(set(cells)) < self.n_rows / 4]
-        kinds, most = {"blank": 1, "other row": 0.3, "copied error": 1.5, "typing error": 0.2}, self.share(0.1, 0.7)
+        most = self.rng.uniform(0.15, 0.75)
         for column in repeating[1:]:
+            mix = self.rng.dirichlet([2, 0.3, 2, 0.5])
+            kinds = dict(zip(["blank", "other row", "copied error", "typing error"], mix, strict=True))
             for row in self.some_rows(most * self.rng.uniform(0.6, 1)).tolist():
                 self.plant(row, column, self.drawn_kind(column, kinds))
 

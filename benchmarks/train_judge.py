@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from made_up_tables import disputed, made_up
+from made_up_tables import disputed, focused, habitual, made_up
 from planting import planted
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -102,6 +102,8 @@ def tasks(data: Path) -> list[Task]:
         "disputed",
     )
     found += [(f"made up {place}", None, regimes[place % len(regimes)]) for place in range(N_MADE_UP)]
+    found += [(f"made up {kind} {n}", None, kind) for kind in ("disputed", "habitual") for n in range(N_MADE_UP // 15)]
+    found += [(f"made up focused {n}", None, "recurring" if n % 3 == 0 else "lone") for n in range(N_MADE_UP // 2)]
     return [Task(*each, seed) for seed, each in enumerate(found)]
 
 
@@ -121,7 +123,9 @@ def table_of(task: Task, rng: np.random.Generator) -> tuple[pl.DataFrame, dict]:
     if task.regime == "as published":
         return differences(task.path, 1000)
     if task.path is None:
-        frame = (disputed if task.regime == "disputed" else made_up)(rng)
+        frame = {"disputed": disputed, "habitual": habitual}.get(
+            task.regime, focused if "focused" in task.source else made_up
+        )(rng)
     else:
         frame = text_table(task.path if task.path.is_file() else task.path / "clean.csv")
     n_rows = MOST_CELLS.get(task.regime, 16_000) // frame.width
@@ -236,14 +240,33 @@ def surrounded(each: Examples, first: Forest) -> Examples:
     )
 
 
+def relabelled(each: Examples) -> Examples:
+    """Garbled letters are wrong in a published table too. And a cell that a tight rule or
+    curve singles out may well be, so it counts for less as a right one.
+    """
+    none = np.zeros(len(each.rows))
+    is_wrong = each.is_wrong | (each.facts.get("shape: garbled", none) > 0)
+    stands_out = np.any([each.facts.get(f"{name}: over few", none) > 2 for name in ("key", "curve", "others")], axis=0)
+    stands_out |= np.any(
+        [each.facts.get(f"{name}: misfit", none) > 7 for name in ("formula", "total", "order")], axis=0
+    )
+    is_doubted = stands_out & ~np.isin(each.rows, each.rows[each.is_wrong])
+    weights = each.weights * (2 if each.source.startswith("made up") else np.where(is_doubted, 0.25, 1))
+    # The weight beyond 1 stands for real errors, which are plain to see. On a slip that lands in a tail it would make
+    # every tail suspect.
+    is_plain = np.isin(each.rows, each.rows[each.is_wrong & (each.facts["worst"] > 4.4)])
+    weights *= np.where(each.weights > 1, np.where(is_plain, 1.5, each.weights**-0.6), 1)
+    return each._replace(is_wrong=is_wrong, weights=weights)
+
+
 def trained(examples: list[Examples]) -> Judge:
-    rng = np.random.default_rng(0)
-    parts, labels, weights, _ = drawn(examples, [np.where(each.is_wrong, 0.6, 0.08) for each in examples], rng)
+    rng, examples = np.random.default_rng(0), list(map(relabelled, examples))
+    parts, labels, weights, _ = drawn(examples, [np.where(each.is_wrong, 0.4, 0.06) for each in examples], rng)
     own = [{name: values for name, values in part.items() if not name.startswith("proposal")} for part in parts]
     first = boosted(own, labels, weights, n_trees=50, depth=6, rate=0.25)
     examples = [surrounded(each, first) for each in examples]
     chances = [
-        (each.facts["first"] > WORTH_A_LOOK) * np.where(each.is_wrong, 1, (8 * each.facts["first"]).clip(0.1, 1))
+        (each.facts["first"] > WORTH_A_LOOK) * np.where(each.is_wrong, 1, (6 * each.facts["first"]).clip(0.07, 1))
         for each in examples
     ]
     parts, labels, weights, mended = drawn(examples, chances, rng)

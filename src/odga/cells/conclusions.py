@@ -1,5 +1,6 @@
 """From the judge's chances to suspects: the reason, the suggestion, and whether that is proven."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,13 +11,16 @@ from odga.cells.expectations.ranges import Range
 from odga.cells.hearing import Hearing
 from odga.cells.judging import Judged
 from odga.cells.proposals import BLANK
+from odga.cells.rows import CellRows
 from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell
 from odga.cells.style import Style
 from odga.cells.suspects import SUSPECT, CellKind, Proof, Remark, Suspect
 from odga.kernels.matrix import Array
+from odga.parsing.text import fold
+from odga.surprise import FENCE
 
-SURE = 0.95  # that a cell is wrong and its suggestion right
-_LEAST_BLAMED = 2.5  # surprise
+SURE = 0.9  # that a cell is wrong and its suggestion right
+_LEAST_BLAMED = FENCE - 1  # surprise
 
 
 def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Suspect]:
@@ -94,4 +98,16 @@ def _proof(judged: Judged, cell: int, style: Style) -> Proof:
         )
     )
     has_two = facts["proposal: mended in row"][cell] > 0 and (facts["proposal: slips"][cell] > 0 or by_range)
-    return Proof.WITNESSES if has_two and is_sure and not facts["proposal: left objecting"][cell] else Proof.NONE
+    is_proven = has_two and is_sure and not facts["proposal: left objecting"][cell]
+    return (
+        Proof.WITNESSES
+        if is_proven and not _is_echoed(rows, column.name, judged.proposals.texts[cell] or "")
+        else Proof.NONE
+    )
+
+
+def _is_echoed(row: CellRows, column: str, suggestion: str) -> bool:
+    """Whether a word that the suggestion would change is another cell of the row, as a state is in "AK-1042"."""
+    old, new = (set(re.findall(r"[^\W\d_]{2,}", fold(text))) for text in (row.texts(column)[0], suggestion))
+    others = (name for name in row.table.columns if name != column and not row.is_measured(name))
+    return bool(old - new) and any(fold(row.texts(name)[0]) in old - new for name in others)

@@ -1,6 +1,7 @@
 """From a table's rows to the judge's chances for their doubtful cells."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from odga.kernels.matrix import Array
 WORTH_A_LOOK = 0.01  # Below this first chance, a cell gets no proposal and counts as right.
 
 
-class Judged(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Judged:
     """Some cells of one column."""
 
     hearing: Hearing

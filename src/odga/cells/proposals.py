@@ -1,7 +1,6 @@
 """What a cell may have been: every slip run backward, and what the expectations name. All are tried in its row."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +8,20 @@ import polars as pl
 
 from odga.cells.expectation import ODD, USUAL
 from odga.cells.hearing import Hearing, Numbers, cost_of
-from odga.cells.rows import Values, text_hashes
+from odga.cells.rows import Values
 from odga.cells.scale import FEW_VALUES, has_decimals
 from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell, is_code
 from odga.cells.style import Style
 from odga.kernels.matrix import Array
 
 BLANK = "code"  # the source of a proposal to leave the cell blank
-_NAMING = "spelling", "word", "follows", "formula", "others"
+_NAMING = "spelling", "word", "follows", "formula", "others"  # families of expectations that name a value
+_BY_ITSELF = {
+    *TEXT_SLIPS,
+    *NUMBER_SLIPS,
+    "spelling",
+    "word",
+}  # sources that start from the cell's own letters or digits
 SOURCES = (*TEXT_SLIPS, BLANK, *_NAMING, *NUMBER_SLIPS)  # Of equally good proposals, the earlier one stands.
 
 
@@ -25,7 +30,7 @@ class Options(NamedTuple):
 
     source: str
     cells: Array
-    values: Array | pl.Series
+    values: Array | pl.Series  # numbers or texts
     variety: int = 1  # Among many variants, one fits by chance.
 
 
@@ -40,114 +45,118 @@ class Proposals(NamedTuple):
 
 def propose(hearing: Hearing, style: Style) -> Proposals:
     rows, name, n = hearing.rows, hearing.column, len(hearing.rows)
-    options = [each for each in _options(hearing, style) if len(each.cells)]
+    options = [
+        each for each in (*_named(hearing), *_respelt(hearing, style), *_moved(hearing, style)) if len(each.cells)
+    ]
     if not options:
         return Proposals([None] * n, [None] * n, np.zeros((len(hearing.witnesses), n), bool), {})
-    cells = np.concatenate([each.cells for each in options])
-    sources, variety = np.repeat(
-        [[SOURCES.index(each.source), each.variety] for each in options], [len(each.cells) for each in options], 0
-    ).T
-    tried = _values(hearing, options)
+
+    def of_each(figure: Callable[[Options], float]) -> Array:
+        return np.repeat(list(map(figure, options)), [len(each.cells) for each in options])
+
+    # Every option is tried in its cell's row, and the one that surprises the witnesses least is the best.
+    cells, tried = np.concatenate([each.cells for each in options]), _values(hearing, options)
+    sources, variety = of_each(lambda each: SOURCES.index(each.source)), of_each(lambda each: each.variety)
     trial = rows.at(cells, {name: tried})
-    is_number = sources >= SOURCES.index(next(iter(NUMBER_SLIPS)))
-    before, after = hearing.misfits, np.array([each.read(trial).misfit for each in hearing.witnesses], np.float64)
-    costs = cost_of(after) + np.log(variety)
-    identities = trial.keys(name) if rows.is_measured(name) else text_hashes(tried.texts)
-    order = np.lexsort((sources, costs.round(7), cells))
-    best = np.full(n, -1)
-    best[cells[order[::-1]]] = order[::-1]
-    is_same = identities == identities[best[cells]]
-    runner_up, settled = np.full(n, np.inf), after[:, best] <= USUAL
-    np.minimum.at(runner_up, cells[~is_same], costs[~is_same])
-    in_row = np.array([witness.looks_at_row for witness in hearing.witnesses])
-    mended = settled & ~(before <= USUAL)
-    facts = {
-        "source": sources[best],
-        "gain": cost_of(before) - costs[best],
-        "lead": np.minimum(runner_up - costs[best], 1e100),
-        "worst": np.fmax.reduce(after[:, best]),
-        "worst in row": np.fmax.reduce(after[in_row][:, best], initial=-1),
-        "worst in column": np.fmax.reduce(after[~in_row][:, best], initial=-1),
-        "mended in row": mended[in_row].sum(axis=0),
-        "mended in column": mended[~in_row].sum(axis=0),
-        "left objecting": np.sum(after[:, best] > ODD, axis=0),
-        "named by": np.bincount(cells, is_same & ~is_number & (sources > SOURCES.index(BLANK)), n),
-        "slips": np.bincount(
-            cells, is_same & (is_number | (sources <= SOURCES.index("word")) & (sources != SOURCES.index(BLANK))), n
-        ),
+    after = np.array([each.read(trial).misfit for each in hearing.witnesses], np.float64)
+    gains = cost_of(hearing.misfits)[cells] - cost_of(after) - np.log(variety)
+    order, best = np.lexsort((sources, -gains.round(7), cells))[::-1], np.full(n, -1)
+    best[cells[order]] = order
+    values = trial.keys(name)
+    is_best = values == values[best[cells]]
+
+    def highest_gain(among: Array) -> Array:
+        found = np.full(n, np.nan)
+        np.fmax.at(found, cells[among], gains[among])
+        return found
+
+    facts = _after_the_change(hearing, after[:, best]) | {
+        "gain": gains[best],
+        "gain of point": highest_gain(sources == SOURCES.index("point")),
+        "gain of sign": highest_gain(sources == SOURCES.index("sign")),
+        "lead": np.nan_to_num(gains[best] - highest_gain(~is_best), nan=1e100),
+        "named by": np.bincount(cells, is_best * of_each(lambda each: each.source in _NAMING), n),
+        "slips": np.bincount(cells, is_best * of_each(lambda each: each.source in _BY_ITSELF), n),
         "variety": variety[best],
     }
-    found = {f"proposal: {fact}": np.where(best < 0, np.nan, values) for fact, values in facts.items()}
-    for simple in ("point", "sign"):
-        gains = np.full(n, np.nan)
-        own = sources == SOURCES.index(simple)
-        np.fmax.at(gains, cells[own], cost_of(before)[cells[own]] - costs[own])
-        found[f"proposal: gain of {simple}"] = gains
-    texts = tried.texts[best].to_list()
-    numeric = np.flatnonzero(~tried.is_new_text[best])
-    for cell, text in zip(
-        numeric.tolist(), style.written(tried.numbers[best[numeric]], rows.column(name)), strict=True
-    ):
-        texts[cell] = text
-    chosen = [SOURCES[source] if place >= 0 else None for source, place in zip(sources[best], best, strict=True)]
+    facts |= {
+        f"from {each.source}": np.where(sources[best] == SOURCES.index(each.source), 1, np.nan) for each in options
+    }
+    numbers = iter(style.written(tried.numbers[best][~tried.is_new_text[best]], rows.column(name)))
+    texts = [
+        text if is_text else next(numbers)
+        for text, is_text in zip(tried.texts[best], tried.is_new_text[best], strict=True)
+    ]
     return Proposals(
-        chosen, [source and text for source, text in zip(chosen, texts, strict=True)], settled & (best >= 0), found
+        [SOURCES[sources[place]] if place >= 0 else None for place in best],
+        [text if place >= 0 else None for place, text in zip(best, texts, strict=True)],
+        (after[:, best] <= USUAL) & (best >= 0),
+        {f"proposal: {fact}": np.where(best < 0, np.nan, figures) for fact, figures in facts.items()},
     )
 
 
-def _options(hearing: Hearing, style: Style) -> Iterator[Options]:
-    rows, name, column = hearing.rows, hearing.column, hearing.rows.column(hearing.column)
-    texts, numbers = rows.texts(name), rows.numbers(name) if rows.is_measured(name) else None
+def _after_the_change(hearing: Hearing, misfits: Array) -> Numbers:
+    in_row = np.array([witness.looks_at_row for witness in hearing.witnesses])
+    mended = (misfits <= USUAL) & ~(hearing.misfits <= USUAL)
+    return {
+        "worst": np.fmax.reduce(misfits),
+        "worst in row": np.fmax.reduce(misfits[in_row], initial=-1),
+        "worst in column": np.fmax.reduce(misfits[~in_row], initial=-1),
+        "mended in row": mended[in_row].sum(axis=0),
+        "mended in column": mended[~in_row].sum(axis=0),
+        "left objecting": np.sum(misfits > ODD, axis=0),
+    }
+
+
+def _named(hearing: Hearing) -> Iterator[Options]:
+    """A regression names just its likeliest level, which counts as a guess among several."""
     for witness, reading in zip(hearing.witnesses, hearing.readings, strict=True):
         if witness.family in _NAMING and reading.proposal:
-            values = reading.proposal()
-            is_new = (
-                (values != texts).fill_null(False).to_numpy()
-                if isinstance(values, pl.Series)
-                else np.abs(values - numbers) > 0
-            )
-            yield Options(
-                witness.family,
-                np.flatnonzero(is_new),
-                values.filter(is_new) if isinstance(values, pl.Series) else values[is_new],
-                FEW_VALUES if witness.family == "others" else 1,
-            )
-        if witness.family == "shape" and len(odd := np.flatnonzero(reading.misfit > ODD)):
-            for source, slip in TEXT_SLIPS.items():
-                undo = cache(lambda text, slip=slip: sorted({*slip.undo(Cell(text, column, style))} - {text, ""}))
-                pairs = [
-                    (cell, new)
-                    for cell, text in zip(odd.tolist(), texts.gather(odd), strict=True)
-                    for new in undo(text)
-                ]
-                yield Options(
-                    source,
-                    np.array([cell for cell, _ in pairs], int),
-                    pl.Series([new for _, new in pairs], dtype=pl.String),
-                )
-    if numbers is None:
+            if isinstance(values := reading.proposal(), pl.Series):
+                cells = (values != hearing.rows.texts(hearing.column)).arg_true().to_numpy().astype(np.intp)
+            else:
+                cells = np.flatnonzero(np.abs(values - hearing.rows.numbers(hearing.column)) > 0)
+            yield Options(witness.family, cells, values[cells], FEW_VALUES if witness.family == "others" else 1)
+
+
+def _respelt(hearing: Hearing, style: Style) -> Iterator[Options]:
+    """For the cells that are written unlike their column."""
+    is_shape = np.array([witness.family == "shape" for witness in hearing.witnesses])
+    if not len(odd := np.flatnonzero((hearing.misfits[is_shape] > ODD).any(axis=0))):
         return
+    texts, column = hearing.rows.at(odd).texts(hearing.column).to_list(), hearing.rows.column(hearing.column)
+    for source, slip in TEXT_SLIPS.items():
+        undone = {text: sorted({*slip.undo(Cell(text, column, style))} - {text, ""}) for text in set(texts)}
+        if news := [new for text in texts for new in undone[text]]:
+            yield Options(source, np.repeat(odd, [len(undone[text]) for text in texts]), pl.Series(news))
+
+
+def _moved(hearing: Hearing, style: Style) -> Iterator[Options]:
+    """For numbers and dates."""
+    column = hearing.rows.column(hearing.column)
+    if not hearing.rows.is_measured(column.name) or column.clock:
+        return
+    numbers = hearing.rows.numbers(column.name)
     codes = np.flatnonzero(is_code(numbers, column.role == "date"))
     yield Options(BLANK, codes, pl.Series([""] * len(codes), dtype=pl.String), 2)
-    for source, number_slip in NUMBER_SLIPS.items() if not column.clock else ():
-        if number_slip.role == column.role:
-            variants = np.array(list(number_slip.variants(numbers, style)))
+    for source, slip in NUMBER_SLIPS.items():
+        if slip.role == column.role:
+            variants = np.array(list(slip.variants(numbers, style)))
             is_new = (np.abs(variants - numbers) > 1e-12 * np.abs(numbers)) & (np.abs(variants) < 1e100)
             if column.role == "number":
                 is_new &= has_decimals(variants, style.decimals + 1)
-                variants = np.round(variants, max(style.decimals + 1, 0))
+                variants = np.round(variants, style.decimals + 1)
             yield Options(source, np.nonzero(is_new)[1], variants[is_new], len(variants))
 
 
 def _values(hearing: Hearing, options: list[Options]) -> Values:
-    own, name, column = hearing.rows.texts(hearing.column), hearing.column, hearing.rows.column(hearing.column)
-    texts = pl.concat(
-        [each.values if isinstance(each.values, pl.Series) else own.gather(each.cells) for each in options]
-    )
-    numbers = np.concatenate(
-        [np.full(len(each.cells), np.nan) if isinstance(each.values, pl.Series) else each.values for each in options]
-    )
-    is_text = np.isnan(numbers)
-    if hearing.rows.is_measured(name) and is_text.any():
-        numbers[is_text] = column.numbers(texts.filter(is_text))
-    return Values(texts, numbers, is_text)
+    own, texts, numbers = hearing.rows.texts(hearing.column), [], []
+    for _, cells, values, _ in options:
+        texts.append(values if isinstance(values, pl.Series) else own.gather(cells))
+        numbers.append(np.full(len(cells), np.nan) if isinstance(values, pl.Series) else values)
+    tried = Values(pl.concat(texts), np.concatenate(numbers), np.isnan(np.concatenate(numbers)))
+    if hearing.rows.is_measured(hearing.column) and tried.is_new_text.any():
+        tried.numbers[tried.is_new_text] = hearing.rows.column(hearing.column).numbers(
+            tried.texts.filter(tried.is_new_text)
+        )
+    return tried

@@ -1,6 +1,5 @@
 """What a model knows of a table's cells, and how the judge's chances join the score of the rows' points."""
 
-from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,15 +8,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from odga.cells.conclusions import kinds_of, suspects_of
+from odga.cells.conclusions import suspects_of
 from odga.cells.excuses import discounted, minorities_of, own_gap_words
 from odga.cells.expectation import Expectation
 from odga.cells.expectations import MOST_COLUMNS, fit_expectations
+from odga.cells.flagging import LISTED, Flagging
 from odga.cells.hearing import screen
 from odga.cells.judge import Judge, trained_judge
 from odga.cells.judging import Heard, Judged, judged
 from odga.cells.rows import CellRows
-from odga.cells.scale import FEW_ROWS
 from odga.cells.style import Style
 from odga.cells.suspects import SUSPECT, Relation, Suspect
 from odga.encode.table_cells import TableCells, WholeTable
@@ -27,7 +26,6 @@ from odga.stored import stored
 from odga.surprise import FENCE
 from odga.wording import joined
 
-LISTED = FENCE - 1 / 2  # the least score of a row with a suspect cell
 _MOST_NAMED = 4  # columns in a lesson
 
 
@@ -48,10 +46,8 @@ class TableViews:
     judge: Judge | None = None
     size: tuple[int, int] = (1, 1)  # of the sample
     expected: dict[str, float] = field(default_factory=dict)  # by column: how many of the sample's cells seemed wrong
-    causes: dict[str, dict[str, int]] = field(default_factory=dict)  # by column and kind: the sample's suspect cells
+    flagging: Flagging = field(default_factory=Flagging)
     minorities: dict[str, Array] = field(default_factory=dict)  # for some columns, the hashes of small, proper levels
-    flagging_chance: float = 0.25  # that a row has a wrong cell. Such a row is worth a look long before that is likely.
-    widespread: float = 0.15  # of a column. A cause that covers more is how the table is, and flags no row.
 
     @classmethod
     def fit(cls, table: WholeTable, rng: np.random.Generator) -> "TableViews":
@@ -59,19 +55,10 @@ class TableViews:
             expectations, sample = tuple(fit_expectations(table, rng)), CellRows(table.sample)
             names = {name: None for each in expectations for name in each.columns}
             styles = {name: Style.fit(sample, name) for name in names if name in table.sample.columns}
-            views = cls(
-                expectations, styles, trained_judge(), (len(sample), len(names)), minorities=minorities_of(table)
-            )
-            heard = Heard.of(screen(expectations, sample).hearings, trained_judge())
-            causes = {
-                each.hearing.column: dict(
-                    Counter(kind.name for kind in kinds_of(each)[each.wrong >= views.flagging_chance])
-                )
-                for each in judged(heard, heard.expected, views.size, trained_judge(), styles)
-            }
-        return replace(
-            views, expected=heard.expected, causes={name: counts for name, counts in causes.items() if counts}
-        )
+            judge, size = trained_judge(), (len(sample), len(names))
+            heard = Heard.of(screen(expectations, sample).hearings, judge)
+            flagging = Flagging.fit(list(judged(heard, heard.expected, size, judge, styles)), len(sample))
+        return cls(expectations, styles, judge, size, heard.expected, flagging, minorities_of(table))
 
     @property
     def lessons(self) -> list[str]:
@@ -84,12 +71,6 @@ class TableViews:
     @property
     def relations(self) -> list[Relation]:
         return list(filter(None, (each.relation for each in self.expectations)))
-
-    @property
-    def least_listed(self) -> float:
-        """Only rows that score above this hold suspect cells."""
-        counts = (count for kinds in self.causes.values() for count in kinds.values())
-        return LISTED - 1e-9 if any(count > self._widespread_rows for count in counts) else FENCE
 
     def without(self, relations: Collection[Relation]) -> "TableViews":
         return replace(self, expectations=tuple(each for each in self.expectations if each.relation not in relations))
@@ -138,40 +119,14 @@ class TableViews:
             else []
         )
         excused |= {name: own | excused.get(name, False) for name, own in own_gap_words(hearings, len(rows))}
-        odds, surprises, scores = np.zeros(len(rows)), [], np.full(len(rows), -np.inf)
-        recurrences = [self._recurrences(each) for each in columns]
-        for each, counts in zip(columns, recurrences, strict=True):
-            odds[each.rows] += each.odds * (counts <= self._widespread_rows)
-        for each, counts in zip(columns, recurrences, strict=True):
-            # A cell with much of its row's doubt gets all of it: of two that contradict each other, one is wrong.
-            own = each.odds
-            surprise = FENCE * np.sqrt(
-                np.where(FEW_ROWS * own > odds[each.rows], np.maximum(own, odds[each.rows]), own) / self._flagging_odds
-            )
-            # One cause is not many surprises.
-            surprise = np.minimum(surprise, FENCE + (surprise - FENCE) / (1 + np.log(np.maximum(counts / FEW_ROWS, 1))))
-            surprises.append(
-                np.where(counts > self._widespread_rows, LISTED * np.minimum(each.wrong / SUSPECT, 1), surprise)
-            )
-            np.maximum.at(scores, each.rows, surprises[-1])
-            if len(recurring := each.rows[(counts > FEW_ROWS) & (each.wrong >= self.flagging_chance)]):
+        surprises, scores = [], np.full(len(rows), -np.inf)
+        for each, (own, recurs) in zip(columns, self.flagging.surprises(columns, len(rows)), strict=True):
+            surprises.append(own)
+            np.maximum.at(scores, each.rows, own)
+            # The points must not make many surprises of one cause either.
+            if len(recurring := each.rows[recurs & (each.wrong >= SUSPECT) & ((own > FENCE) | (own == LISTED))]):
                 excused.setdefault(each.hearing.column, np.zeros(len(rows), bool))[recurring] = True
         return Outcome(columns, surprises, scores, excused)
-
-    def _recurrences(self, column: Judged) -> Array:
-        """For each cell: how many of the sample's have the same cause."""
-        counts = self.causes.get(column.hearing.column)
-        return (
-            np.array([counts.get(kind.name, 0) for kind in kinds_of(column)]) if counts else np.zeros(len(column.rows))
-        )
-
-    @property
-    def _flagging_odds(self) -> float:
-        return self.flagging_chance / (1 - self.flagging_chance)
-
-    @property
-    def _widespread_rows(self) -> float:
-        return max(self.widespread * self.size[0], FEW_ROWS)
 
     @cached_property
     def _keys(self) -> dict[str, tuple[str, ...]]:

@@ -85,7 +85,7 @@ class Model:
     def cell_floor(self) -> float:
         """Only rows that score above this hold suspect cells. If no fitted row is an outlier, none holds any."""
         is_clean = self.parameters["contamination"] == 0
-        return self.threshold if is_clean else min(self.threshold, self.table_views.least_listed)
+        return self.threshold if is_clean else min(self.threshold, self.table_views.flagging.least_listed)
 
     @cached_property
     def describer(self) -> Describer:

@@ -127,6 +127,9 @@ class BandPlan:
             {"key": rows.joint_keys(self.keys), "bin": bins, "sign": np.sign(values), "low": values, "high": values}
         )
 
+    def least_spreads(self, centres: Array) -> Array:
+        return np.maximum(self.scale.rounding(centres), self.bin_width)
+
     def scaled(self, tally: pl.DataFrame) -> Array:
         return self.scale.forward((tally["low"] + tally["high"]).to_numpy() / 2)
 

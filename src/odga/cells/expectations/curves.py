@@ -130,25 +130,14 @@ class CurvesPlan(BandPlan):
         groups, tally = Groups.of(self.keys, tally, FEWEST_POINTS)
         if not len(groups):
             return
-        keys, times, rows, scaled = (
-            tally["key"].to_numpy(),
-            tally["time"].to_numpy(),
-            tally["n"].to_numpy(),
-            self.scaled(tally),
-        )
-        among = runs(keys, times)
+        keys, times, rows, highs = (tally[name].to_numpy() for name in ("key", "time", "n", "high"))
+        scaled, among = self.scaled(tally), runs(keys, times)
         firsts = np.flatnonzero(np.diff(among, prepend=-1))
-        series, times, values, sizes = (
-            keys[firsts],
-            times[firsts],
-            medians(among, scaled, len(firsts), rows),
-            np.bincount(among, rows),
-        )
+        series, times, sizes = keys[firsts], times[firsts], np.bincount(among, rows)
+        values = medians(among, scaled, len(firsts), rows)
         knots = Knots(times, np.bincount(series), self.is_coarse * float(np.median(np.abs(np.diff(times)))))
         if self.axis.is_time and not self.is_coarse and self.is_natural:
-            yield from RunningTotal.fit(
-                self.quantity, groups, self.axis, knots, tally["high"].to_numpy()[firsts], sizes
-            )
+            yield from RunningTotal.fit(self.quantity, groups, self.axis, knots, highs[firsts], sizes)
         seasons = fit_seasons(series, times, values) if self.axis.is_calendar else ()
         if self.needs_season and not seasons:
             return
@@ -159,9 +148,7 @@ class CurvesPlan(BandPlan):
         own = shrunk(2 * medians(keys, misses, len(groups), rows), knots.sizes, spread_of(misses))[series]
         # Where a knot has rows enough, they show its own scatter.
         own = shrunk(2 * medians(among, misses, len(times), rows), (sizes > FEW_ROWS) * sizes, own)
-        spreads = np.maximum(
-            np.hypot(own, scatters) * leverages, np.maximum(self.scale.rounding(values), self.bin_width)
-        )
+        spreads = np.maximum(np.hypot(own, scatters) * leverages, self.least_spreads(values))
         curves = Curves(
             *(self.quantity, self.scale, groups, Misses.of(np.zeros(0)), self.is_natural, self.axis, knots, seasons),
             centres.astype(np.float32),
@@ -197,14 +184,10 @@ def plan(search: Search, n_rows: int) -> Iterator[CurvesPlan]:
         n_times, affordable = len(np.unique(times)), MOST_KNOTS // len(search.scales) // max(found.n_groups, 1)
         if n_times * 2 > len(sample):
             n_times = n_times * n_rows // len(sample)
-        parts, span = (
-            BandPlan.parts(search, quantity, found),
-            np.ptp(np.nanquantile(scale.forward(times), [TAIL / 2, 1 - TAIL / 2])),
-        )
+        parts = BandPlan.parts(search, quantity, found)
+        span = np.ptp(np.nanquantile(scale.forward(times), [TAIL / 2, 1 - TAIL / 2]))
         # Coarse knots follow a partner column, and show a run of wrong values, which would vouch for each other.
-        wanted = [affordable] * axis.is_time + [_MOST_COARSE_KNOTS] * (
-            is_better and (not axis.is_time or n_times > _LONG_SERIES)
-        )
-        for n_knots in wanted:
+        wants_coarse = is_better and (not axis.is_time or n_times > _LONG_SERIES)
+        for n_knots in [affordable] * axis.is_time + [_MOST_COARSE_KNOTS] * wants_coarse:
             stretch = replace(scale, spread=scale.spread * (span or 1) / max(n_knots, FEWEST_POINTS))
             yield CurvesPlan(*parts, axis, stretch, n_times > n_knots, not (is_better or search.given["time"]))

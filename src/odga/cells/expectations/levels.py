@@ -110,7 +110,7 @@ class LevelsPlan(BandPlan):
         usual = min(
             usual, float(np.median(own[:, last >= FEW_ROWS])) if 2 * np.sum(last >= FEW_ROWS) > len(last) else usual
         )
-        spreads = np.maximum(shrunk(own, last, usual), np.maximum(self.scale.rounding(centres), self.bin_width))
+        spreads = np.maximum(shrunk(own, last, usual), self.least_spreads(centres))
         outer = np.floor(_OUTER * last)
         levels = Levels(
             *(

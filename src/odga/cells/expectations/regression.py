@@ -145,66 +145,60 @@ def _of_level(target: Regressed, predicted: Array, rows: CellRows, common: Facts
     return Reading(misfit, facts, remark, lambda: regressor.names[best].set(pl.Series(margins == 0), None))
 
 
+class _Solution:
+    """Every feature's regression on those of the other columns."""
+
+    def __init__(self, blocks: list[Array]) -> None:
+        features, self.edges = np.hstack(blocks), np.cumsum([0, *(block.shape[1] for block in blocks)])
+        self.is_missing, trust = np.isnan(features), np.ones(len(features))
+        self.means = np.nansum(features, axis=0) / np.maximum((~self.is_missing).sum(axis=0), 1)
+        self.features = np.where(self.is_missing, 0, features - self.means)
+        for _ in range(2):  # The second round all but goes without the rows that may be wrong.
+            self.precision = np.linalg.inv((self.features.T * trust) @ self.features + _RIDGE * np.eye(len(self.means)))
+            self.pulls, self.trust = self.features @ self.precision, trust
+            self.reach = np.einsum("ij,ij->i", self.pulls, self.features)
+            trust = np.minimum(np.quantile(self.reach, _WORTHWHILE) / (self.reach + 1e-12), 1) ** 2
+
+    def of(self, place: int, width: int) -> tuple[Array, Array, Array]:
+        """For a column's first features: the coefficients, the values, and each row's residuals when left out."""
+        own = slice(self.edges[place], self.edges[place + 1])
+        inverse = np.linalg.inv(self.precision[own, own])
+        coefficients, residuals = -self.precision[:, own] @ inverse[:, :width], self.pulls[:, own] @ inverse
+        coefficients[own] = 0
+        leverages = (self.reach - np.einsum("ij,ij->i", residuals, self.pulls[:, own])) * self.trust
+        residuals /= 1 - leverages.clip(0, _WORTHWHILE)[:, None]
+        return coefficients, (self.features[:, own] + self.means[own])[:, :width], residuals[:, :width]
+
+
 def fit(search: Search) -> Iterator[Regression]:
     sample = search.sample.at(search.shuffled[:_MOST_ROWS])
     regressors = list(_regressors(search, min(MOST_FEATURES, len(sample) // 2)))
     if len(regressors) < 2:
         return
-    blocks = [regressor.features(sample) for regressor in regressors]
-    edges, features = np.cumsum([0, *(block.shape[1] for block in blocks)]), np.hstack(blocks)
-    is_missing = np.isnan(features)
-    means = np.nansum(features, axis=0) / np.maximum((~is_missing).sum(axis=0), 1)
-    features, trust = np.where(is_missing, 0, features - means), np.ones(len(sample))
-    for _ in range(2):  # The second round all but goes without the rows that may be wrong.
-        precision = np.linalg.inv((features.T * trust) @ features + _RIDGE * np.eye(len(means)))
-        pulls = features @ precision
-        reach = np.einsum("ij,ij->i", pulls, features)
-        used, trust = trust, np.minimum(np.quantile(reach, _WORTHWHILE) / (reach + 1e-12), 1) ** 2
-    targets, weights, offsets = {}, [], list[float]()
-    for regressor, start, stop in zip(regressors, edges, edges[1:], strict=False):
-        own, width = slice(start, stop), _width(regressor)
-        inverse = np.linalg.inv(precision[own, own])
-        coefficients, residuals = -precision[:, own] @ inverse[:, :width], pulls[:, own] @ inverse
-        coefficients[own] = 0
-        leverages = (reach - np.einsum("ij,ij->i", residuals, pulls[:, own])) * used
-        residuals, truths = (
-            residuals[:, :width] / (1 - leverages.clip(0, _WORTHWHILE))[:, None],
-            features[:, start : start + width],
-        )
-        is_there = ~is_missing[:, start]
-        left = float(np.sum(residuals[is_there] ** 2) / (np.sum(truths**2) + 1e-12))
-        if left > _WORTHWHILE or regressor.column not in sample.table.columns:
+    solved = _Solution([regressor.features(sample) for regressor in regressors])
+    targets, weights, offsets, variances = {}, [], list[float](), solved.features.var(axis=0)
+    for place, regressor in enumerate(regressors):
+        coefficients, truths, residuals = solved.of(place, _width(regressor))
+        is_there, predicted = ~solved.is_missing[:, solved.edges[place]], truths - residuals
+        left = float(np.sum(residuals[is_there] ** 2) / (len(truths) * truths.var(axis=0).sum() + 1e-12))
+        if left > _WORTHWHILE or not truths.var(axis=0).any():
             continue
-        if regressor.scale:
-            lacking = is_missing @ coefficients[:, 0] ** 2
-            errors = (
-                residuals[:, 0]
-                + regressor.scale.forward(sample.numbers(regressor.column))
-                - means[start]
-                - truths[:, 0]
-            )
-            spread = max(
-                spread_of(errors[lacking <= np.median(lacking[is_there])]),
-                float(regressor.scale.rounding(np.zeros(1))[0]),
-                TAIL**2,
-            )
+        if scale := regressor.scale:
+            lacking = solved.is_missing @ coefficients[:, 0] ** 2
+            errors = scale.forward(sample.numbers(regressor.column)) - predicted[:, 0]
+            spread = spread_of(errors[lacking <= np.median(lacking[is_there])])
+            spread = max(spread, float(scale.rounding(np.zeros(1))[0]), TAIL**2)
             misses = errors / np.sqrt(spread**2 + lacking)
         else:
-            marks = truths + means[own] > 1 / 2
-            chances = marks - residuals
-            spread, misses = (
-                1.0,
-                np.where(marks.any(axis=1), chances.max(axis=1) - (chances * marks).sum(axis=1), np.nan),
-            )
-        sways = np.add.reduceat((coefficients**2).sum(axis=1) * features.var(axis=0), edges[:-1])
-        partners = tuple(
-            regressors[place].column for place in np.argsort(-sways)[:2] if sways[place] * FEW_ROWS > sways.max()
-        )
-        targets[regressor.column] = Regressed(regressor, len(offsets), spread, left, Misses.of(misses), partners)
-        weights += [coefficients, np.zeros((len(means), 1))]
-        offsets += [*means[start : start + width], 0]
+            spread, marks = 1.0, truths.round() > 0
+            misses = (predicted.max(axis=1) - (predicted * marks).sum(axis=1))[marks.any(axis=1)]
+        sways = np.add.reduceat((coefficients**2).sum(axis=1) * variances, solved.edges[:-1])
+        partners = [regressors[at].column for at in np.argsort(-sways)[:2] if sways[at] * FEW_ROWS > sways.max()]
+        targets[regressor.column] = Regressed(regressor, len(offsets), spread, left, Misses.of(misses), (*partners,))
+        weights += [coefficients, np.zeros((len(variances), 1))]
+        offsets += [*truths.mean(axis=0), 0]
     if targets:
-        yield Regression(tuple(regressors), means, np.hstack(weights), np.array(offsets), targets)
+        yield Regression(tuple(regressors), solved.means, np.hstack(weights), np.array(offsets), targets)
 
 
 def _regressors(search: Search, most: int) -> Iterator[Regressor]:

@@ -1,0 +1,79 @@
+"""From the judge's chances to surprises, on the scale of the scores."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from odga.cells.conclusions import kinds_of
+from odga.cells.judging import Judged
+from odga.cells.scale import FEW_ROWS
+from odga.cells.suspects import SUSPECT, CellKind
+from odga.kernels.matrix import Array
+from odga.stored import stored
+from odga.surprise import FENCE
+
+LISTED = FENCE - 1 / 2  # the least score of a row with a suspect cell
+_UNSURE_SHARE = 0.01  # Only so many of the fitted rows are flagged at less than sure odds.
+_WRITTEN_OTHERWISE = {CellKind.UNREADABLE: CellKind.FORMAT, CellKind.PATTERN: CellKind.FORMAT}
+
+
+@stored("flagging")
+@dataclass(frozen=True)
+class Flagging:
+    n_rows: int = 1  # of the sample
+    causes: dict[str, dict[str, int]] = field(default_factory=dict)  # by column and kind: the sample's doubtful cells
+    least_odds: float = 0.15  # of a wrong cell. A row is worth a look long before that is likely.
+    bar: float = 0.15  # In a messy table, where such rows are many, it takes these odds.
+    sure_odds: float = 4.0  # flag a row however many others have them
+    widespread: float = 0.15  # of a column. A cause that covers more is how the table is, and flags no row.
+    rise_below: float = 0.1  # the power of the odds below the fence: any doubt of a cell outranks most rows' points
+
+    @classmethod
+    def fit(cls, columns: Sequence[Judged], n_rows: int) -> "Flagging":
+        causes = {each.hearing.column: dict(Counter(_causes_of(each)[each.odds > cls.least_odds])) for each in columns}
+        plain = cls(n_rows, {name: counts for name, counts in causes.items() if counts})
+        odds = np.zeros(n_rows + 2 * FEW_ROWS)
+        for each in columns:
+            odds[each.rows] += plain._shared_odds(each.odds, plain._recurrences(each))
+        last = -np.sort(-odds)[max(int(_UNSURE_SHARE * n_rows), 2 * FEW_ROWS)]
+        return replace(plain, bar=float(np.clip(last, cls.least_odds, cls.sure_odds)))
+
+    @property
+    def least_listed(self) -> float:
+        """Only rows that score above this hold suspect cells."""
+        counts = (count for kinds in self.causes.values() for count in kinds.values())
+        return LISTED - 1e-9 if self.bar > SUSPECT or max(counts, default=0) > FEW_ROWS else FENCE
+
+    def surprises(self, columns: Sequence[Judged], n_rows: int) -> Iterator[tuple[Array, Array]]:
+        """For each column: its cells' surprises, and whether each has a cause that recurs."""
+        counts, (sums, tops) = list(map(self._recurrences, columns)), np.zeros((2, n_rows))
+        shared = [self._shared_odds(each.odds, own) for each, own in zip(columns, counts, strict=True)]
+        for each, own in zip(columns, shared, strict=True):
+            sums[each.rows] += own
+            tops[each.rows] = np.maximum(tops[each.rows], own)
+        for each, own, count in zip(columns, shared, counts, strict=True):
+            # A row's leading cells get all its doubt: of two that contradict each other, one is wrong.
+            odds = np.where(2 * own >= tops[each.rows], sums[each.rows], own)
+            times = np.where(odds > self.bar, np.sqrt(odds / self.least_odds), (odds / self.bar) ** self.rise_below)
+            is_sure = (each.odds > self.sure_odds) & ~self._is_widespread(count)
+            least = np.where(is_sure, FENCE + each.wrong, LISTED * (each.wrong >= SUSPECT))
+            yield np.maximum(FENCE * times, least), count > FEW_ROWS
+
+    def _recurrences(self, column: Judged) -> Array:
+        """For each cell: how many of the sample's have the same cause."""
+        counts = self.causes.get(column.hearing.column, {})
+        return np.array([counts.get(cause, 0) for cause in _causes_of(column)] if counts else 0 * column.rows)
+
+    def _shared_odds(self, odds: Array, counts: Array) -> Array:
+        """One cause is not many surprises. Its cells still rank above those that are hardly doubted."""
+        shared = np.maximum(odds / np.maximum(counts / FEW_ROWS, 1) ** 2, np.minimum(odds, self.least_odds / 2))
+        return np.asarray(shared * ~self._is_widespread(counts))
+
+    def _is_widespread(self, counts: Array) -> Array:
+        return np.asarray(counts > max(self.widespread * self.n_rows, FEW_ROWS))
+
+
+def _causes_of(column: Judged) -> Array:
+    return np.array([_WRITTEN_OTHERWISE.get(kind, kind).name for kind in kinds_of(column)], object)
