@@ -201,9 +201,6 @@ class Maker:
         for part in (dates.dt.year(), dates.dt.month(), dates.dt.day()):
             self.add(part.to_numpy(), 0)
 
-    def weekdays(self) -> None:
-        self.add_moments(self.days // 7 * 7 + 4 + self.days % 5)  # Monday to Friday
-
     def hours(self) -> None:
         middle = self.rng.uniform(0, 24) + self.rng.choice([0, 8]) * (self.key % 3)
         hours = (middle + (self.noise(1) if self.rng.random() < 0.5 else self.rng.uniform(-5, 5, self.n))) % 24
@@ -260,24 +257,6 @@ def habitual(rng: np.random.Generator) -> pl.DataFrame:
         )
         cells = rng.permutation(teams)[np.where(rng.random(n_rows) < rng.uniform(0.1, 0.6), others, keys)]
         maker.add(np.where(rng.random(n_rows) < rng.choice([0, 0, 0.08, 0.3]), "", cells))
-    maker.amount()
-    return pl.DataFrame(maker.columns)
-
-
-def focused(rng: np.random.Generator) -> pl.DataFrame:
-    """One structure and little else, so that most slips fall on it."""
-    part = rng.choice(
-        ["places", "hours", "running_total", "curve", "weekdays", "identifier", "label", "amount", "amount"]
-    )
-    while (maker := Maker(rng)).is_series != (part in ("running_total", "curve")) or not 100 < maker.n < 1500:
-        continue
-    if part == "places":
-        maker.n_keys, maker.key = maker.n // (size := rng.integers(2, 8)) + 1, np.arange(maker.n) // size
-    if part == "places" or (maker.is_series and maker.n_keys > 1):
-        maker.add(maker.names(maker.n_keys)[maker.key])
-    if maker.is_series:
-        maker.add_moments(maker.days)
-    getattr(maker, part)()
     maker.amount()
     return pl.DataFrame(maker.columns)
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from made_up_tables import disputed, focused, habitual, made_up
+from made_up_tables import disputed, habitual, made_up
 from planting import planted
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -103,7 +103,6 @@ def tasks(data: Path) -> list[Task]:
     )
     found += [(f"made up {place}", None, regimes[place % len(regimes)]) for place in range(N_MADE_UP)]
     found += [(f"made up {kind} {n}", None, kind) for kind in ("disputed", "habitual") for n in range(N_MADE_UP // 15)]
-    found += [(f"made up focused {n}", None, "recurring" if n % 3 == 0 else "lone") for n in range(N_MADE_UP // 2)]
     return [Task(*each, seed) for seed, each in enumerate(found)]
 
 
@@ -123,9 +122,7 @@ def table_of(task: Task, rng: np.random.Generator) -> tuple[pl.DataFrame, dict]:
     if task.regime == "as published":
         return differences(task.path, 1000)
     if task.path is None:
-        frame = {"disputed": disputed, "habitual": habitual}.get(
-            task.regime, focused if "focused" in task.source else made_up
-        )(rng)
+        frame = {"disputed": disputed, "habitual": habitual}.get(task.regime, made_up)(rng)
     else:
         frame = text_table(task.path if task.path.is_file() else task.path / "clean.csv")
     n_rows = MOST_CELLS.get(task.regime, 16_000) // frame.width
@@ -252,10 +249,6 @@ def relabelled(each: Examples) -> Examples:
     )
     is_doubted = stands_out & ~np.isin(each.rows, each.rows[each.is_wrong])
     weights = each.weights * (2 if each.source.startswith("made up") else np.where(is_doubted, 0.25, 1))
-    # The weight beyond 1 stands for real errors, which are plain to see. On a slip that lands in a tail it would make
-    # every tail suspect.
-    is_plain = np.isin(each.rows, each.rows[each.is_wrong & (each.facts["worst"] > 4.4)])
-    weights *= np.where(each.weights > 1, np.where(is_plain, 1.5, each.weights**-0.6), 1)
     return each._replace(is_wrong=is_wrong, weights=weights)
 
 

@@ -9,7 +9,7 @@ from odga.cells.expectation import ODD
 from odga.cells.expectations import TELLING_FIRST
 from odga.cells.expectations.ranges import Range
 from odga.cells.hearing import Hearing
-from odga.cells.judging import Judged
+from odga.cells.judging import SURE, Judged
 from odga.cells.proposals import BLANK
 from odga.cells.rows import CellRows
 from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell
@@ -19,8 +19,8 @@ from odga.kernels.matrix import Array
 from odga.parsing.text import fold
 from odga.surprise import FENCE
 
-SURE = 0.9  # that a cell is wrong and its suggestion right
 _LEAST_BLAMED = FENCE - 1  # surprise
+_UNFIT = "does not fit"
 
 
 def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Suspect]:
@@ -31,8 +31,30 @@ def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Susp
             remark = _of_key(remark, witness.column, hearing, cell)
         suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
         proof = Proof.NONE if suggestion is None else _proof(judged, cell, style)
-        facts = kinds[cell], float(judged.wrong[cell]), suggestion, remark, proof, witness.expectation.relation
+        # Of two rows with one identifier, one is right. The list of repeated rows names the later one.
+        is_shared = kinds[cell] is CellKind.DUPLICATE and hearing.column not in hearing.rows.table.columns
+        facts = (
+            kinds[cell],
+            float(judged.wrong[cell]) / (1 + is_shared),
+            suggestion,
+            remark,
+            proof,
+            witness.expectation.relation,
+        )
         yield Suspect(int(judged.rows[cell]), hearing.column, float(surprises[cell]), *facts)
+
+
+def worth_telling(suspects: list[Suspect]) -> list[Suspect]:
+    """One contradiction is told once: beside a row's leading cell stand only listed ones, or else its rivals."""
+    ranked = sorted(suspects, key=lambda each: (each.surprise, _UNFIT not in each.evidence.pattern(), each.confidence))
+    leads = {each.row: each for each in ranked}
+    listed = {each.row for each in suspects if each.confidence >= SUSPECT}
+
+    def is_rival(each: Suspect) -> bool:
+        is_level = each.surprise == leads[each.row].surprise
+        return is_level and each.row not in listed and _UNFIT not in each.evidence.pattern()
+
+    return [each for each in suspects if each.confidence >= SUSPECT or leads[each.row] is each or is_rival(each)]
 
 
 def kinds_of(judged: Judged) -> Array:
@@ -77,7 +99,7 @@ def _speakers(judged: Judged) -> Array:
 def _of_key(remark: Remark, other: str, hearing: Hearing, cell: int) -> Remark:
     """The cell is the key, and the witness spoke of another cell of its row."""
     words = f"{other} is {hearing.rows.shown(other, cell) or 'blank'} here, but {remark.words}"
-    return Remark(words, f"does not fit {other}")
+    return Remark(words, f"{_UNFIT} {other}")
 
 
 def _proof(judged: Judged, cell: int, style: Style) -> Proof:

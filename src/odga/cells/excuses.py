@@ -59,9 +59,11 @@ def own_gap_words(hearings: Sequence[Hearing], n_rows: int) -> Iterator[tuple[st
             if (
                 witness.family == "shape"
                 and hearing.rows.is_measured(hearing.column)
-                and "letters count" in (facts := reading.facts())
+                and {"letters count", "unreadable"} <= (facts := reading.facts()).keys()
             ):
-                is_word = np.logical_and(facts["unreadable"], ~np.logical_or(facts["has digits"], facts["error word"]))
+                is_word = np.logical_and(
+                    np.equal(facts["unreadable"], 1), ~np.logical_or(facts["has digits"], facts["error word"])
+                )
                 marks = np.zeros(n_rows, bool)
                 marks[hearing.rows.places] = is_word & np.greater_equal(facts["letters count"], FEW_ROWS)
                 yield hearing.column, marks

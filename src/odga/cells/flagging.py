@@ -29,16 +29,19 @@ class Flagging:
     sure_odds: float = 4.0  # flag a row however many others have them
     widespread: float = 0.15  # of a column. A cause that covers more is how the table is, and flags no row.
     rise_below: float = 0.1  # the power of the odds below the fence: any doubt of a cell outranks most rows' points
+    is_matrix: bool = False
 
     @classmethod
-    def fit(cls, columns: Sequence[Judged], n_rows: int) -> "Flagging":
-        causes = {each.hearing.column: dict(Counter(_causes_of(each)[each.odds > cls.least_odds])) for each in columns}
-        plain = cls(n_rows, {name: counts for name, counts in causes.items() if counts})
+    def fit(cls, columns: Sequence[Judged], n_rows: int, is_matrix: bool) -> "Flagging":
+        """A table of numbers that no formula ties is ranked as a matrix is, apart from its listed cells."""
+        plain = cls(n_rows, least_odds=1.0, is_matrix=True) if is_matrix else cls(n_rows)
+        causes = {each.hearing.column: Counter(_causes_of(each)[each.odds > plain.least_odds]) for each in columns}
+        plain = replace(plain, causes={name: dict(counts) for name, counts in causes.items() if counts})
         odds = np.zeros(n_rows + 2 * FEW_ROWS)
         for each in columns:
             odds[each.rows] += plain._shared_odds(each.odds, plain._recurrences(each))
         last = -np.sort(-odds)[max(int(_UNSURE_SHARE * n_rows), 2 * FEW_ROWS)]
-        return replace(plain, bar=float(np.clip(last, cls.least_odds, cls.sure_odds)))
+        return replace(plain, bar=float(np.clip(last, plain.least_odds, cls.sure_odds)))
 
     @property
     def least_listed(self) -> float:
@@ -59,7 +62,8 @@ class Flagging:
             times = np.where(odds > self.bar, np.sqrt(odds / self.least_odds), (odds / self.bar) ** self.rise_below)
             is_sure = (each.odds > self.sure_odds) & ~self._is_widespread(count)
             least = np.where(is_sure, FENCE + each.wrong, LISTED * (each.wrong >= SUSPECT))
-            yield np.maximum(FENCE * times, least), count > FEW_ROWS
+            is_silent = self.is_matrix & (each.wrong < SUSPECT)
+            yield np.where(is_silent, -np.inf, np.maximum(FENCE * times, least)), count > FEW_ROWS
 
     def _recurrences(self, column: Judged) -> Array:
         """For each cell: how many of the sample's have the same cause."""

@@ -13,6 +13,7 @@ from odga.cells.style import Style
 from odga.kernels.matrix import Array
 
 WORTH_A_LOOK = 0.01  # Below this first chance, a cell gets no proposal and counts as right.
+SURE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,4 +129,11 @@ def judged(
     wrong, right = (
         np.split(forest(facts, sum(sizes)), np.cumsum(sizes, dtype=int)) for forest in (judge.wrong, judge.right)
     )
-    return map(Judged, heard.doubtful, proposals, wrong, right)
+    return map(Judged, heard.doubtful, proposals, map(_certain_if_unreadable, heard.doubtful, wrong), right)
+
+
+def _certain_if_unreadable(hearing: Hearing, wrong: Array) -> Array:
+    """So that such a cell outranks every doubt, and fails a check at any threshold that fitted rows have set."""
+    if not hearing.rows.is_measured(hearing.column):
+        return wrong
+    return np.where(np.isinf(hearing.rows.parsed(hearing.column)) & (wrong >= SURE), 1, wrong)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from odga.cells.conclusions import suspects_of
+from odga.cells.conclusions import suspects_of, worth_telling
 from odga.cells.excuses import discounted, minorities_of, own_gap_words
 from odga.cells.expectation import Expectation
 from odga.cells.expectations import MOST_COLUMNS, fit_expectations
@@ -27,6 +27,7 @@ from odga.surprise import FENCE
 from odga.wording import joined
 
 _MOST_NAMED = 4  # columns in a lesson
+_TIE_BREAK = 0.01  # Trees give many cells the same chance. Their rows rank by their points.
 
 
 class Outcome(NamedTuple):
@@ -57,7 +58,9 @@ class TableViews:
             styles = {name: Style.fit(sample, name) for name in names if name in table.sample.columns}
             judge, size = trained_judge(), (len(sample), len(names))
             heard = Heard.of(screen(expectations, sample).hearings, judge)
-            flagging = Flagging.fit(list(judged(heard, heard.expected, size, judge, styles)), len(sample))
+            has_formula = any(each.family == "formula" for each in expectations)
+            is_matrix = not has_formula and all(sample.column(name).role == "number" for name in names)
+            flagging = Flagging.fit(list(judged(heard, heard.expected, size, judge, styles)), len(sample), is_matrix)
         return cls(expectations, styles, judge, size, heard.expected, flagging, minorities_of(table))
 
     @property
@@ -75,6 +78,15 @@ class TableViews:
     def without(self, relations: Collection[Relation]) -> "TableViews":
         return replace(self, expectations=tuple(each for each in self.expectations if each.relation not in relations))
 
+    def apart_from(self, columns: Collection[object]) -> "TableViews":
+        """Columns that have moved as a whole say nothing of the other cells of their rows."""
+        kept = tuple(
+            each
+            for each in self.expectations
+            if len(own := {*each.columns, *each.context}) == 1 or own.isdisjoint(columns)
+        )
+        return self if len(kept) == len(self.expectations) else replace(self, expectations=kept)
+
     def covers(self, rows: TableCells) -> bool:
         """Whether every scored column has its expectations."""
         return bool(self.expectations) and len(rows.columns) <= MOST_COLUMNS
@@ -86,17 +98,19 @@ class TableViews:
     def score(self, rows: TableCells, scores: Array, shares_of: Callable[[Array], Array]) -> Array:
         """`scores` are those of the rows' points. `shares_of(some_rows)` divides them among the scored columns."""
         outcome = self._outcome(rows)
-        return np.maximum(discounted(scores, rows, outcome.excused, self.minorities, shares_of), outcome.scores)
+        of_cells = outcome.scores + _TIE_BREAK * np.tanh(scores.clip(0) / FENCE)
+        return np.asarray(np.maximum(discounted(scores, rows, outcome.excused, self.minorities, shares_of), of_cells))
 
     def blame(self, rows: TableCells) -> list[Suspect]:
         outcome = self._outcome(rows)
         with np.errstate(all="ignore"):
             pairs = zip(outcome.columns, outcome.surprises, strict=True)
-            return [
+            found = [
                 each
                 for column, own in pairs
                 for each in suspects_of(column, own, self.styles.get(column.hearing.column, Style()))
             ]
+        return worth_telling(found)
 
     def excused(self, rows: TableCells) -> dict[str, Array]:
         """For some columns, the cells that are accounted for, so that their rarity in the table is no reason."""

@@ -59,7 +59,7 @@ class Explaining:
     def _excused_cells(self) -> Array | None:
         """Rows by compared columns: the cells that are set aside, or usual for their context."""
         model, table, aside = self.scoring.model, self.scoring.table, self.scoring.cells_aside
-        if table is None or not (usual := model.table_views.excused(table)):
+        if table is None or not (usual := self.scoring.views.excused(table)):
             return aside
         excused = np.zeros((len(table), len(model.describer.compared)), bool) if aside is None else aside.copy()
         for name, place in model.describer.places_by_name.items():

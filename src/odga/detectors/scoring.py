@@ -57,7 +57,8 @@ class Scoring:
     def __init__(self, model: Parts, features: Matrix, table: TableCells | None, n_jobs: int | None) -> None:
         self.model, self.features, self.table, self._n_jobs = model, features, table, n_jobs
         self._chunk_rows = chunk_rows(model.encoder.space, features)
-        aside = model.set_aside
+        aside, views = model.set_aside, model.table_views
+        self.views = views if aside is None else views.apart_from([*aside.whole, *(key for key, *_ in aside.ranges)])
         self.cells_aside = None if aside is None else aside.cells(model.describer, tidy(features), table)
         self._blank_texts = None if aside is None else aside.blank_texts(table)
         self.point_scores = self._by_chunks(lambda chunk: model.scorer.score(self.points(chunk)))
@@ -108,7 +109,7 @@ class Scoring:
         """Those that count, and those that are set aside."""
         if self.table is None:
             return [], []
-        suspects, aside, cells = self.model.table_views.blame(self.table), self.model.set_aside, self.cells_aside
+        suspects, aside, cells = self.views.blame(self.table), self.model.set_aside, self.cells_aside
         if aside is None or cells is None:
             return suspects, []
         parts: tuple[list[Suspect], list[Suspect]] = [], []
@@ -117,10 +118,9 @@ class Scoring:
         return parts
 
     def _with_views(self) -> Array:
-        views = self.model.table_views
         if self.table is None:
             return self.point_scores
-        scores = views.score(self.table, self.point_scores, self._column_shares)
+        scores = self.views.score(self.table, self.point_scores, self._column_shares)
         if self.cells_aside is None:
             return scores
         kept, dropped = self.suspects()

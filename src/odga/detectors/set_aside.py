@@ -71,6 +71,8 @@ class SetAside:
             ):
                 low, high = now.quantile(0.05)[place], now.quantile(0.95)[place]
                 ranges.append((key, 2 * low - high - is_turning, 2 * high - low + is_turning))
+        uncompared = (key for key in kinds if key is not None and key not in describer.compared_keys)
+        whole += [key for key in uncompared if kinds[key] is ShiftKind.CONSTANT]
         return cls(tuple(whole), tuple(partly), tuple(ranges), tuple(changes))
 
     @property
@@ -115,6 +117,8 @@ class SetAside:
         if suspect.kind is CellKind.RULE:
             return False
         name, row, place = suspect.column, suspect.row, describer.places_by_name.get(suspect.column)
+        if name in self.whole:
+            return True
         if (name in self.partly and table.keys(name)[row] == 0) if place is None else cells[row, place]:
             return True
         return any(change.holds(suspect, table) for change in self.changes)

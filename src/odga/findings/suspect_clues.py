@@ -62,6 +62,12 @@ def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: floa
             if twin.telling and clue.kind in _OF_CONTEXT:  # What its vendor usually has says more than similar rows do.
                 twins[clue.column] = twin._replace(evidence=clue.evidence)
             continue
+        if twin is not None and twin.telling:
+            # Similar rows say more than the whole column does, and more than a mere doubt.
+            if clue.kind is CellKind.EXTREME and clue.suggestion is None:
+                clue = clue._replace(evidence=twin.evidence)
+            elif not clue.is_suspect and clue.kind not in _OF_CONTEXT and score > FENCE:
+                clue = twin
         clue = clue._replace(share=surprise, telling=telling, confidence=clue.confidence if may_list else 0.0)
         if twin is not None:
             confidence = max(clue.confidence, twin.confidence)

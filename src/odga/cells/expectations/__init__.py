@@ -77,7 +77,9 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
 
 def _of_columns(sample: CellRows, names: list[str], rows_per_sampled: float) -> Iterator[Expectation | None]:
     for name in names:
-        yield Shapes.fit(sample, name)
-        yield Frequency.fit(sample, name)
+        if sample.column(name).role != "boolean":  # Every program writes those in its own way.
+            yield Shapes.fit(sample, name)
+        if sample.column(name).role != "date":  # Every new day is one that no fitted row has.
+            yield Frequency.fit(sample, name)
         if name in sample.table.columns and not sample.is_measured(name):  # No identifier is kept as text.
             yield from spellings.fit(sample, name, rows_per_sampled)

@@ -8,7 +8,7 @@ import polars as pl
 
 from odga.cells.expectation import ODD, RULE_ODDS, Expectation, Facts, Reading, misfit_of
 from odga.cells.rows import CellRows
-from odga.cells.scale import TAIL
+from odga.cells.scale import FEW_ROWS, TAIL
 from odga.cells.search import Search
 from odga.cells.suspects import CellKind, Relation, Remark
 from odga.cells.tally import Counts, Groups, places_among
@@ -37,6 +37,7 @@ class Dependency(Expectation):
     strays: Counts  # of each value, where it is not its key's usual one
     texts: pl.Series  # of `values`; null unless one is usual for a key, and may be kept
     is_natural: bool  # whether the key names something, and is no measurement
+    last_day: float | None = None  # of a column of dates. A key's earlier days say nothing against a later one.
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -76,6 +77,8 @@ class Dependency(Expectation):
         misfit[odd] = np.maximum(misfit_of(1 / odds / lifts), is_telling * (ODD + 1e-9))
         misfit[odd] *= (own[odd] <= support[odd]) | (values[odd] == 0)
         misfit[(support < 2) & (misfit == 0)] = np.nan
+        if self.last_day is not None:
+            misfit[rows.numbers(column) > self.last_day] = np.nan
 
         def facts() -> Facts:
             filled = totals - self.blanks[groups]
@@ -155,10 +158,15 @@ class DependencyPlan:
         rivals = Counts.of(together(groups.hashes[keys], values)[is_stray], counts[is_stray], fewest=2)
         strays = Counts.of(values[is_stray], counts[is_stray], fewest=2)
         figures = counts[tops].astype(np.float32), totals, singles, blanks, rivals, known, strays
-        yield Dependency(self.column, groups, values[tops], *figures, texts.set(~is_told, None), self.is_natural)
+        is_date = sample.is_measured(self.column) and sample.column(self.column).role == "date"
+        last_day = float(np.nanmax(sample.numbers(self.column))) if is_date else None
+        told = texts.set(~is_told, None)
+        yield Dependency(self.column, groups, values[tops], *figures, told, self.is_natural, last_day)
 
 
 def plan(search: Search) -> Iterator[DependencyPlan]:
     for column in search.repeating:
         for found in search.keys_for(column, _MOST_KEYS_OF_A_COLUMN):
-            yield DependencyPlan(column, found.context.keys, search.are_names(found.context.keys))
+            is_natural = search.are_names(found.context.keys)
+            if is_natural or FEW_ROWS * found.n_groups <= len(search.sample):  # Else measurements are equal by chance.
+                yield DependencyPlan(column, found.context.keys, is_natural)

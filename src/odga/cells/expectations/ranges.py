@@ -73,6 +73,8 @@ class Range(ColumnExpectation):
             _, low, high, _ = self.ends
             last = self.values[self.values <= high + (high - low) / 2][-1]
             is_next = (numbers > last) & (numbers <= last + max(high - low, 365 / 12 * (read.role == "date")) + 1)
+            if read.role == "date":  # A file may also come years after all fitted rows.
+                is_next |= (numbers > self.values[-1]) & (numbers <= last + FEW_ROWS * 365)
             misfit[is_next], can_excuse = 1, is_next | self.is_optional
         return Reading(
             misfit, lambda: self._facts(numbers, read), lambda row: self._remark(numbers[row], read), None, can_excuse

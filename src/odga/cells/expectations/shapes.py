@@ -122,7 +122,7 @@ class Shapes(ColumnExpectation):
         return CellKind.FORMAT if rows.is_measured(column) else self.kind
 
     def read(self, rows: CellRows, column: str) -> Reading:
-        written, read = _written(rows, column), rows.column(column)
+        written, read = _written(rows, column, bool(self.traits)), rows.column(column)
         if written is None:
             return Reading(np.zeros(len(rows)), dict, lambda row: Remark("", ""))
         labels, among, counts = written.labels, written.among, {}
@@ -144,6 +144,9 @@ class Shapes(ColumnExpectation):
             else misfits[among]
         )
         misfit[is_unreadable | (is_broken | is_garbled)[among]] = 2 * ODD
+        # A number or date in its column's notation is judged as a typed one is, which has no shape.
+        is_as_typed = rows.is_measured(column) & ~(misfit > ODD)
+        misfit[is_as_typed] = 0
 
         def facts() -> Facts:
             unit = _unit_of(self.usual_label)
@@ -161,7 +164,8 @@ class Shapes(ColumnExpectation):
                 figures |= {f"{name} count": own, f"{name} as rare": self.traits[name].share(own)}
             figures |= {f"{name} share": counts[name] / self.n_rows for name in counts.keys() & {"outline", _LABEL}}
             varieties = {f"{name} variety": trait.variety for name, trait in self.traits.items()}
-            return {name: values[among] for name, values in figures.items()} | varieties | {"unreadable": is_unreadable}
+            found = {name: values[among] for name, values in figures.items()} | {"unreadable": is_unreadable}
+            return {name: np.where(is_as_typed, np.nan, values) for name, values in (found | varieties).items()}
 
         def remark(row: int) -> Remark:
             own = int(among[row])
@@ -182,16 +186,16 @@ class Shapes(ColumnExpectation):
         return Reading(misfit, facts, remark)
 
 
-def _written(rows: CellRows, column: str) -> Written | None:
-    """A plain number is written 9, and a gap as nothing. None if all cells are plain or typed."""
+def _written(rows: CellRows, column: str, is_plain_telling: bool = False) -> Written | None:
+    """A plain number is written 9, and a gap as nothing. None if the cells are typed, or if all are plain."""
     read, among = rows.column(column), np.zeros(len(rows), np.intp)
     plain, cells, dtype = pl.Series(["9"]), np.arange(len(rows)), rows.table.series(column).dtype
     if rows.is_measured(column) and (dtype.is_numeric() or dtype.is_temporal()):
-        cells = cells[:0]
-    elif read.role == "number":
+        return None
+    if read.role == "number":
         is_new = rows.tried[column].is_new_text if column in rows.tried else False
         cells = np.flatnonzero(is_new | rows.shared(("not plain", column), (), lambda whole: _not_plain(whole, column)))
-    if not len(cells):
+    if not len(cells) and not (is_plain_telling and len(rows)):
         return None
     texts, places = distinct_cells(rows.at(cells).texts(column)) if read.role == "number" else rows.distinct(column)
     forms, codes = distinct_cells(pl.concat([plain, _forms(texts.set(texts.str.strip_chars().is_in(_GAPS), ""), read)]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from rapidfuzz.distance import OSA, Levenshtein, Postfix, Prefix
+from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cdist
 
 from odga.cells.expectation import ODD, ColumnExpectation, Facts, Reading
@@ -21,7 +21,7 @@ from odga.stored import stored
 from odga.wording import shortened
 
 MOST_SPELLINGS = 2000
-_MOST_EDITS, _LONGEST, _PAIRS_AT_ONCE = 3, 500, 2**22
+_MOST_EDITS, _LONGEST, _PAIRS_AT_ONCE = 2, 500, 2**22
 _LEAST_COVERED = 0.08  # of the rows
 _WORD = r"\p{L}{4,}"
 _MOST_WORDS = 12  # in a cell, on average. Nobody wants the spelling of comments checked.
@@ -76,7 +76,10 @@ class Lexicon(ColumnExpectation):
 
     def read(self, rows: CellRows, column: str) -> Reading:
         texts, among = rows.distinct(column)
-        return self.reading(texts, self.nearest(texts), among, texts)
+        near = self.nearest(texts)
+        if rows.column(column).role == "boolean":  # True is true.
+            near.meant[near.edits == 0] = -1
+        return self.reading(texts, near, among, texts)
 
     def reading(self, texts: pl.Series, near: Nearest, among: Array, cells: pl.Series) -> Reading:
         """`among` is each row's place among the texts, and `cells` are the cells that hold each text."""
@@ -111,14 +114,12 @@ class Lexicon(ColumnExpectation):
         asked = np.flatnonzero((keys != "").to_numpy() & (keys.str.len_chars() <= _LONGEST).to_numpy())
         for some in np.array_split(asked, 1 + len(asked) * len(self._keys) // _PAIRS_AT_ONCE) if len(asked) else ():
             own = keys.gather(some).to_list()
-            gaps = cdist(own, self._keys, scorer=Levenshtein.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
-            reach = np.minimum(1 + keys.gather(some).str.len_chars().to_numpy() // 2, _MOST_EDITS)
+            gaps = cdist(own, self._keys, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
+            reach = (keys.gather(some).str.len_chars().to_numpy() // 2).clip(1, _MOST_EDITS).astype(np.uint8)
             rows, places = np.nonzero(gaps <= reach[:, None])
-            exact = np.array(
-                [OSA.distance(own[r], self._keys[p]) for r, p in zip(rows.tolist(), places.tolist(), strict=True)]
-            )
+            exact = gaps[rows, places]
             rivals[some] = np.bincount(rows, exact == 1, len(some))
-            is_likely = (self.counts[places] >= 2 * counts[some][rows]) & ((exact <= 1) | (exact < reach[rows]))
+            is_likely = self.counts[places] >= 2 * counts[some][rows]
             order = np.flatnonzero(is_likely)[np.lexsort((places[is_likely], exact[is_likely]))][::-1]
             meant[some[rows[order]]], edits[some[rows[order]]] = places[order], exact[order]
         return Nearest(meant, edits, counts, rivals)

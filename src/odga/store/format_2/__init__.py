@@ -48,7 +48,11 @@ def _model(table_views: Any, **fields: Any) -> Any:
     sample = kept_rows(model)
     checks = [check for view in table_views.views for check in getattr(view, "checks", ())]
     with np.errstate(all="ignore"):
-        expectations = tuple(_expectations(table_views.views, checks, sample, model))
+        expectations = tuple(
+            each
+            for each in _expectations(table_views.views, checks, sample, model)
+            if not (each.family == "spelling" and sample.is_measured(each.columns[0]))  # A date is no typo of another.
+        )
         styles = styles_of(sample, table_views.views, checks)
     size = model.references.profile.n_rows, len(model.roles)
     return replace(
