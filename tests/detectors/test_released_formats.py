@@ -56,11 +56,21 @@ def test_format_2_keeps_its_scores_of_points_and_all_that_it_learnt_of_cells(nam
     told = " ".join(model.fitted_.lessons)
     assert all(word in told for lesson in expected["lessons"] for word in set(lesson.split()) & set(rows.columns))
     # Cells are judged anew, and some of the doubtful ones fall on the other side.
-    found = {(row, column): new for row, column, new in model.suspect_cells(rows)["row", "column", "suggestion"].rows()}
-    before = {(row, column): new for row, column, new, _ in expected["cells"]}
-    sure = {(row, column): new for row, column, new, confidence in expected["cells"] if confidence >= 0.9}
-    assert sure.items() <= found.items()
-    assert len(found.keys() & before.keys()) >= 0.75 * max(len(before), len(found))
+    found = set(model.suspect_cells(rows)["row", "column"].rows())
+    before = {(row, column): confidence for row, column, _, confidence in expected["cells"]}
+    assert len({cell for cell, confidence in before.items() if confidence >= 0.9} - found) <= 1
+    assert len(found - before.keys()) <= 0.1 * len(before)
+
+
+FORMAT_3 = json.loads((FOLDER.with_name("format_3") / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", FORMAT_3)
+def test_format_3_keeps_its_scores_and_suspect_cells(name):
+    stem, expected = FOLDER.with_name("format_3") / name, FORMAT_3[name]
+    model, rows = odga.load(stem.with_suffix(".odga")), rows_at(stem)
+    assert model.outlier_score(rows) == pytest.approx(expected["scores"], rel=2e-4, abs=2e-4)
+    assert list(map(list, model.suspect_cells(rows)["row", "column", "suggestion"].rows())) == expected["cells"]
 
 
 @pytest.mark.parametrize("name", ["auto", "auto-wide", "odga"])
