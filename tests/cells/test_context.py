@@ -90,7 +90,7 @@ def test_what_is_learnt_and_found_is_said_in_the_users_terms(name, lesson, claus
     case = made(name)
     fitted = Fitted(case.dirty())
     assert any(lesson in said for said in fitted.view.lessons)
-    [suspect] = fitted.flagging(fitted.frame[int(case.wrong_rows[0])])
+    [suspect] = (each for each in fitted.flagging(fitted.frame[int(case.wrong_rows[0])]) if each.column == case.column)
     assert pl.Series([suspect.evidence.clause()]).str.contains(clause).all()
 
 
@@ -213,7 +213,7 @@ def test_a_slipped_mark_or_sign_is_repaired_in_the_columns_spelling(style, facto
     which = np.arange(600) % 20
     prices = (np.geomspace(1500, 5, 20)[which] * rng.normal(1, 0.02, 600)).round(2)
     cells = [style.format(price * (factor if row == 0 else 1)) for row, price in enumerate(prices)]
-    [suspect] = Fitted(pl.DataFrame({"item": labels("I", which), "price": cells})).flagging()
+    [suspect] = Fitted(pl.DataFrame({"item": labels("I", which), "price": cells})).suspects().values()
     assert (suspect.suggestion, suspect.proof is Proof.WITNESSES) == (style.format(prices[0]), True)
 
 
@@ -292,7 +292,7 @@ NUMBERS = st.sampled_from([0.0, 1.0, -1.0, 2.5, 7.0, 1999.0, 1e-300, 1e99, -1e30
 @given(st.sampled_from(list(CASES)), st.integers(10, 150), NUMBERS, st.floats(0, 1), st.booleans())
 def test_any_table_fits_and_scores_without_a_warning(name, n_rows, number, share, is_blank):
     frame = made(name).dirty().head(n_rows)
-    spoilt = pl.int_range(n_rows).shuffle(0) < share * n_rows
+    spoilt = pl.int_range(frame.height).shuffle(0) < share * frame.height
     columns = pl.all().exclude(frame.columns[-1]) if is_blank else pl.selectors.numeric()
     frame = frame.with_columns(pl.when(~spoilt).then(columns).otherwise(None if is_blank else number).name.keep())
     fitted = Fitted(frame)
@@ -302,8 +302,8 @@ def test_any_table_fits_and_scores_without_a_warning(name, n_rows, number, share
 
 
 def test_the_ledgers_top_payments_are_odd_for_their_vendors(public_data):
-    frame = pl.read_csv(public_data / "files" / "payments.csv.gz", schema_overrides={"InvNum": pl.String})
-    fitted = Fitted(frame, step=10)
+    frame = pl.read_csv(public_data / "files" / "payments.csv.gz", schema_overrides={"InvNum": pl.String})[:40_000]
+    fitted = Fitted(frame, step=4)
     assert "Amount is judged within VendorNum" in fitted.view.lessons
     assert 0 < len(fitted.flagged()) < 0.005 * frame.height
     top = np.argsort(-fitted.scores())[:20]

@@ -99,10 +99,12 @@ def test_later_rows():
 
 
 def test_keys_that_the_sample_lacks_are_counted_in_one_pass_however_it_is_cut():
-    table = pl.DataFrame(changed(customers(3000, 30_000), "country", {29_999: "Tuvalu"}))
+    table = pl.DataFrame(customers(3000, 30_000))
+    row = table["customer"].is_in(table["customer"][::30].implode()).arg_min()
+    table[row, "country"] = "Tuvalu"
     whole, cut = (Fitted(table, step=30, batch_rows=size) for size in (30_000, 7001))
-    assert table["customer"][-1] not in table["customer"][::30]
-    assert cut.suggestions() == {29_999: LANDS[int(table["customer"][-1][-6:]) % 5]}
+    assert table["customer"][row] not in table["customer"][::30]
+    assert cut.suggestions() == {row: LANDS[int(table["customer"][row][-6:]) % 5]}
     assert whole.saved() == cut.saved()
     assert cut.scan.passes == 1
 

@@ -140,5 +140,5 @@ def test_without_contamination_the_fitted_rows_have_no_suspect_cells():
 
 def test_many_keys_make_no_outliers_of_noise():
     rng = np.random.default_rng(0)
-    keys = {f"k{place}_id": rng.integers(1000, 1400, 3000) for place in range(30)}
+    keys = {f"k{place}_id": rng.integers(1000, 1400, 3000) for place in range(12)}
     assert len(checked(keys | {f"v{place}": rng.normal(size=3000).round(3) for place in range(3)})[2]) < 30

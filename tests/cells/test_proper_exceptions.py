@@ -18,7 +18,7 @@ def flagged(table, fitted=None):
 
 
 def repairs(table):
-    return AutoODGA().fit(table).suspect_cells(table).filter(pl.col("confidence") >= 0.9)["row"].to_list()
+    return AutoODGA().fit(table).suspect_cells(table).filter(apply="yes")["row"].to_list()
 
 
 def vehicles(rng, kinds):

@@ -4,11 +4,15 @@ import uuid
 from datetime import date, datetime, timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 from wrong_cells import Fitted, drawn, planted
 
+from odga import AutoODGA
+from odga.cells.suspects import Proof
+
 RNG = np.random.default_rng(0)
-LISTED = None
+LISTED = None  # with any suggestion, or none
 TOWNS = ["Hamburg", "Bremen", "Dresden", "Leipzig", "Stuttgart", "München"]
 DAYS = [date(2023, 1, 1) + timedelta(int(day)) for day in RNG.integers(0, 700, 500)]
 WEIGHTS = RNG.normal(70, 7, 400).round(1)
@@ -21,6 +25,7 @@ def written(values, form):
 # The clean cells, and for each wrong cell its repair.
 CASES = {
     "German towns": (drawn(TOWNS), {"Hambrug": "Hamburg", "Lepzig": "Leipzig", "Munchen": "München"}),
+    "case and spaces": (drawn(TOWNS), {"HAMBURG": "Hamburg", " bremen ": "Bremen"}),
     "Russian towns": (drawn(["Москва", "Новосибирск", "Казань"], 90), {"Новосибриск": "Новосибирск"}),
     "French jobs": (drawn(["boulanger", "infirmière", "plombier"], 5000), {"PLOMBEIR": "plombier"}),
     "one value": (["approved"] * 40, {"aproved": "approved"}),
@@ -44,7 +49,7 @@ CASES = {
     "German dates": (written(DAYS, "{:%d.%m.%Y}"), {"2023-03-04": "04.03.2023", "01.01.1900": ""}),
     "open ends": (written(DAYS, "{}"), {"9999-12-31": "", "1970-01-01": ""}),
     "decimal comma": (written(WEIGHTS, "{}"), {"71,5": "71.5", "7b1.5": LISTED}),
-    "kilograms": (written(WEIGHTS, "{} kg"), {"154.3 lb": "69.99 kg", "68500 g": "68.5 kg", "70 cm": LISTED}),
+    "kilograms": (written(WEIGHTS, "{} kg"), {"154.3 lb": "70.0 kg", "68500 g": "68.5 kg", "70 cm": LISTED}),
     "dollars": (written(WEIGHTS, "${:.2f}"), {"€70.00": LISTED, "70%": LISTED}),
     "heights": (written(RNG.normal(171, 8, 200), "{:.1f}"), {"1725": "172.5", "1.725": "172.5", "17.2": LISTED}),
     "ages": (written(RNG.integers(18, 80, 300), "{}"), {"999": "", "-1": "", "-99": ""}),
@@ -58,7 +63,9 @@ def test_wrong_cells_are_found_and_their_clean_twin_is_left_alone(cells, repairs
     filler = np.random.default_rng(1).random(len(cells))
     assert Fitted({"a": cells, "b": filler}).suggestions() == {}
     views = Fitted({"a": planted(cells, dict(enumerate(repairs))), "b": filler})
-    assert views.suggestions() == dict(enumerate(repairs.values()))
+    found = views.suggestions()
+    assert sorted(found) == list(range(len(repairs)))
+    assert all(found[row] == right for row, right in enumerate(repairs.values()) if right is not LISTED)
 
 
 @pytest.mark.parametrize("case", ["German towns", "serials", "mail", "open ends", "kilograms", "heights", "ages"])
@@ -79,7 +86,6 @@ PROPER = {
     "first names": [*drawn(["Daniel", "Maria", "Paul", "Julian"]), "Daniela", "Mario", "Paula", "Juliana"],
     "Chinese cities": [*drawn(["南京市", "上海市", "广州市"]), "北京市"],
     "models": [*drawn(["iPhone 14", "iPhone 13", "Pixel 7"]), "iPhone 15", "Pixel 7a"],
-    "case and spaces": [*drawn(TOWNS), "HAMBURG", " bremen "],
     "a counter that grows": written(range(100, 1010), "T-{}"),
     "a counter from one": written(range(1, 2000), "order_{}"),
     "two kinds of code": written(range(100, 400), "A-{}") + written(range(1000, 1020), "{}/B"),
@@ -104,6 +110,12 @@ def test_proper_values_are_left_alone(cells):
     assert Fitted({"a": cells, "b": np.random.default_rng(1).random(len(cells))}).suggestions() == {}
 
 
+@pytest.mark.parametrize("cells", PROPER.values(), ids=PROPER)
+def test_proper_values_are_never_changed(cells):
+    table = pl.DataFrame({"a": cells, "b": np.random.default_rng(1).random(len(cells))})
+    assert AutoODGA().fit(table).repair(table).equals(table)
+
+
 def test_a_rare_name_with_a_code_of_its_own_is_proper():
     countries = drawn(["Columbia", "Portugal", "Thailand"])
     codes = [country[:2] for country in countries]
@@ -117,8 +129,8 @@ def test_a_code_for_unknown_is_found_however_frequent():
 
 def test_a_column_that_names_no_unit_gets_a_guess_but_no_repair():
     views = Fitted({"weight": ["154.3 lb", *written(WEIGHTS, "{}")]})
-    assert views.suggestions() == {0: LISTED}
-    assert views.suspects()[0, "weight"].suggestion == "69.99"
+    assert views.suggestions() == {0: "70.0"}
+    assert views.suspects()[0, "weight"].proof is Proof.NONE
 
 
 def test_zeros_with_a_cause_are_real():

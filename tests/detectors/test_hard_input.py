@@ -112,7 +112,7 @@ def test_the_callers_data_is_not_changed(detector):
     ("X", "roles", "message"),
     [
         (pl.DataFrame({"a": []}), None, "no rows"),
-        (orders(50).select("order id"), None, "No column is left"),
+        (orders(50).select("order id"), {"order id": "ignore"}, "No column is left"),
         (orders(50), {"totl": "ignore"}, 'Did you mean "total"'),
         (gaussian(50), {"0": "ignore"}, "matrix has no column roles"),
     ],

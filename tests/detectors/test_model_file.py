@@ -137,8 +137,8 @@ def test_a_resealed_manifest_opens_or_is_refused(saved, tmp_path, data):
 
 def test_a_newer_version_is_named(saved, tmp_path):
     entries = entries_of(saved)
-    manifest = json.loads(entries["manifest.json"]) | {"version": 3}
-    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
+    manifest = json.loads(entries["manifest.json"]) | {"version": 4}
+    with pytest.raises(InputError, match=r"format version 4.*Upgrade"):
         odga.load(resealed(tmp_path / "new.odga", entries | {"manifest.json": json.dumps(manifest)}))
 
 

@@ -130,17 +130,21 @@ def test_a_bad_cell_in_a_mixed_table_comes_first(column, value):
     assert AutoODGA().fit_predict(table)[11] == -1
 
 
-def test_an_unseen_category_is_rare_and_spelling_is_not():
+def test_an_unseen_category_is_rare_and_another_spelling_is_suspect():
     table = orders().drop("note")
     model, row = AutoODGA().fit(table), table.filter(country="DE")[:1]
-    usual, respelt, unseen = (model.outlier_score(with_cell(row, 0, "country", c))[0] for c in ("DE", " de ", "JP"))
-    assert respelt == usual
+    usual, unseen = (model.outlier_score(with_cell(row, 0, "country", c))[0] for c in ("DE", "JP"))
+    assert model.suspect_cells(with_cell(row, 0, "country", " de "))["column"].to_list() == ["country"]
     assert unseen > max(usual, 1)
 
 
 def test_next_year_is_no_outlier():
     model, later = AutoODGA().fit(orders()), orders(seed=14)
     assert (model.predict(later) == -1).mean() < 0.005
+
+
+def test_next_year_scores_as_this_one():
+    model, later = AutoODGA().fit(orders()), orders(seed=14)
     assert_allclose(model.score_samples(later), model.score_samples(later.with_columns(orders()["day"])), atol=1e-6)
 
 

@@ -96,8 +96,8 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_role_is_the_same_typed_or_as_text(case):
     name, cells, role = CASES[case]
-    frame = pl.DataFrame({name: cells})
-    assert Schema.infer(frame).roles == Schema.infer(frame.cast(pl.String)).roles == {name: role}
+    frame = pl.DataFrame({name: cells}).with_columns(other=pl.int_range(pl.len()) / 7)  # Else codes would be scored.
+    assert Schema.infer(frame).roles[name] == Schema.infer(frame.cast(pl.String)).roles[name] == role
 
 
 @pytest.mark.parametrize(
@@ -162,4 +162,5 @@ def test_groups_and_times_keep_their_role_and_are_read_by_their_cells():
 def test_a_ledgers_invoice_numbers_are_keys_under_any_name(public_data):
     invoices = pl.read_csv(public_data / "files/payments.csv.gz", infer_schema=False)["InvNum"].alias("x")
     for cells in (invoices, invoices.filter(invoices.str.contains(r"^\d+$"))):
-        assert Schema.infer(cells.to_frame().gather_every(10)).roles == {"x": "identifier"}
+        frame = cells.to_frame().with_columns(other=pl.int_range(pl.len()) / 7)
+        assert Schema.infer(frame.gather_every(10)).roles["x"] == "identifier"

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ from browser import browser  # noqa: F401
 import odga
 from odga.cells.plots import CurvePlot
 from odga.cells.suspects import CellKind
+from odga.cells.table_views import TableViews
 from odga.deliveries.shifts import Point, Shift, ShiftKind, Trend
 from odga.findings.causes import Change, Entry, Finding
 from odga.findings.clues import CellComparison, Clue, Diagnosis
@@ -68,7 +70,8 @@ def sales():
 
 @pytest.fixture(scope="session")
 def sales_report(sales):
-    return odga.report(odga.AutoODGA(random_state=0).fit(sales), sales, title="sales.csv")
+    with patch.object(TableViews, "fit", lambda *_: TableViews()):  # By their points alone, the rows rank by size.
+        return odga.report(odga.AutoODGA(random_state=0).fit(sales), sales, title="sales.csv")
 
 
 @pytest.fixture(scope="session")
