@@ -82,6 +82,7 @@ PROPER = {
     "types": [*drawn(["Type I", "Gestational"]), "Type II"],
     "plans": [*drawn(["Plan A", "Plan B"]), "Plan C"],
     "blood groups": [*drawn(["A+", "O+", "B+", "AB+"]), "AB-", "O-"],
+    "Y and N": drawn([*"NNNNNY"], 2000),
     "sexes": ["female"] * 300 + ["male"] * 2,
     "first names": [*drawn(["Daniel", "Maria", "Paul", "Julian"]), "Daniela", "Mario", "Paula", "Juliana"],
     "Chinese cities": [*drawn(["南京市", "上海市", "广州市"]), "北京市"],

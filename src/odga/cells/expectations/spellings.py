@@ -16,6 +16,7 @@ from odga.cells.scale import FEW_VALUES
 from odga.cells.suspects import CellKind, Remark
 from odga.cells.tally import Counts
 from odga.kernels.matrix import Array
+from odga.parsing.booleans import parse_boolean
 from odga.parsing.levels import key_hashes, level_keys
 from odga.stored import stored
 from odga.wording import shortened
@@ -77,8 +78,8 @@ class Lexicon(ColumnExpectation):
     def read(self, rows: CellRows, column: str) -> Reading:
         texts, among = rows.distinct(column)
         near = self.nearest(texts)
-        if rows.column(column).role == "boolean":  # True is true.
-            near.meant[near.edits == 0] = -1
+        if rows.column(column).role == "boolean":  # True is true, and Y is no slip of N.
+            near.meant[(near.edits == 0) | np.isfinite([parse_boolean(text) for text in texts])] = -1
         return self.reading(texts, near, among, texts)
 
     def reading(self, texts: pl.Series, near: Nearest, among: Array, cells: pl.Series) -> Reading:
@@ -113,8 +114,7 @@ class Lexicon(ColumnExpectation):
         meant, edits, rivals = np.full(len(texts), -1), np.zeros(len(texts)), np.zeros(len(texts))
         asked = np.flatnonzero((keys != "").to_numpy() & (keys.str.len_chars() <= _LONGEST).to_numpy())
         for some in np.array_split(asked, 1 + len(asked) * len(self._keys) // _PAIRS_AT_ONCE) if len(asked) else ():
-            own = keys.gather(some).to_list()
-            gaps = cdist(own, self._keys, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
+            gaps = self._edits(keys.gather(some))
             reach = (keys.gather(some).str.len_chars().to_numpy() // 2).clip(1, _MOST_EDITS).astype(np.uint8)
             rows, places = np.nonzero(gaps <= reach[:, None])
             exact = gaps[rows, places]
@@ -123,6 +123,17 @@ class Lexicon(ColumnExpectation):
             order = np.flatnonzero(is_likely)[np.lexsort((places[is_likely], exact[is_likely]))][::-1]
             meant[some[rows[order]]], edits[some[rows[order]]] = places[order], exact[order]
         return Nearest(meant, edits, counts, rivals)
+
+    def _edits(self, keys: pl.Series) -> Array:
+        """Keys by spellings. A start that they share, as addresses do, is slow to compare and changes no distance."""
+        first, last = min(self._keys, default=""), max(self._keys, default="")
+        start, gaps = first[: Prefix.similarity(first, last)], np.empty((len(keys), len(self._keys)), np.uint8)
+        has_start = keys.str.starts_with(start).to_numpy()
+        for cut, rows in (len(start), has_start), (0, ~has_start):
+            if rows.any():
+                own, others = keys.filter(rows).str.slice(cut).to_list(), [key[cut:] for key in self._keys]
+                gaps[rows] = cdist(own, others, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
+        return gaps
 
     def _remark(self, meant: int) -> Remark:
         spelling, count = shortened(self._spellings[meant]), self.counts[meant] * self.rows_per_sampled
