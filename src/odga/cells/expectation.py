@@ -67,7 +67,7 @@ class Expectation(ABC):
 
 
 class ColumnExpectation(Expectation):
-    """One that looks at nothing but the cell's own column."""
+    """One that judges the cells of a single column."""
 
     column: str
 

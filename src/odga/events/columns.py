@@ -10,7 +10,7 @@ import polars as pl
 from odga.encode.columns import Column
 from odga.encode.identifiers import Named, named_as
 from odga.encode.names import places_of
-from odga.encode.sampling import SAMPLE_ROWS
+from odga.encode.sampling import SAMPLE_ROWS, drawn_rows
 from odga.encode.schema import Schema
 from odga.encode.series import as_text
 from odga.encode.table_cells import TableCells
@@ -43,7 +43,7 @@ class LogColumns:
         places = places_of(list(dict.fromkeys(per)), sample.columns, why="so its events cannot be grouped by it.")
         keys = tuple(sample.columns[place] for place in places)
         if len(sample) > SAMPLE_ROWS:
-            sample = sample[np.sort(np.random.default_rng(0).choice(len(sample), SAMPLE_ROWS, replace=False))]
+            sample = sample[np.sort(drawn_rows(len(sample), SAMPLE_ROWS, np.random.default_rng(0)))]
         guessed = Schema.infer(sample, dict.fromkeys(keys, "identifier") | dict(given), spelling)
         roles, told = guessed.roles, {sample.columns[place] for place in places_of(list(given), sample.columns)}
         if ignored := [key for key in keys if roles[key] == "ignore"]:

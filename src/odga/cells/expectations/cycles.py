@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from odga.cells.expectation import Expectation, Facts, Reading, misfit_of
+from odga.cells.expectation import ColumnExpectation, Facts, Reading, misfit_of
 from odga.cells.expectations.seasons import on_calendar
 from odga.cells.plots import CyclePlot, LazyPlot
 from odga.cells.quantities import DAY
@@ -27,7 +27,7 @@ _MOST_WEEKS = 104  # Days further apart may count as one, which bounds the tally
 
 @stored("cycle")
 @dataclass(frozen=True)
-class Cycle(Expectation):
+class Cycle(ColumnExpectation):
     family, kind = "cycle", CellKind.TIME
 
     column: str
@@ -35,10 +35,6 @@ class Cycle(Expectation):
     groups: Groups
     counts: Array  # groups by bins: rows
     occasions: Array  # likewise. A hundred invoices of one Monday are one occasion, and no habit of Mondays.
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.column,)
 
     @property
     def context(self) -> tuple[str, ...]:

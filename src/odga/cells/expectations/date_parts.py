@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from odga.cells.expectation import ODD, RULE_ODDS, Expectation, Facts, Reading, quoted
+from odga.cells.expectation import ODD, RULE_ODDS, ColumnExpectation, Facts, Reading, quoted
 from odga.cells.rows import CellRows
 from odga.cells.search import MOST_COMBINED, Search
 from odga.cells.suspects import CellKind, Relation, Remark
@@ -18,7 +18,7 @@ _UNITS = {"year": ("Y", None), "month": ("M", "Y"), "day": ("D", "M"), "hour": (
 
 @stored("date part")
 @dataclass(frozen=True)
-class DatePart(Expectation):
+class DatePart(ColumnExpectation):
     family, kind = "formula", CellKind.MISFIT
 
     column: str
@@ -26,10 +26,6 @@ class DatePart(Expectation):
     part: str
     n_broken: int
     n_rows: int
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.column,)
 
     @property
     def context(self) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from odga.cells.expectation import ODD, RULE_ODDS, Expectation, Facts, Reading, misfit_of
+from odga.cells.expectation import ODD, RULE_ODDS, ColumnExpectation, Facts, Reading, misfit_of
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, TAIL
 from odga.cells.search import Search
@@ -21,7 +21,7 @@ _MOST_KEYS_OF_A_COLUMN, _LONGEST = 3, 500
 
 @stored("dependency")
 @dataclass(frozen=True)
-class Dependency(Expectation):
+class Dependency(ColumnExpectation):
     family, kind = "follows", CellKind.DEPENDENCY
 
     column: str
@@ -38,10 +38,6 @@ class Dependency(Expectation):
     texts: pl.Series  # of `values`; null unless one is usual for a key, and may be kept
     is_natural: bool  # whether the key names something, and is no measurement
     last_day: float | None = None  # of a column of dates. A key's earlier days say nothing against a later one.
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.column,)
 
     @property
     def context(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odga.cells.expectation import ODD, RULE_ODDS, Expectation, Facts, Reading
+from odga.cells.expectation import ODD, RULE_ODDS, ColumnExpectation, Facts, Reading
 from odga.cells.expectations.knots import Knots
 from odga.cells.quantities import Axis, Quantity
 from odga.cells.rows import CellRows
@@ -18,7 +18,7 @@ from odga.stored import stored
 
 @stored("running total")
 @dataclass(frozen=True)
-class RunningTotal(Expectation):
+class RunningTotal(ColumnExpectation):
     family, kind = "total", CellKind.TIME
 
     column: str
@@ -38,10 +38,6 @@ class RunningTotal(Expectation):
         rises, falls = int(np.sum(steps > 0)), int(np.sum(steps < 0))
         if rises > RULE_ODDS * (falls + 1) and np.median(sizes) == 1:
             yield cls(quantity.name, groups, axis, knots, values, rises, falls)
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.column,)
 
     @property
     def context(self) -> tuple[str, ...]:
