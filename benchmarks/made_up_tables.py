@@ -1,14 +1,18 @@
 """Random business tables. Published ones seldom have time stamps, codes, running totals or long ledgers."""
 
+from string import ascii_uppercase, digits, hexdigits
+
 import numpy as np
 import polars as pl
 
+SYLLABLES = [first + second for first in "bdfgklmnprstv" for second in "aeiou"]
+
 
 class Maker:
-    def __init__(self, rng: np.random.Generator):
-        self.rng, self.n = rng, int(np.exp(rng.uniform(np.log(25), np.log(3000))))
+    def __init__(self, rng: np.random.Generator, fewest_rows: int = 25):
+        self.rng, self.n = rng, int(np.exp(rng.uniform(np.log(fewest_rows), np.log(fewest_rows + 4000))))
         self.columns, self.is_series = {}, rng.random() < 0.45
-        self.n_keys = int(np.exp(rng.uniform(np.log(2), np.log(max(self.n / 4, 3)))))
+        self.n_keys = int(np.exp(rng.uniform(np.log(2), np.log(self.n / 2.5))))
         if self.is_series:
             self.n_keys = 1 if rng.random() < 0.55 else max(min(self.n_keys, self.n // 7), 1)
             self.key, self.step = np.arange(self.n) % self.n_keys, np.arange(self.n) // self.n_keys
@@ -23,10 +27,8 @@ class Maker:
         return self.rng.choice(n_levels, self.n, p=shares / shares.sum())
 
     def word(self) -> str:
-        return "".join(
-            self.rng.choice(list("bdfgklmnprstv")) + self.rng.choice(list("aeiou"))
-            for _ in range(self.rng.integers(2, 5))
-        )
+        size, *places = self.rng.integers(len(SYLLABLES), size=5).tolist()
+        return "".join(SYLLABLES[place] for place in places[: 2 + size % 3])
 
     def names(self, count: int) -> np.ndarray:
         style, stem = self.rng.integers(6), self.word().title()
@@ -61,7 +63,16 @@ class Maker:
             lambda: self.add(rng.gamma(rng.uniform(2, 10), rng.uniform(1, 90), self.n), rng.integers(3)),
             lambda: self.add(rng.poisson(np.exp(rng.uniform(-3, 5)), self.n), 0),
             lambda: self.add(rng.integers(rng.integers(0, 21), rng.integers(25, 90), self.n), 0),
-        ][rng.integers(5)]()
+            lambda: self.add(rng.uniform(1, 9) * (rng.uniform(0, 3.5) + self.noise(1)), rng.integers(2)),
+            self.heaped,
+        ][rng.integers(7)]()
+
+    def heaped(self) -> np.ndarray:
+        """Shares or amounts that stop at a floor or a ceiling, as wages and votes do; perhaps with all their digits."""
+        values = self.rng.gamma(self.rng.uniform(1, 6), self.rng.choice([0.03, 3, 300]), self.n)
+        low, high = np.quantile(values, self.rng.choice([0, 1], 2) * self.rng.uniform(0, [0.6, 0.1]) * [1, -1] + [0, 1])
+        values = values.clip(low, high) - low * self.rng.integers(2)
+        return self.add(values, self.rng.choice([2, 2, 15]))
 
     def showers(self) -> None:
         wet = (self.rng.random(self.n) < self.rng.uniform(0.01, 0.3)) * self.rng.geometric(
@@ -70,9 +81,30 @@ class Maker:
         for _ in range(self.rng.integers(1, 3)):
             self.add(wet * self.rng.uniform(0.1, 1), self.rng.integers(1, 4))
 
-    def by_key(self) -> np.ndarray:
-        level = self.rng.lognormal(4, self.rng.uniform(0.1, 1.5), self.n_keys)[self.key]
-        return self.add(level * np.exp(self.noise(np.exp(self.rng.uniform(-6, -1.3)))), 2)
+    def by_key(self) -> None:
+        rng, spread = self.rng, np.exp(self.rng.uniform(-3.3, 0.6))
+        levels = rng.lognormal(4, spread, self.n_keys)
+        levels[-1] *= rng.choice([1, 1, 1, 8, 50])  # a giant
+        levels *= np.where(rng.random(self.n_keys) < rng.choice([0, 0, 0, 0, 0.5]), -1, 1)
+        amounts = levels[self.key] * np.exp(self.noise(min(spread * np.exp(rng.uniform(-4.5, -1)), 0.3)))
+        if rng.random() < 0.25:  # discounts, credits, or days without sales
+            is_other = rng.random(self.n) < rng.uniform(0.04, 0.25)
+            amounts[is_other] *= rng.choice([0, -1, rng.uniform(0.5, 0.9), rng.uniform(0.5, 0.9)])
+        self.add(*((rng.poisson(np.abs(amounts)), 0) if rng.random() < 0.15 else (amounts, 2)))
+
+    def by_two_keys(self) -> None:
+        size = self.drawn(n_sizes := self.rng.integers(2, 7))
+        self.add(self.names(n_sizes)[size])
+        levels = self.rng.lognormal(3, 0.7, (self.n_keys, self.rng.choice([1, n_sizes]))) * np.arange(1, n_sizes + 1)
+        self.add(levels[self.key, size] * np.exp(self.noise(self.rng.uniform(0.01, 0.08))), 2)
+
+    def minority(self) -> None:
+        """A small kind of rows that are far larger in everything, as lorries are among cars."""
+        is_large = self.rng.random(self.n) < self.rng.uniform(0.01, 0.08) + 4 / self.n
+        self.add(self.names(4)[np.where(is_large, 3, self.drawn(3))])
+        for _ in range(self.rng.integers(1, 4)):
+            usual = self.rng.uniform(3, 2000) * np.where(is_large, self.rng.uniform(2, 12), 1)
+            self.add(usual * (1 + self.noise(self.rng.uniform(0.03, 0.15))), 1)
 
     def per_unit(self) -> None:
         units = self.add(self.rng.uniform(20, 900, self.n), 0)
@@ -143,14 +175,37 @@ class Maker:
         cells[self.rng.choice(self.n, n_rare)] = self.names(n_rare)
         self.add(cells)
 
+    def kindred_names(self) -> None:
+        """Proper names that differ from a frequent one in their ending, their last mark, or a syllable."""
+        rng, n_common = self.rng, self.rng.integers(2, 12)
+        marks = [[""], [""], [" A", " B"], [" I", " II"], [" 7", " 8"], ["+", "-"]][rng.integers(6)]
+        stem = self.word().title()[: rng.choice([2, 8])]
+        common = [
+            (stem if marks[1:] and rng.random() < 0.6 else self.word().title()) + rng.choice(marks)
+            for _ in range(n_common)
+        ]
+        cells = np.array(common, object)[self.drawn(n_common)]
+        for row in rng.choice(self.n, rng.integers(1, 6)):
+            name, ending = cells[row], rng.choice(list("CDIX9a+-" if marks[1:] else "aaaeionrs"))
+            cut = rng.integers(2, max(len(name) - 1, 3))
+            kin = [name + ending, name[:-1] + ending, name[:-1] + ending, name + "ia", name[:cut] + name[cut + 2 :]]
+            cells[row] = kin[rng.integers(3 if marks[1:] else 5)]
+        self.add(cells)
+
     def lots(self) -> None:
-        self.add(self.rng.integers(1, self.n * self.rng.integers(3, 40), self.n), 0, "_id")
+        """Numbers that repeat by chance. Those of invoices come in many lengths, and the short ones repeat most."""
+        highest = (
+            self.n * self.rng.integers(3, 40)
+            if self.n % 2
+            else 10 ** self.rng.choice(self.rng.integers(2, 10, 4), self.n)
+        )
+        self.add(self.rng.integers(highest // 10, highest, self.n), 0, "_id")
 
     def places(self) -> None:
         n_lands = self.rng.integers(2, 12)
         land = self.rng.integers(n_lands, size=self.n_keys)
         self.add(self.names(n_lands)[land[self.key]])
-        scatter = self.rng.choice([0, 0.03])
+        scatter = self.rng.choice([0, 0, 0.03])
         for reach in (60, 150):
             centre = self.rng.uniform(-reach, reach, n_lands)[land] + self.rng.normal(
                 0, self.rng.uniform(0.5, 4), self.n_keys
@@ -168,15 +223,28 @@ class Maker:
             self.rng.permutation(10 * self.n)[: self.n] + 10 ** self.rng.integers(5, 8),
             self.word()[:2].upper(),
         )
-        slugs = ["-".join(self.word() for _ in range(self.rng.integers(1, 3))) + self.word() for _ in numbers[:800]]
+        slugs = ["-".join(self.word()[1:] for _ in range(self.rng.integers(1, 4))) for _ in numbers[:2000]]
         codes = ["".join(chr(65 + number // 26**place % 26) for place in range(3)) for number in numbers]
         self.add(
             codes
             if self.n < 400 and self.rng.random() < 0.5
             else slugs
-            if self.n <= 800 and self.rng.random() < 0.5
+            if self.n <= 2000 and self.rng.random() < 0.5
             else [f"{prefix}-{number}" for number in numbers]
         )
+
+    def formatted_code(self) -> None:
+        """Such as a telephone number, a plate, a key in hexadecimal or an address."""
+        rng = self.rng
+        alphabets = [list(each) for each in (digits, digits, ascii_uppercase, hexdigits[:16])]
+        cells = np.full(self.n, rng.choice(["", "", "(", f"{self.word()[:3].upper()}-", self.word()]), object)
+        for place in range(rng.integers(1, 5)):
+            letters = rng.choice(alphabets[rng.integers(4)], (self.n, rng.integers(2, 7)))
+            cells += rng.choice(list("-- ./:")) * bool(place) + np.array(list(map("".join, letters)), object)
+        if rng.random() < 0.25:
+            people = [self.word() if self.n % 2 else f"user{row}" for row in range(self.n)]
+            cells = np.array(people, object) + f"@{self.word()}.org"
+        self.add(cells)
 
     def formula(self) -> None:
         parts = [self.amount() for _ in range(self.rng.choice([2, 2, 3, 6]))]
@@ -187,7 +255,7 @@ class Maker:
 
     def bounded(self) -> None:
         whole = self.add(self.rng.lognormal(3, 0.8, self.n), 2)
-        share = self.rng.beta(self.rng.uniform(1, 4), self.rng.uniform(0.7, 2), self.n)
+        share = self.rng.beta(self.rng.uniform(1, 5), self.rng.uniform(0.7, 1.6), self.n)
         self.add(share * self.rng.choice([1, 100]) if self.rng.random() < 0.3 else whole * share, 2)
 
     def second_date(self) -> None:
@@ -216,6 +284,12 @@ class Maker:
         weekly = rng.normal(0, rng.choice([0, 0, 0.4]), 7)[self.days.astype(int) % 7]
         yearly = rng.choice([0, 0.4]) * np.sin(self.days / (58.1 if (self.days % 1 == 0).all() else 0.159))
         trend = rng.normal(0, 0.5) * self.step / self.step.max()
+        moment = rng.integers(self.step.max())
+        trend += rng.choice([0, 0, 0.4]) * (self.step > moment) - rng.choice([0, 0.2]) * (self.step == moment // 2) * (
+            self.n_keys > 20
+        )
+        if (self.days % 1).any() and rng.random() < 0.5:  # a load in office hours
+            trend, walk, weekly, yearly = 1.2 * (np.abs(self.days % 1 - 0.55) < 0.2) * (self.days % 7 < 5), 0, 0, 0
         self.add(
             rng.lognormal(5, 1, self.n_keys)[self.key] * np.exp(walk + weekly + yearly + trend + self.noise(size)), 1
         )
@@ -241,7 +315,7 @@ def disputed(rng: np.random.Generator) -> pl.DataFrame:
         minutes = rng.integers(1440, size=n_things)
         clocks = np.array([f"{minute // 60}:{minute % 60:02}" for minute in minutes])
         maker.add([clocks, minutes, maker.names(n_things)][kind][things])
-    maker.add(maker.names(8)[sources % 8])
+    maker.add(maker.names(n_sources)[sources])
     return pl.DataFrame(maker.columns)
 
 
@@ -261,32 +335,74 @@ def habitual(rng: np.random.Generator) -> pl.DataFrame:
     return pl.DataFrame(maker.columns)
 
 
-def made_up(rng: np.random.Generator) -> pl.DataFrame:
-    maker = Maker(rng)
-    parts = [maker.amount] * 3 + [
-        maker.showers,
-        maker.label,
-        maker.label,
-        maker.identifier,
-        maker.formula,
-        maker.formula,
-        maker.bounded,
-    ]
-    for part in rng.choice(
-        [maker.free_text, maker.free_text, maker.few_words, maker.rare_names, maker.lots], rng.integers(3)
-    ):
-        part()
-    if maker.n_keys > 1:
+def _with_key_and_time(maker: Maker, has_key: bool) -> list:
+    """Adds them, and gives the parts that can follow."""
+    rng = maker.rng
+    parts = [maker.amount] * 3 + [maker.showers, maker.label, maker.identifier, maker.formatted_code]
+    parts += [maker.formula, maker.bounded, maker.bounded]
+    if has_key:
         maker.add(maker.names(maker.n_keys)[maker.key], name=rng.choice(["", "_id"]))
-        parts += [maker.by_key] * 3 + [maker.per_unit, maker.following, maker.following, maker.places, maker.places]
-    if maker.is_series and maker.n_keys > 1 and rng.random() < 0.4:
+        parts += [maker.by_key] * 6 + [maker.per_unit, maker.by_two_keys, *[maker.following, maker.places] * 2]
+    if maker.is_series and has_key and rng.random() < 0.4:
         maker.second_key()
-    elif maker.is_series or rng.random() < 0.5:
+    elif maker.is_series or rng.random() < 0.4:
         is_open = maker.is_series or rng.random() < 0.6
         maker.days = maker.days if is_open else maker.days // 7 * 7 + 4 + maker.days % 5  # Monday to Friday
         maker.add_moments(maker.days)
-        parts += [maker.second_date, maker.second_date, maker.date_parts]
-    parts += [maker.curve] * 7 + [maker.running_total] * 4 if maker.is_series else [maker.hours] * 4 + [maker.classes]
+        parts += [maker.second_date, maker.second_date, maker.second_date, maker.date_parts]
+    if maker.is_series:
+        return parts + [maker.curve] * 22 + [maker.running_total] * 5
+    return parts + [maker.hours] * 4 + [maker.classes, maker.minority, maker.bounded, maker.bounded, maker.identifier]
+
+
+def narrow(rng: np.random.Generator) -> pl.DataFrame:
+    """One structure alone, whose last columns are meant to get the slips."""
+    maker = Maker(rng, fewest_rows=60)
+    if rng.random() < 0.5:
+        maker.amount()
+    if rng.random() < 0.12:
+        rng.choice([*[maker.kindred_names] * 3, maker.lots, maker.free_text])()
+    elif not maker.is_series or rng.random() < 0.9:
+        parts = _with_key_and_time(maker, maker.n_keys > 1 and (maker.is_series or rng.random() < 0.6))
+        parts[rng.integers(len(parts))]()
+    else:
+        maker.add_moments(maker.days // 7 * 7 + 4 + maker.days % rng.choice([5, 5, 7]))
+    return pl.DataFrame(maker.columns)
+
+
+def with_typical_slip(rng: np.random.Generator) -> tuple[pl.DataFrame, str]:
+    """A table, and the kind of slip that is typical of its last column and that random draws seldom make."""
+    maker, which = Maker(rng, fewest_rows=100), rng.integers(6)
+    maker.amount()
+    if which == 0:
+        maker.add(rng.uniform(20, 200) * (1 + maker.noise(rng.uniform(0.03, 0.2))), rng.integers(2))
+    elif which == 1:
+        maker.add(maker.add(rng.lognormal(1, 0.8, maker.n), 2) * rng.beta(*rng.uniform(0.9, [3, 1.5]), maker.n), 2)
+    elif which == 2:
+        maker.n_keys, maker.key, maker.step = 1, np.zeros(maker.n, int), np.arange(maker.n)
+        maker.add_moments(maker.step + 18_000)
+        for _ in range(rng.integers(1, 4)):
+            maker.running_total()
+    elif which == 3:
+        maker.n_keys = maker.n // rng.integers(3, 12)
+        maker.key = rng.integers(maker.n_keys, size=maker.n)
+        maker.add(maker.names(maker.n_keys)[maker.key])
+        maker.places()
+    else:
+        (maker.identifier if which == 4 else maker.hours)()
+    return pl.DataFrame(maker.columns), ("zeros", "above its bound", "newest", "site", "accent", "other time")[which]
+
+
+def long(rng: np.random.Generator) -> pl.DataFrame:
+    return made_up(rng, fewest_rows=int(rng.integers(4000, 16_000)))
+
+
+def made_up(rng: np.random.Generator, fewest_rows: int = 25) -> pl.DataFrame:
+    maker = Maker(rng, fewest_rows)
+    texts = [maker.free_text, maker.free_text, maker.few_words, maker.rare_names, maker.kindred_names, maker.lots]
+    for part in rng.choice(texts, rng.integers(3)):
+        part()
+    parts = _with_key_and_time(maker, maker.n_keys > 1)
     for place in rng.choice(len(parts), rng.integers(2, 4)):
         parts[place]()
     return pl.DataFrame(maker.columns)

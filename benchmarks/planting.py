@@ -21,7 +21,7 @@ OF_NUMBERS |= {"look-alike": 0.04, "stray mark": 0.03}
 OF_DATES = {"year": 1.5, "month": 0.7, "day for month": 0.4, "code": 0.4, "misread": 1.5, "date format": 0.4}
 OF_DATES |= {"typing error": 0.2}
 OF_LABELS = {"typing error": 2.5, "stray mark": 0.2, "look-alike": 0.2, "letter case": 0.2, "garbled": 0.25}
-OF_LABELS |= {"accent": 0.1, "cut short": 0.2, "read as a date": 0.04, "stuck key": 0.1}
+OF_LABELS |= {"accent": 0.1, "cut short": 0.2, "read as a date": 0.04, "stuck key": 0.1, "other mark": 0.3}
 OF_VALUES = "sign", "point", "code", "unit", "typing error", "garbled", "year"
 DENSE = [
     {"typing error": 1},
@@ -65,14 +65,46 @@ class Planter:
             for each in [at for at, cell in enumerate(cells) if cell == cells[row]] if is_copied else [row]:
                 self.plant(each, int(column), kind, np.random.default_rng(seed))
 
-    def recurring(self) -> None:
+    def subtle(self, column: int) -> None:
+        """A few cells of one column, mostly off by so little that only their context shows it. They may be a run of
+        rows, or all the rows of one value.
+        """
+        rng, cells, is_measured = self.rng, np.array(self.clean[column]), self.rows.is_measured(self.names[column])
+        rows, seed, chance = rng.integers(self.n_rows, size=rng.integers(1, 8)), rng.integers(2**32), rng.random()
+        kinds = {"misread" if is_measured else "other row": 1} if rng.random() < 0.4 + 0.3 * is_measured else None
+        rows[0] = self.n_rows - 1 if rng.random() < 0.2 else rows[0]
+        if chance < 0.1:
+            rows = (rows[0] + np.arange(len(rows))) % self.n_rows
+        elif (
+            chance < 0.5
+            and is_measured
+            and 1 < len(copies := np.flatnonzero(cells == cells[rows[0]])) < self.n_rows / 30
+        ):
+            rows, chance, kinds = copies, 0, {rng.choice(["sign", "sign", "point", "misread"]): 1}
+        for row in rows.tolist():
+            is_alike = kinds and is_measured and (chance < 0.1 or seed % 2)
+            self.plant(row, column, self.drawn_kind(column, kinds), np.random.default_rng(seed) if is_alike else None)
+
+    def typical(self, kind: str) -> None:
+        rng, last = self.rng, self.n_columns - 1
+        rows, cells = rng.integers(self.n_rows, size=rng.integers(1, 5)), np.array(self.clean[last])
+        if kind == "zeros":
+            rows = self.some_rows(self.share(0.005, 0.14))
+        elif kind == "newest":
+            rows, kind = np.array([self.n_rows - 1]), rng.choice(["misread", "digit"])
+        elif kind == "site":
+            rows, kind = np.flatnonzero(np.array(self.clean[-4]) == self.clean[-4][rows[0]]), "sign"
+        for row in rows[cells[rows] != ""].tolist():
+            self.plant(row, last, kind)
+
+    def recurring(self, column: int) -> None:
         """One cause, which damages a column's cells in one way; or damages one value wherever it stands."""
-        column, seed = int(self.rng.integers(self.n_columns)), self.rng.integers(2**32)
+        seed = self.rng.integers(2**32)
         kind = self.drawn_kind(column)
         if self.rows.is_measured(self.names[column]) and self.rng.random() < 0.5:
             kinds = ["code", "code", "code", "stated unit", "decimal mark", "error word", "label", "label"]
             kind = self.rng.choice(
-                ["code", "date format"] if self.rows.column(self.names[column]).role == "date" else kinds
+                ["code", "date format", "date format"] if self.rows.column(self.names[column]).role == "date" else kinds
             )
         if with_units := [place for place, style in enumerate(self.styles) if unit_in(style.after)]:
             column, kind = (
@@ -98,12 +130,16 @@ class Planter:
     def disputed(self) -> None:
         """Several sources tell of one thing. They leave cells blank, and copy each other's errors."""
         repeating = [place for place, cells in enumerate(self.clean) if 8 < len(set(cells)) < self.n_rows / 4]
-        most = self.rng.uniform(0.15, 0.75)
-        for column in repeating[1:]:
-            mix = self.rng.dirichlet([2, 0.3, 2, 0.5])
-            kinds = dict(zip(["blank", "other row", "copied error", "typing error"], mix, strict=True))
-            for row in self.some_rows(most * self.rng.uniform(0.6, 1)).tolist():
-                self.plant(row, column, self.drawn_kind(column, kinds))
+        most, sources = self.rng.uniform(0.15, 0.75), np.unique(self.clean[-1], return_inverse=True)[1]
+        evenness = self.rng.choice([0.5, 2, 50])  # Some sources are sloppy, and each in its own way.
+        rates = self.rng.beta(evenness * most, evenness * (1 - most), sources.max() + 1)
+        for column in repeating[1:-1] if repeating[-1:] == [self.n_columns - 1] else repeating[1:]:
+            mixes = self.rng.dirichlet(evenness * self.rng.dirichlet([2, 0.3, 2, 0.5]) + 0.01, len(rates))
+            for row in np.flatnonzero(
+                self.rng.random(self.n_rows) < rates[sources] * self.rng.uniform(0.6, 1)
+            ).tolist():
+                kind = self.rng.choice(["blank", "other row", "copied error", "typing error"], p=mixes[sources[row]])
+                self.plant(row, column, kind)
 
     def habit(self) -> None:
         """No error: the table's own abbreviation for a gap, a limit of detection, a unit, or a count of its rows."""
@@ -153,8 +189,14 @@ class Planter:
         text, column, at = cells[row], self.rows.column(name), int(rng.integers(len(cells[row])))
         if kind == "garbled":
             text = text[:at] + rng.choice(list("éüöñ")) + text[at + 1 :] if text.isascii() else text
-            if rng.random() < 0.4:
-                return text.encode("cp1252", "replace").decode(errors="replace")
+            if rng.random() < 0.5:
+                written, read = [
+                    ("cp1252", "utf-8"),
+                    ("cp1252", "utf-8"),
+                    ("mac_roman", "cp1252"),
+                    ("cp1252", "cp437"),
+                ][rng.integers(4)]
+                return text.encode(written, "replace").decode(read, "replace")
         if kind in TEXT_SLIPS:
             is_apt = (column.role == "number" and np.isfinite(self.rows.parsed(name)[row])) or kind != "stated unit"
             return TEXT_SLIPS[kind].damage(Cell(text, column, style), rng) if is_apt else None
@@ -178,6 +220,9 @@ class Planter:
                 return text[:at] if rng.random() < 0.5 else text[at:]
             case "read as a date":
                 return rng.choice([f"{at + 1}-Mar", f"Sep-{at + 60}", f"0.{rng.integers(10**8)}"])
+            case "other mark":
+                mark = rng.choice([each for each in text if not each.isalnum()] or [text[at]])
+                return text.replace(mark, rng.choice(["", " ", ".", "-", ","]), rng.choice([1, -1]))
             case "stuck key":
                 return text.replace(text[at], self.stuck)
         if (
@@ -187,7 +232,13 @@ class Planter:
         ):
             return None
         numbers = self.rows.numbers(name)
-        if kind == "code" and not column.clock:
+        if kind == "zeros":
+            variants = [0]
+        elif kind == "above its bound":
+            variants = np.round([float(self.clean[place - 1][row]) * rng.uniform(1.03, 1.7)], style.decimals)
+        elif kind == "other time":
+            variants = number + rng.uniform(0.25, 0.75) * (86_400 if column.clock else 1)
+        elif kind == "code" and not column.clock:
             variants = DATE_CODES[1:] if column.role == "date" else CODES
         elif kind == "misread" and column.role == "date":
             days = rng.choice([-1, 1]) * np.exp(rng.uniform(0, 4.5))
@@ -195,14 +246,14 @@ class Planter:
         elif column.clock:
             variants = number + rng.uniform(0, 86_400) * (1 if kind != "misread" else np.exp(rng.uniform(-6, 0)))
         elif kind == "misread":
-            size = np.exp(rng.uniform(-3.5, 0.4))
+            size = np.exp(rng.uniform(-3.5, 0.7))
             moved = (
                 number * np.exp(size * rng.choice([-1, 1]))
                 if rng.random() < 0.6
                 else number + rng.normal() * np.nanstd(numbers)
             )
-            variants = np.round(moved, style.decimals)
-        elif NUMBER_SLIPS[kind].role == column.role:
+            variants = np.round(moved, style.decimals + (rng.random() < 0.15))
+        elif kind in NUMBER_SLIPS and NUMBER_SLIPS[kind].role == column.role:
             variants = np.concatenate(list(NUMBER_SLIPS[kind].variants(number, style)))
             # Small shifts of the point, and errors in the first two digits, are the commoner ones.
             variants = variants[: rng.choice([2, 4, 4, 6])] if kind == "point" else variants[: rng.choice([20, 20, 30])]
@@ -229,15 +280,22 @@ def _is_same_number(old: str, new: str) -> bool:
 def planted(frame: pl.DataFrame, regime: str, rng: np.random.Generator) -> tuple[pl.DataFrame, dict]:
     """The damaged table, and the right text of each wrong cell by its row and column."""
     planter = Planter(frame, rng)
-    if rng.random() < (0.4 if regime == "recurring" else 0.15):
+    if rng.random() < {"recurring": 0.4, "narrow": 0.05}.get(regime, 0.15):
         planter.habit()
     if regime == "dense":
         planter.dense()
     elif regime == "disputed":
         planter.disputed()
     elif regime == "recurring":
-        for _ in range(rng.integers(1, 5)):
-            planter.recurring()
+        for column in rng.integers(planter.n_columns, size=rng.integers(1, 5)).tolist():
+            planter.recurring(column)
+    elif regime in ("subtle", "narrow"):
+        column = (
+            planter.n_columns - 1 if regime == "narrow" and rng.random() < 0.75 else rng.integers(planter.n_columns)
+        )
+        (planter.subtle if rng.random() < 0.88 else planter.recurring)(int(column))
+        if regime == "narrow":
+            return planter.frame(), planter.wrong()
     n_cells = (
         frame.height * frame.width * planter.share(0.001, 0.02) if regime in ("scattered", "later") else rng.integers(9)
     )

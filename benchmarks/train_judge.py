@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from made_up_tables import disputed, habitual, made_up
-from planting import planted
+from made_up_tables import disputed, habitual, long, made_up, narrow, with_typical_slip
+from planting import Planter, planted
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import odga.cells
@@ -36,11 +36,12 @@ from odga.errors import InputError
 from odga.kernels.chunks import serial_blas
 from odga.parsing.levels import level_key
 
-N_FOLDS, N_MADE_UP = 3, 1300
+N_FOLDS, N_MADE_UP, N_NARROW = 3, 700, 6500
 MOST_CELLS = {"dense": 5000, "disputed": 8000, "recurring": 6000, "long": 150_000}  # of a table; otherwise 16,000
 # Published tables hold errors of their own, which count as right cells here. So that they do not teach the judge to
-# doubt nothing in a tidy table, the rows with slips weigh as if at least this share of the cells were wrong.
-LEAST_RATE, MOST_WEIGHT = 0.004, 15
+# doubt nothing in a tidy table, the rows with slips weigh as if at least this share of the cells were wrong; and a cell
+# that a tight rule or curve singles out counts for little as a right one.
+LEAST_RATE, MOST_WEIGHT, DOUBTED_WEIGHT, MADE_UP_WEIGHT = 0.003, 15, 0.15, 2.0
 # More of these never makes a cell less likely to be wrong.
 RISING = r"^(key|curve|others|row|formula|total|order|cycle): (misfit|miss|over \w+|breach in \w+)$|^first$|gain"
 
@@ -63,7 +64,11 @@ class Examples(NamedTuple):
     facts: dict
     is_wrong: np.ndarray
     is_mended: np.ndarray  # by the proposal
-    weights: np.ndarray  # A table with many wrong cells counts for less.
+    weights: np.ndarray | None = None
+
+    @property
+    def is_made_up(self) -> bool:
+        return self.source.startswith("made up")
 
 
 def fold_of(source: str) -> int:
@@ -82,14 +87,19 @@ def text_table(path: Path) -> pl.DataFrame:
 def tasks(data: Path) -> list[Task]:
     found = []
     for place, path in enumerate(sorted(data.glob("real/*.csv.gz"))):
-        regimes = "scattered", "lone", ("recurring", "dense", "later", "recurring", "scattered")[place % 5]
+        regimes = (
+            "scattered",
+            ("lone", "subtle")[place % 2],
+            ("recurring", "dense", "later", "recurring", "scattered")[place % 5],
+        )
         found += [(source_of(path), path, regime) for regime in regimes]
     for path in sorted(data.glob("feeds/*.csv.gz")):
         found += [
-            (path.name, path, regime) for regime in ("long", "scattered", "lone", "later", "recurring", "disputed")
+            (path.name, path, regime)
+            for regime in ("long", "scattered", "lone", "subtle", "subtle", "later", "recurring", "disputed")
         ]
     for path in sorted(data.glob("pairs/government/*")):
-        found += [(source_of(path), path, regime) for regime in ("lone", "dense", "as published")]
+        found += [(source_of(path), path, regime) for regime in ("subtle", "dense", "as published")]
     regimes = (
         *["lone"] * 12,
         *["scattered"] * 4,
@@ -103,6 +113,9 @@ def tasks(data: Path) -> list[Task]:
     )
     found += [(f"made up {place}", None, regimes[place % len(regimes)]) for place in range(N_MADE_UP)]
     found += [(f"made up {kind} {n}", None, kind) for kind in ("disputed", "habitual") for n in range(N_MADE_UP // 15)]
+    found += [(f"made up narrow {n}", None, "narrow") for n in range(N_NARROW)]
+    found += [(f"made up long {n}", None, "long") for n in range(N_MADE_UP // 10)]
+    found += [(f"made up typical {n}", None, "typical") for n in range(N_NARROW // 6)]
     return [Task(*each, seed) for seed, each in enumerate(found)]
 
 
@@ -121,8 +134,14 @@ def is_mended(suggestion: str | None, right: str | None) -> bool:
 def table_of(task: Task, rng: np.random.Generator) -> tuple[pl.DataFrame, dict]:
     if task.regime == "as published":
         return differences(task.path, 1000)
+    if task.regime == "typical":
+        frame, kind = with_typical_slip(rng)
+        (planter := Planter(frame, rng)).typical(kind)
+        return planter.frame(), planter.wrong()
     if task.path is None:
-        frame = {"disputed": disputed, "habitual": habitual}.get(task.regime, made_up)(rng)
+        frame = {"disputed": disputed, "habitual": habitual, "narrow": narrow, "long": long}.get(task.regime, made_up)(
+            rng
+        )
     else:
         frame = text_table(task.path if task.path.is_file() else task.path / "clean.csv")
     n_rows = MOST_CELLS.get(task.regime, 16_000) // frame.width
@@ -159,12 +178,7 @@ def heard_in(frame, wrong, source, regime, rng, lacks_evidence=False) -> Example
     texts = [text for each in proposals for text in each.texts]
     mended = np.array(list(map(is_mended, texts, rights)), bool)
     is_wrong = np.array([right is not None for right in rights], bool)
-    rate = LEAST_RATE * (1 + source.startswith("made up"))
-    boost = np.clip(rate * fitted.height * fitted.width / max(len(wrong), 1), 1, MOST_WEIGHT)
-    weights = (
-        np.where(np.isin(places, [row for row, _ in wrong]), boost, 1) * min(1, 150 / max(is_wrong.sum(), 1)) ** 0.7
-    )
-    return Examples(source, regime, fitted.shape, places, columns, facts, is_wrong, mended, weights)
+    return Examples(source, regime, fitted.shape, places, columns, facts, is_wrong, mended)
 
 
 def boosted(
@@ -237,29 +251,32 @@ def surrounded(each: Examples, first: Forest) -> Examples:
     )
 
 
-def relabelled(each: Examples) -> Examples:
-    """Garbled letters are wrong in a published table too. And a cell that a tight rule or
-    curve singles out may well be, so it counts for less as a right one.
-    """
-    none = np.zeros(len(each.rows))
-    is_wrong = each.is_wrong | (each.facts.get("shape: garbled", none) > 0)
-    stands_out = np.any([each.facts.get(f"{name}: over few", none) > 2 for name in ("key", "curve", "others")], axis=0)
-    stands_out |= np.any(
-        [each.facts.get(f"{name}: misfit", none) > 7 for name in ("formula", "total", "order")], axis=0
-    )
-    is_doubted = stands_out & ~np.isin(each.rows, each.rows[each.is_wrong])
-    weights = each.weights * (2 if each.source.startswith("made up") else np.where(is_doubted, 0.25, 1))
-    return each._replace(is_wrong=is_wrong, weights=weights)
+def weighted(each: Examples) -> Examples:
+    """With a weight for each cell, and with the garbled ones as wrong, which they are in a published table too."""
+    none, has_slip = np.zeros(len(each.rows)), np.isin(each.rows, each.rows[each.is_wrong])
+    n_wrong = max(each.is_wrong.sum(), 1)
+    if each.is_made_up:
+        weights = np.full(len(each.rows), MADE_UP_WEIGHT)
+    else:
+        stands_out = [each.facts.get(f"{name}: over few", none) > 2 for name in ("key", "curve", "others")]
+        breaks = [each.facts.get(f"{name}: misfit", none) > 7 for name in ("formula", "total", "order")]
+        boost = np.clip(LEAST_RATE * np.prod(each.size) / n_wrong, 1, MOST_WEIGHT)
+        weights = np.where(has_slip, boost, np.where(np.any(stands_out + breaks, axis=0), DOUBTED_WEIGHT, 1))
+    is_garbled = each.facts.get("shape: garbled", none) > 0
+    weights *= (1 + 3 * is_garbled) * min(1, 150 / n_wrong) ** 0.7  # A table with many wrong cells counts for less.
+    return each._replace(is_wrong=each.is_wrong | is_garbled, weights=weights)
 
 
 def trained(examples: list[Examples]) -> Judge:
-    rng, examples = np.random.default_rng(0), list(map(relabelled, examples))
-    parts, labels, weights, _ = drawn(examples, [np.where(each.is_wrong, 0.4, 0.06) for each in examples], rng)
+    rng, examples = np.random.default_rng(0), list(map(weighted, examples))
+    # The first forest must let rare kinds of error through, and the made-up tables have those.
+    keen = [each._replace(weights=each.weights * (1 + 4 * (each.is_wrong & each.is_made_up))) for each in examples]
+    parts, labels, weights, _ = drawn(keen, [np.where(each.is_wrong, 0.3, 0.04) for each in examples], rng)
     own = [{name: values for name, values in part.items() if not name.startswith("proposal")} for part in parts]
-    first = boosted(own, labels, weights, n_trees=50, depth=6, rate=0.25)
+    first = boosted(own, labels, weights, n_trees=60, depth=6, rate=0.25)
     examples = [surrounded(each, first) for each in examples]
     chances = [
-        (each.facts["first"] > WORTH_A_LOOK) * np.where(each.is_wrong, 1, (6 * each.facts["first"]).clip(0.07, 1))
+        (each.facts["first"] > WORTH_A_LOOK) * np.where(each.is_wrong, 1, (3 * each.facts["first"]).clip(0.05, 1))
         for each in examples
     ]
     parts, labels, weights, mended = drawn(examples, chances, rng)

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from samples import with_cell
 
 from odga import ODGA, AutoODGA
+from odga.cells.suspects import Remark
 from odga.findings.evidence import Basis, UsualRange, UsualValue
+from odga.parsing.levels import level_key, level_keys
 
 
 def messy_table(seed, rows):
@@ -60,6 +62,35 @@ def check(clue, row, table):
             assert numbers[row] > high if "above" in clue.pattern.removeprefix(clue.name) else numbers[row] < low
 
 
+def rows_of_its_key(clue, row, table):
+    keys = re.search(r"(?:for|of) its (.+)", clue.evidence.title)[1].split(" and ")
+    return table.filter(*(level_keys(table[key]) == level_key(table[row, key]) for key in keys))
+
+
+def check_remark(clue, row, table):
+    """Whether the judge's reason makes a claim that can be counted, which must then be true."""
+    words, number = clue.evidence.words, r"(-?[\d.]+(?:e[-+]\d+)?)"
+    ranged = re.search(rf"usually (?:has )?{number}(?: to {number})?(?: \(([\d,]+) rows\)|$| \(this)", words)
+    if ranged and clue.evidence.usual:
+        numbers = (rows_of_its_key(clue, row, table) if ranged[3] else table)[clue.name].cast(pl.Float64, strict=False)
+        low, high, own = float(ranged[1]), float(ranged[2] or ranged[1]), float(table[row, clue.name])
+        digit = 1e-5 * max(abs(low), abs(high))
+        assert numbers.min() - digit <= low <= high <= numbers.max() + digit
+        n_rows = int(ranged[3].replace(",", "")) if ranged[3] else numbers.count()
+        assert (numbers != 0).sum() <= n_rows <= numbers.count()
+        assert numbers.is_between(low - digit, high + digit).sum() >= 0.75 * (n_rows - 1)
+        assert own >= high if "far above" in clue.evidence.title else own <= low
+    elif (agreed := re.match(r"(?:the other )?([\d,]+) (?:of the other ([\d,]+) )?rows of .* have", words)) is not None:
+        cells = level_keys(rows_of_its_key(clue, row, table)[clue.name])
+        assert f"{len(cells) - 1:,}" == (agreed[2] or agreed[1])
+        assert f"{cells.filter(cells != '').unique_counts().max():,}" == agreed[1]
+    elif (typed := re.search(r'for "([^…]+)", which occurs ([\d,]+) times', words)) is not None:
+        assert table[clue.name].str.contains(typed[1], literal=True).sum() >= int(typed[2].replace(",", "")) / 2
+    else:
+        return False
+    return True
+
+
 def checked_claims(table, detector, rows):
     checked = 0
     for row, diagnosis in zip(rows, detector.diagnose(table[rows]), strict=True):
@@ -68,6 +99,8 @@ def checked_claims(table, detector, rows):
             if isinstance(clue.evidence, UsualRange | UsualValue):
                 check(clue, row, table)
                 checked += 1
+            elif isinstance(clue.evidence, Remark) and not clue.evidence.is_indirect:
+                checked += check_remark(clue, row, table)
     return checked
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from odga.cells.expectation import ODD
 from odga.cells.expectations import TELLING_FIRST
 from odga.cells.expectations.ranges import Range
 from odga.cells.hearing import Hearing
-from odga.cells.judging import SURE, Judged
+from odga.cells.judging import Judged
 from odga.cells.proposals import BLANK
 from odga.cells.rows import CellRows
 from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell
@@ -20,15 +21,19 @@ from odga.parsing.text import fold
 from odga.surprise import FENCE
 
 _LEAST_BLAMED = FENCE - 1  # surprise
-_UNFIT = "does not fit"
+_PROVEN = 0.95  # the least chance that a cell is wrong and its suggestion right
 
 
 def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Suspect]:
     hearing, speakers, kinds = judged.hearing, _speakers(judged), kinds_of(judged)
+    own = (each.expectation.keys for each in hearing.witnesses if each.column == hearing.column)
+    keys = next(filter(None, own), ())
     for cell in np.flatnonzero((surprises > _LEAST_BLAMED) | (judged.wrong >= SUSPECT)).tolist():
         witness, remark = hearing.witnesses[speakers[cell]], hearing.readings[speakers[cell]].remark(cell)
         if witness.column != hearing.column:
             remark = _of_key(remark, witness.column, hearing, cell)
+        elif keys and witness.family == "range":
+            remark = replace(remark, words=f"{remark.words} (this row: {hearing.rows.group_name(keys, cell)})")
         suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
         proof = Proof.NONE if suggestion is None else _proof(judged, cell, style)
         # Of two rows with one identifier, one is right. The list of repeated rows names the later one.
@@ -46,15 +51,19 @@ def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Susp
 
 def worth_telling(suspects: list[Suspect]) -> list[Suspect]:
     """One contradiction is told once: beside a row's leading cell stand only listed ones, or else its rivals."""
-    ranked = sorted(suspects, key=lambda each: (each.surprise, _UNFIT not in each.evidence.pattern(), each.confidence))
+    ranked = sorted(suspects, key=lambda each: (each.surprise, _is_direct(each), each.confidence))
     leads = {each.row: each for each in ranked}
     listed = {each.row for each in suspects if each.confidence >= SUSPECT}
 
     def is_rival(each: Suspect) -> bool:
         is_level = each.surprise == leads[each.row].surprise
-        return is_level and each.row not in listed and _UNFIT not in each.evidence.pattern()
+        return is_level and each.row not in listed and _is_direct(each)
 
     return [each for each in suspects if each.confidence >= SUSPECT or leads[each.row] is each or is_rival(each)]
+
+
+def _is_direct(suspect: Suspect) -> bool:
+    return not (isinstance(suspect.evidence, Remark) and suspect.evidence.is_indirect)
 
 
 def kinds_of(judged: Judged) -> Array:
@@ -99,21 +108,22 @@ def _speakers(judged: Judged) -> Array:
 def _of_key(remark: Remark, other: str, hearing: Hearing, cell: int) -> Remark:
     """The cell is the key, and the witness spoke of another cell of its row."""
     words = f"{other} is {hearing.rows.shown(other, cell) or 'blank'} here, but {remark.words}"
-    return Remark(words, f"{_UNFIT} {other}")
+    return Remark(words, f"does not fit {other}", is_indirect=True)
 
 
 def _proof(judged: Judged, cell: int, style: Style) -> Proof:
     hearing, source, facts = judged.hearing, judged.proposals.sources[cell] or "", judged.proposals.facts
     rows, column = hearing.rows.at(np.array([cell])), hearing.rows.column(hearing.column)
-    is_sure = judged.wrong[cell] * judged.right[cell] >= SURE
+    is_sure = judged.wrong[cell] * judged.right[cell] >= _PROVEN
     if source in TEXT_SLIPS and TEXT_SLIPS[source].keeps_meaning(Cell(rows.texts(hearing.column)[0], column, style)):
         return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
     if source == BLANK:
         ranges = (each.expectation for each in hearing.witnesses if isinstance(each.expectation, Range))
         is_far = any(each.is_far_code(rows.numbers(hearing.column)[0], column) for each in ranges)
         return Proof.FAR_CODE if is_far and is_sure else Proof.NONE
-    # The row's other cells are one witness. The other is the cell's own spelling or digits, or its column's range.
-    by_range = any(
+    # The row's other cells are one witness. The other is the cell's own spelling or digits. A column's range admits
+    # many values, so it seconds only a formula.
+    by_range = source == "formula" and any(
         each.family == "range" and reading.misfit[cell] > ODD and is_settled
         for each, reading, is_settled in zip(
             hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True

@@ -47,6 +47,11 @@ class Expectation(ABC):
         return self.kind
 
     @property
+    def can_object(self) -> bool:
+        """If no cell's misfit can be odd, it is read only for the cells that others object to."""
+        return True
+
+    @property
     def context(self) -> tuple[str, ...]:
         """The keys and the time that it relies on. If it objects, one of them may be the wrong cell."""
         return ()

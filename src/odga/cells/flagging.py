@@ -27,14 +27,15 @@ class Flagging:
     least_odds: float = 0.15  # of a wrong cell. A row is worth a look long before that is likely.
     bar: float = 0.15  # In a messy table, where such rows are many, it takes these odds.
     sure_odds: float = 4.0  # flag a row however many others have them
+    most_odds: float = 12.0  # Surer cells hardly rank higher, so that a sure cause that recurs yields to a lone one.
+    sharing: float = 1.5  # the power of a cause's pairs of cells by which their odds are divided
     widespread: float = 0.15  # of a column. A cause that covers more is how the table is, and flags no row.
     rise_below: float = 0.1  # the power of the odds below the fence: any doubt of a cell outranks most rows' points
-    is_matrix: bool = False
 
     @classmethod
     def fit(cls, columns: Sequence[Judged], n_rows: int, is_matrix: bool) -> "Flagging":
-        """A table of numbers that no formula ties is ranked as a matrix is, apart from its listed cells."""
-        plain = cls(n_rows, least_odds=1.0, is_matrix=True) if is_matrix else cls(n_rows)
+        """In a table of numbers that no formula ties, the points lead, and only listed cells flag a row."""
+        plain = cls(n_rows, least_odds=1.0, rise_below=0.4) if is_matrix else cls(n_rows)
         causes = {each.hearing.column: Counter(_causes_of(each)[each.odds > plain.least_odds]) for each in columns}
         plain = replace(plain, causes={name: dict(counts) for name, counts in causes.items() if counts})
         odds = np.zeros(n_rows + 2 * FEW_ROWS)
@@ -47,7 +48,7 @@ class Flagging:
     def least_listed(self) -> float:
         """Only rows that score above this hold suspect cells."""
         counts = (count for kinds in self.causes.values() for count in kinds.values())
-        return LISTED - 1e-9 if self.bar > SUSPECT or max(counts, default=0) > FEW_ROWS else FENCE
+        return LISTED - 1e-9 if self.bar > SUSPECT or max(counts, default=0) > 2 else FENCE
 
     def surprises(self, columns: Sequence[Judged], n_rows: int) -> Iterator[tuple[Array, Array]]:
         """For each column: its cells' surprises, and whether each has a cause that recurs."""
@@ -62,8 +63,7 @@ class Flagging:
             times = np.where(odds > self.bar, np.sqrt(odds / self.least_odds), (odds / self.bar) ** self.rise_below)
             is_sure = (each.odds > self.sure_odds) & ~self._is_widespread(count)
             least = np.where(is_sure, FENCE + each.wrong, LISTED * (each.wrong >= SUSPECT))
-            is_silent = self.is_matrix & (each.wrong < SUSPECT)
-            yield np.where(is_silent, -np.inf, np.maximum(FENCE * times, least)), count > FEW_ROWS
+            yield np.maximum(FENCE * times, least), count > FEW_ROWS
 
     def _recurrences(self, column: Judged) -> Array:
         """For each cell: how many of the sample's have the same cause."""
@@ -71,8 +71,9 @@ class Flagging:
         return np.array([counts.get(cause, 0) for cause in _causes_of(column)] if counts else 0 * column.rows)
 
     def _shared_odds(self, odds: Array, counts: Array) -> Array:
-        """One cause is not many surprises. Its cells still rank above those that are hardly doubted."""
-        shared = np.maximum(odds / np.maximum(counts / FEW_ROWS, 1) ** 2, np.minimum(odds, self.least_odds / 2))
+        """One cause is not many surprises. A few cells still flag their rows, and many outrank those hardly doubted."""
+        shared = odds / (1 + odds / self.most_odds) / np.maximum(counts / 2, 1) ** self.sharing
+        shared = np.maximum(shared, np.minimum(odds, self.least_odds * np.where(counts > FEW_ROWS, 1 / 2, 2)))
         return np.asarray(shared * ~self._is_widespread(counts))
 
     def _is_widespread(self, counts: Array) -> Array:

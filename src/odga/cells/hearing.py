@@ -114,7 +114,7 @@ def screen(expectations: Sequence[Expectation], rows: CellRows) -> Screened:
             odd[name] |= objects
             if reading.can_excuse is not None:
                 vouched[name] = vouched.get(name, False) | (reading.can_excuse & (reading.misfit <= ODD))
-                doubted[name] |= objects & (name == witness.column)
+                doubted[name] |= objects & reading.can_excuse & (name == witness.column)
     excused = {name: is_vouched & ~doubted[name] for name, is_vouched in vouched.items()}
     heard = (
         Hearing.of(name, rows.at(np.flatnonzero(odd[name])), own) for name, own in witnesses.items() if odd[name].any()
@@ -126,5 +126,5 @@ def _distinct(witnesses: dict[str, list[Witness]]) -> Iterator[tuple[Witness, tu
     """Each reading once, with the columns that it bears on."""
     for name, own in witnesses.items():
         for witness in own:
-            if witness.family == witness.expectation.family:
+            if witness.family == witness.expectation.family and witness.expectation.can_object:
                 yield witness, (name, *(witness.expectation.context if name == witness.expectation.columns[0] else ()))

@@ -63,8 +63,7 @@ class CellRows:
 
     def numbers(self, name: str) -> Array:
         """NaN wherever there is no number."""
-        numbers = self.parsed(name)
-        return np.where(np.abs(numbers) < _MAX_SIZE, numbers, np.nan)
+        return self.shared(("numbers", name), [name], lambda rows: _finite(rows.parsed(name)))
 
     def texts(self, name: str) -> pl.Series:
         if name in self.tried:
@@ -98,6 +97,10 @@ class CellRows:
 
     def _own(self, whole: Array) -> Array:
         return whole if self.places is None else whole[self.places]
+
+
+def _finite(numbers: Array) -> Array:
+    return np.where(np.abs(numbers) < _MAX_SIZE, numbers, np.nan)
 
 
 def text_hashes(texts: pl.Series) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from odga.cells.expectation import Facts
+from odga.cells.rows import CellRows
 from odga.kernels.matrix import Array
 from odga.stored import stored
 
@@ -64,7 +65,7 @@ class Scale:
 
         def cost(scale: Scale) -> float:
             gaps = np.abs(scale.forward(first) - scale.forward(second))
-            usual = np.minimum(gaps, np.quantile(gaps[first != second], 1 - _SHOULDER)).mean()
+            usual = np.minimum(gaps, np.quantile(gaps[first != second], 1 - 2 * TAIL)).mean()
             return float(np.log(usual) - np.log(scale.slopes(first)).mean()) + TAIL * (scale != plain)
 
         bends = (0.0, small), (0.0, middle), (1 / 2, small)
@@ -78,6 +79,10 @@ class Scale:
         elif self.power < 1:
             values = np.sign(values) * (np.sqrt(np.abs(values) + self.unit) - np.sqrt(self.unit))
         return (values - self.centre) / self.spread
+
+    def of(self, rows: CellRows, column: str) -> Array:
+        """A column's numbers, put `forward` only once for a batch."""
+        return rows.shared((self, column), [column], lambda some: self.forward(some.numbers(column)))
 
     def backward(self, scaled: ArrayLike) -> Array:
         bent = np.asarray(scaled, np.float64) * self.spread + self.centre

@@ -44,7 +44,7 @@ class Search:
         self.repeating = [name for name, codes in self.codes.items() if _repeats(codes)]
         roles = sample.table.schema.roles
         self.given = {role: [name for name in names if roles[name] == role] for role in ("group", "time")}
-        self.quantities = self._quantities()
+        self.quantities, self._axes = self._quantities(), self._times()
         self._found: dict[object, list[Found]] = {}
         self._targets = np.array([self.codes[name] for name in self.repeating]).reshape(-1, len(sample)).T.copy()
         self._scaled = np.array(list(self.quantities.values()), np.float32).reshape(-1, len(sample)).T.copy()
@@ -95,15 +95,29 @@ class Search:
             for key in keys
         )
 
-    def pairs(self, groups: Array, order: Array | None = None) -> tuple[Array, Array]:
-        """Rows that share a group, each with the next one. Group 0 is none."""
+    def is_natural(self, context: Context) -> bool:
+        """Whether it is what a reader would group by, and not just other measurements."""
+        return self.are_names(context.keys) and (not context.axis or context.axis.is_time)
+
+    def grouped(self, context: Context) -> tuple[Array, Array | None]:
+        """Each row's group, and its place along the axis."""
+        groups = np.ones(len(self.sample), np.int64)
+        for name in context.keys:
+            groups = np.where(groups * self.codes[name] > 0, groups * (len(groups) + 1) + self.codes[name], 0)
+        if not context.axis:
+            return groups, None
+        times = context.axis.read(self.sample)
+        return groups * ~np.isnan(times), np.unique(times, return_inverse=True)[1]
+
+    def pairs(self, groups: Array, order: Array | None = None, lag: int = 1) -> tuple[Array, Array]:
+        """Rows that share a group, each with the next one, or one further on. Group 0 is none."""
         groups = groups[self.shuffled]
         ranked = np.argsort(
             groups.astype(np.int64) * (len(groups) + 1) + (0 if order is None else order[self.shuffled])
         )
-        same = np.flatnonzero((groups[ranked[1:]] == groups[ranked[:-1]]) & (groups[ranked[1:]] > 0))
+        same = np.flatnonzero((groups[ranked[lag:]] == groups[ranked[:-lag]]) & (groups[ranked[lag:]] > 0))
         same = same[np.argsort(ranked[same])]
-        return self.shuffled[ranked[same]], self.shuffled[ranked[same + 1]]
+        return self.shuffled[ranked[same]], self.shuffled[ranked[same + lag]]
 
     @staticmethod
     def left(differences: Array, by_chance: Array, n_pairs: Array) -> Array:
@@ -112,12 +126,7 @@ class Search:
         return np.where(share + 2 / np.sqrt(np.maximum(n_pairs, 1e-12)) < _WORTHWHILE, share + 1 / (n_pairs + 1), 1)
 
     def _try(self, context: Context) -> None:
-        groups, order = np.ones(len(self.sample), np.int64), None
-        for name in context.keys:
-            groups = np.where(groups * self.codes[name] > 0, groups * (len(groups) + 1) + self.codes[name], 0)
-        if context.axis:
-            times = context.axis.read(self.sample)
-            groups, order = groups * ~np.isnan(times), np.unique(times, return_inverse=True)[1]
+        groups, order = self.grouped(context)
         first, second = self.pairs(groups, order)
         if len(first) <= FEW_ROWS:
             return
@@ -130,8 +139,12 @@ class Search:
         others = (self._scaled[first] + self._scaled[thirds[second]]) / 2 if context.axis else self._scaled[first]
         like, unlike = (np.abs(others - self._scaled[rows]) for rows in (second, np.roll(second, 1)))
         n_like, n_unlike = (np.count_nonzero(each >= 0, axis=0) for each in (like, unlike))
-        by_chance = np.nansum(unlike, axis=0) * n_like / np.maximum(n_unlike, 1)
-        left = self.left(np.nansum(like, axis=0), by_chance, np.minimum(n_like, 2 * np.sum(unlike > 0, axis=0)))
+        n_pairs, left = np.minimum(n_like, 2 * np.sum(unlike > 0, axis=0)), np.ones(len(n_like))
+        for power in (1, 3):  # Cubes show what a key does for a small group that lies far from the others.
+            own, by_chance = (
+                np.nansum(each**power, axis=0) / np.maximum(n, 1) for each, n in ((like, n_like), (unlike, n_unlike))
+            )
+            left = np.minimum(left, self.left(own ** (1 / power), by_chance ** (1 / power), n_pairs))
         shares: dict[Quantity | str, float] = dict(zip(self.quantities, left.tolist(), strict=True))
         if not context.axis:
             own, like, unlike = self._targets[first], self._targets[second], self._targets[np.roll(second, 1)]
@@ -142,16 +155,29 @@ class Search:
         penalty = -np.log(_WORTHWHILE) * (len(context.keys) + bool(context.axis) - 1)
         is_given = bool({*context.columns} & {*self.given["group"], *self.given["time"]})
         is_seasonal = bool(context.axis and context.axis.is_calendar)  # Whether it has seasons is seen only later.
+        # A time is not predicted from measurements, nor from the time that its gap is taken to.
+        barred = {
+            *context.columns,
+            *(name for axis in self._axes for name in axis.columns if not self.is_natural(context)),
+        }
+        gaps = [{*each.columns} for each in self.quantities if isinstance(each, Gap)]
+        barred = barred.union(*(names for names in gaps if not names.isdisjoint(context.columns)))
         for target, share in shares.items():
-            is_own = {*context.columns} & ({target} if isinstance(target, str) else {*target.columns})
+            is_own = target in context.columns if isinstance(target, str) else not barred.isdisjoint(target.columns)
             if not is_own and (share < 1 or ((is_given or is_seasonal) and isinstance(target, Quantity))):
                 found = Found(coverage * np.log(share + TAIL**2) + penalty, context, int(n_groups), (first, second))
                 self._found.setdefault(target, []).append(found)
 
     def _contexts(self) -> Iterator[Context]:
-        keys = self.given["group"] or sorted(self.repeating, key=self.sample.is_measured)[:MOST_KEY_COLUMNS]
+        # Measurements that are equal in only a few rows are so by chance.
+        keys = [
+            name
+            for name in self.repeating
+            if self.are_names([name]) or FEW_ROWS * self.codes[name].max() <= len(self.sample)
+        ]
+        keys = self.given["group"] or sorted(keys, key=self.sample.is_measured)[:MOST_KEY_COLUMNS]
         broad = [name for name in keys if 2 * self.codes[name].max() <= len(self.sample)]
-        times, partners = self._times(), [name for name in self.scales if self.codes[name].max() > FEW_VALUES]
+        times, partners = self._axes, [name for name in self.scales if self.codes[name].max() > FEW_VALUES]
         yield from (Context((name,)) for name in keys)
         yield from map(Context, combinations(broad[: MOST_COMBINED + 2], 2))
         yield from (Context((), axis) for axis in times)
@@ -195,7 +221,7 @@ class Search:
         deviations = {
             each: values - np.nanmedian(values) for each, values in found.items() if not np.isnan(values).all()
         }
-        return {each: np.arcsinh(values / (spread_of(values) or 1) / USUAL) for each, values in deviations.items()}
+        return {each: np.arcsinh(values / (spread_of(values) or 1) / USUAL**2) for each, values in deviations.items()}
 
     def _gap(self, names: tuple[str, str]) -> Gap | None:
         """Between two moments that go together, the later one first."""

@@ -59,6 +59,7 @@ class Remark:
     title: str
     usual: str = ""
     direction: str = ""  # such as "above". Verdicts are saved with it, so it is never a word that users see.
+    is_indirect: bool = False  # It says only that the cell does not fit others, which may have better reasons.
 
     def plotted(self, plot: LazyPlot) -> "PlottedRemark":
         return PlottedRemark(**vars(self), plot=plot)

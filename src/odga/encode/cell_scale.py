@@ -7,7 +7,7 @@ import numpy as np
 
 from odga.encode.layout import Kind, Layout
 from odga.encode.points import MOST_NARROW_CELLS
-from odga.encode.rarity import UNREADABLE, implausible_rarities, level_rarities, rarity
+from odga.encode.rarity import UNREADABLE, implausible_rarities, level_rarities, pooled_rarities, rarity
 from odga.encode.spread import in_one_unit, quantiles, standard_deviations
 from odga.kernels.columns import Selection, column_counts, sorted_columns
 from odga.kernels.matrix import Array, Matrix, Sparse, dense, entry_rows, sparse_entries
@@ -50,7 +50,7 @@ class CellScale:
         """`layout` is None if every feature is a number."""
         n = sample.shape[0]
         features, counts = column_counts(sample)
-        levels, level_counts, level_weights = _levels(features, counts, layout)
+        levels, level_counts, level_weights, pooled = _levels(features, counts, layout)
         rare = level_counts < max(2, _PLACED_LEVEL_SHARE * n)
         rare[np.argsort(-level_counts, kind="stable")[_MOST_PLACED_LEVELS:]] = True
         placed = np.setdiff1d(features[counts >= min(2, n - 1)], levels[rare])
@@ -103,7 +103,7 @@ class CellScale:
             unreadable_surprises=np.full(len(selection), UNREADABLE),
             implausible_surprises=implausible_rarities(implausible, n),
             rare_levels=Selection(levels[rare]),
-            level_surprises=np.append(level_weights[rare], rarity(1, n)),
+            level_surprises=np.append(np.minimum(level_weights, pooled)[rare], rarity(1, n)),
         )
 
     @cached_property
@@ -168,14 +168,15 @@ class CellScale:
         return sparse_entries(entry_rows(others), others.indices, amounts, others.shape)
 
 
-def _levels(features: Array, counts: Array, layout: Layout | None) -> tuple[Array, Array, Array]:
-    """The features that are levels, how often each is seen, and its rarity."""
+def _levels(features: Array, counts: Array, layout: Layout | None) -> tuple[Array, Array, Array, Array]:
+    """The features that are levels, how often each is seen, and its rarity: alone, and pooled with its like."""
     if layout is None:
-        return features[:0], counts[:0], np.empty(0)
+        return features[:0], counts[:0], np.empty(0), np.empty(0)
     levels = np.flatnonzero(layout.kind == Kind.LEVEL)
     all_counts = np.zeros(len(layout.kind))
     all_counts[features] = counts
-    return levels, all_counts[levels], level_rarities(all_counts[levels], layout.column[levels])
+    counts, columns = all_counts[levels], layout.column[levels]
+    return levels, counts, level_rarities(counts, columns), pooled_rarities(counts, columns)
 
 
 def _plausible_dates(early: Array, late: Array) -> tuple[Array, Array]:

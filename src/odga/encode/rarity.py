@@ -23,6 +23,16 @@ def level_rarities(counts: Array, columns: Array) -> Array:
     return rarity(counts, typical * np.sqrt(2))
 
 
+def pooled_rarities(counts: Array, columns: Array) -> Array:
+    """Of each level together with its column's others that are about as rare. Where most rows have such a level, as
+    among thousands of keys, a small count is chance.
+    """
+    keys = columns * (counts.max(initial=0) + 3) + np.maximum(counts, 1)
+    order, totals = np.argsort(keys), np.bincount(columns, counts)
+    as_rare = np.cumsum(counts[order])[np.searchsorted(keys[order], keys + 1, "right") - 1]
+    return rarity(as_rare - (np.cumsum(totals) - totals)[columns], totals[columns] / 2)
+
+
 def implausible_rarities(counts: Array, n_rows: int) -> Array:
     few = counts <= max(_MOST_IMPLAUSIBLE_SHARE * n_rows, min(_MOST_IMPLAUSIBLE_CELLS, n_rows / 10))
     return np.where(few, UNREADABLE, rarity(counts, n_rows))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from odga.cells.expectation import Expectation, Facts, Reading
+from odga.cells.expectation import ODD, USUAL, Expectation, Facts, Reading
 from odga.cells.quantities import Gap, Quantity
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, Misses, Scale, spread_of
@@ -34,7 +34,7 @@ class Banded(Expectation):
     scale: Scale
     groups: Groups
     misses: Misses
-    is_natural: bool  # whether its key and axis are what a reader would group by, and not just other measurements
+    is_natural: bool  # as in `Search`
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -82,7 +82,9 @@ class Banded(Expectation):
 
         if self.quantity.is_derived:
             return Reading(self.misses.misfit(misses), facts, remark)
-        can_excuse = self.is_natural & (band.support >= FEW_ROWS) & (band.spread * self.misses.unit < 1)
+        # A band accounts for a value if it is narrower than its column, or lies far out beside its own width.
+        is_narrow = band.spread * self.misses.unit < np.maximum(np.abs(band.centre) / ODD / USUAL, 1)
+        can_excuse = self.is_natural & (band.support >= FEW_ROWS) & is_narrow
         return Reading(self.misses.misfit(misses), facts, remark, can_excuse=can_excuse)
 
     def worded(self, rows: CellRows, row: int, value: float, ends: Array, basis: str, when: str = "") -> Remark:
@@ -116,9 +118,8 @@ class BandPlan:
             values, *found.pairs, may_bend=sample.column(quantity.columns[0]).role != "date" or quantity.is_derived
         )
         first, second = (scale.forward(values[rows]) for rows in found.pairs)
-        is_natural = search.are_names(keys)
-        is_natural &= not found.context.axis or found.context.axis.is_time
-        return quantity, keys, scale, (spread_of(first - second) or 1) / _BINS_IN_A_SPREAD, is_natural
+        width = (spread_of(first - second) or 1) / _BINS_IN_A_SPREAD
+        return quantity, keys, scale, width, search.is_natural(found.context)
 
     def entries(self, rows: CellRows) -> pl.DataFrame:
         values = self.quantity.read(rows)

@@ -14,11 +14,11 @@ from odga.cells.expectations.seasons import Season, fit_seasons
 from odga.cells.expectations.totals import RunningTotal
 from odga.cells.local_lines import FEWEST_POINTS, local_lines
 from odga.cells.plots import CurvePlot, LazyPlot
-from odga.cells.quantities import Axis
+from odga.cells.quantities import Axis, Quantity
 from odga.cells.ranks import medians, runs
 from odga.cells.rows import CellRows
-from odga.cells.scale import FEW_ROWS, TAIL, Misses, Scale, spread_of
-from odga.cells.search import Search
+from odga.cells.scale import FEW_ROWS, FEW_VALUES, TAIL, Misses, Scale, spread_of
+from odga.cells.search import Found, Search
 from odga.cells.suspects import CellKind, Remark
 from odga.cells.tally import Groups
 from odga.kernels.matrix import Array
@@ -143,6 +143,9 @@ class CurvesPlan(BandPlan):
             return
         offsets = sum((season.at(series, times) for season in seasons), np.zeros(len(times)))
         centres, scatters, leverages = local_lines(series, times, values - offsets)
+        # What many series do at one time, as in a crisis, is expected of each.
+        _, moments, n_series = np.unique(times, return_inverse=True, return_counts=True)
+        centres += (medians(moments, values - offsets - centres, len(n_series)) * (n_series > FEW_VALUES))[moments]
         centres = np.where(sizes > FEW_ROWS, values - offsets, centres)
         misses = np.abs(scaled - (centres + offsets)[among]) / leverages[among]
         own = shrunk(2 * medians(keys, misses, len(groups), rows), knots.sizes, spread_of(misses))[series]
@@ -170,6 +173,15 @@ def _course(knots: Knots, centres: Array) -> tuple[Array, Array]:
     return slopes, 2 * medians(series, np.abs(moves - slopes[series]), len(knots.sizes))
 
 
+def _a_season_apart(search: Search, quantity: Quantity, found: Found) -> Found:
+    """Rows that lie a week, a year of months or a day of hours apart may be more alike than neighbours."""
+    values, (groups, order) = search.quantities[quantity], search.grouped(found.context)
+    lagged = (search.pairs(groups * ~np.isnan(values), order, lag) for lag in (1, 7, 12, 24))
+    enough = [pairs for pairs in lagged if 2 * len(pairs[0]) > len(found.pairs[0])]
+    best = min(enough, key=lambda pairs: np.abs(values[pairs[0]] - values[pairs[1]]).mean(), default=found.pairs)
+    return found._replace(pairs=best)
+
+
 def plan(search: Search, n_rows: int) -> Iterator[CurvesPlan]:
     sample = search.sample
     pairs = [(each, found) for each in search.quantities if not each.is_derived for found in search.axes_for(each)]
@@ -184,7 +196,9 @@ def plan(search: Search, n_rows: int) -> Iterator[CurvesPlan]:
         n_times, affordable = len(np.unique(times)), MOST_KNOTS // len(search.scales) // max(found.n_groups, 1)
         if n_times * 2 > len(sample):
             n_times = n_times * n_rows // len(sample)
-        parts = BandPlan.parts(search, quantity, found)
+        parts = BandPlan.parts(
+            search, quantity, _a_season_apart(search, quantity, found) if axis.is_calendar else found
+        )
         span = np.ptp(np.nanquantile(scale.forward(times), [TAIL / 2, 1 - TAIL / 2]))
         # Coarse knots follow a partner column, and show a run of wrong values, which would vouch for each other.
         wants_coarse = is_better and (not axis.is_time or n_times > _LONG_SERIES)

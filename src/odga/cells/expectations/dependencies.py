@@ -8,7 +8,7 @@ import polars as pl
 
 from odga.cells.expectation import ODD, RULE_ODDS, ColumnExpectation, Facts, Reading, misfit_of
 from odga.cells.rows import CellRows
-from odga.cells.scale import FEW_ROWS, TAIL
+from odga.cells.scale import TAIL
 from odga.cells.search import Search
 from odga.cells.suspects import CellKind, Relation, Remark
 from odga.cells.tally import Counts, Groups, places_among
@@ -163,6 +163,4 @@ class DependencyPlan:
 def plan(search: Search) -> Iterator[DependencyPlan]:
     for column in search.repeating:
         for found in search.keys_for(column, _MOST_KEYS_OF_A_COLUMN):
-            is_natural = search.are_names(found.context.keys)
-            if is_natural or FEW_ROWS * found.n_groups <= len(search.sample):  # Else measurements are equal by chance.
-                yield DependencyPlan(column, found.context.keys, is_natural)
+            yield DependencyPlan(column, found.context.keys, search.is_natural(found.context))

@@ -28,7 +28,14 @@ class Frequency(ColumnExpectation):
         keys = sample.keys(column)
         counts, n = Counts.of(keys[keys != 0], fewest=2), np.count_nonzero(keys)
         singles = int(n - counts.counts.sum())
-        return cls(column, counts, singles) if 2 * singles < n else None
+        # Beside a heap, such as of zeros, a measurement may be new in every row.
+        return (
+            cls(column, counts, singles) if 2 * singles * (FEW_ROWS if sample.is_measured(column) else 1) < n else None
+        )
+
+    @property
+    def can_object(self) -> bool:
+        return bool(self._misfits[1].max() > ODD)
 
     def read(self, rows: CellRows, column: str) -> Reading:
         keys = rows.keys(column)

@@ -63,10 +63,10 @@ class Range(ColumnExpectation):
 
     def read(self, rows: CellRows, column: str) -> Reading:
         numbers, read = rows.numbers(column), rows.column(column)
-        misfit = np.abs(self.scale.forward(numbers))
+        misfit = np.abs(self.scale.of(rows, column))
         outside = np.flatnonzero((numbers < self._bounds[0]) | (numbers > self._bounds[1]))
         misfit[outside] = np.maximum(misfit[outside], ODD + 1e-9)
-        if self._decimals < MOST_DECIMALS and read.role == "number":
+        if 2 * self._decimals < MOST_DECIMALS and read.role == "number":
             misfit[~has_decimals(numbers, self._decimals)] += ODD
         can_excuse = np.ones(len(rows), bool) if self.is_optional else None
         if self.is_time:  # Time goes on: for as long again as the fitted period, a later date is ordinary.

@@ -1,8 +1,7 @@
 """Each column from all the others at once. One precision matrix holds every such regression."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -33,11 +32,18 @@ class Regressor:
     names: pl.Series  # of the levels of a category
 
     def features(self, rows: CellRows) -> Array:
-        """NaN for a number that is missing."""
-        marks = rows.keys(self.column)[:, None] == self.levels if len(self.levels) else np.empty((len(rows), 0))
-        if self.scale is None:
-            return marks
-        return np.column_stack([self.scale.forward(rows.numbers(self.column)).clip(*self.ends[:2]), marks])
+        """Features by rows. NaN for a number that is missing."""
+        marks = self.levels[:, None] == rows.keys(self.column) if len(self.levels) else np.empty((0, len(rows)))
+        return np.vstack([self._scaled(rows).clip(*self.ends[:2]), marks]) if self.scale else marks
+
+    def doubts(self, rows: CellRows) -> Array:
+        """The variance of its number's feature: 1 if that is missing, or the square of what was cut off a far one."""
+        scaled = self._scaled(rows)
+        return np.asarray(np.nan_to_num((scaled - scaled.clip(*self.ends[:2])) ** 2, nan=1))
+
+    def _scaled(self, rows: CellRows) -> Array:
+        assert self.scale
+        return self.scale.of(rows, self.column)
 
 
 @stored("regressed")
@@ -79,19 +85,23 @@ class Regression(Expectation):
         return (_of_level if target.regressor.scale is None else _of_number)(target, predicted, rows, common)
 
     def _predicted(self, rows: CellRows) -> Array:
-        """For each target its predictions, and then the variance that missing cells add to the first."""
-        features = np.hstack([regressor.features(rows) for regressor in self.regressors]) - self.means
-        is_missing = np.isnan(features)
-        predicted = np.where(is_missing, 0, features) @ self.weights + self.offsets
-        if is_missing.any():
-            predicted[:, self._lasts] = (
-                is_missing @ self.weights[:, [target.first for target in self.targets.values()]] ** 2
-            )
-        return np.asarray(predicted)
+        """For each target its predictions, and then the variance that missing and far cells add to the first."""
+        features = np.vstack([regressor.features(rows) for regressor in self.regressors]) - self.means[:, None]
+        predicted = self.weights.T @ np.where(np.isnan(features), 0, features) + self.offsets[:, None]
+        firsts = np.array([target.first for target in self.targets.values()])
+        lasts = firsts + [_width(target.regressor) for target in self.targets.values()]
+        predicted[lasts] = _added_variances(self.regressors, self.weights[:, firsts], _doubts(self.regressors, rows))
+        return np.asarray(predicted.T)
 
-    @cached_property
-    def _lasts(self) -> list[int]:
-        return [target.first + _width(target.regressor) for target in self.targets.values()]
+
+def _doubts(regressors: Sequence[Regressor], rows: CellRows) -> Array:
+    return np.vstack([np.empty((0, len(rows))), *(each.doubts(rows) for each in regressors if each.scale)])
+
+
+def _added_variances(regressors: Sequence[Regressor], weights: Array, doubts: Array) -> Array:
+    """The numbers come first among the regressors."""
+    starts = np.cumsum([0, *(1 + len(each.levels) for each in regressors if each.scale)])[:-1]
+    return np.asarray(weights[starts].T ** 2 @ doubts)
 
 
 def _width(regressor: Regressor) -> int:
@@ -101,7 +111,7 @@ def _width(regressor: Regressor) -> int:
 def _of_number(target: Regressed, predicted: Array, rows: CellRows, common: Facts) -> Reading:
     scale, name, centre = target.regressor.scale, target.regressor.column, predicted[:, 0]
     assert scale
-    scaled, spread = scale.forward(rows.numbers(name)), np.sqrt(target.spread**2 + predicted[:, -1])
+    scaled, spread = scale.of(rows, name), np.sqrt(target.spread**2 + predicted[:, -1])
     misses = (scaled - centre) / spread
 
     def facts() -> Facts:
@@ -140,7 +150,7 @@ def _of_level(target: Regressed, predicted: Array, rows: CellRows, common: Facts
     def remark(row: int) -> Remark:
         usual = shortened(regressor.names[int(best[row])] or "")
         words = f"the other cells, above all {joined(target.partners)}, are those of {usual or 'a blank'}"
-        return Remark(words, "does not fit the other cells", usual)
+        return Remark(words, "does not fit the other cells", usual, is_indirect=True)
 
     return Reading(misfit, facts, remark, lambda: regressor.names[best].set(pl.Series(margins == 0), None))
 
@@ -175,7 +185,8 @@ def fit(search: Search) -> Iterator[Regression]:
     regressors = list(_regressors(search, min(MOST_FEATURES, len(sample) // 2)))
     if len(regressors) < 2:
         return
-    solved = _Solution([regressor.features(sample) for regressor in regressors])
+    solved = _Solution([regressor.features(sample).T for regressor in regressors])
+    doubts = _doubts(regressors, sample)
     targets, weights, offsets, variances = {}, [], list[float](), solved.features.var(axis=0)
     for place, regressor in enumerate(regressors):
         coefficients, truths, residuals = solved.of(place, _width(regressor))
@@ -184,7 +195,7 @@ def fit(search: Search) -> Iterator[Regression]:
         if left > _WORTHWHILE or not truths.var(axis=0).any():
             continue
         if scale := regressor.scale:
-            lacking = solved.is_missing @ coefficients[:, 0] ** 2
+            lacking = _added_variances(regressors, coefficients[:, 0], doubts)
             errors = scale.forward(sample.numbers(regressor.column)) - predicted[:, 0]
             spread = spread_of(errors[lacking <= np.median(lacking[is_there])])
             spread = max(spread, float(scale.rounding(np.zeros(1))[0]), TAIL**2)

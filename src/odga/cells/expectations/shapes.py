@@ -197,7 +197,10 @@ def _written(rows: CellRows, column: str, is_plain_telling: bool = False) -> Wri
         cells = np.flatnonzero(is_new | rows.shared(("not plain", column), (), lambda whole: _not_plain(whole, column)))
     if not len(cells) and not (is_plain_telling and len(rows)):
         return None
-    texts, places = distinct_cells(rows.at(cells).texts(column)) if read.role == "number" else rows.distinct(column)
+    if read.role == "identifier":  # Its cells are distinct anyway.
+        texts, places = rows.texts(column), cells
+    else:
+        texts, places = distinct_cells(rows.at(cells).texts(column)) if read.role == "number" else rows.distinct(column)
     forms, codes = distinct_cells(pl.concat([plain, _forms(texts.set(texts.str.strip_chars().is_in(_GAPS), ""), read)]))
     among[:], among[cells] = codes[0], codes[1:][places]
     patterns = forms.str.replace_all(r"[\p{Ll}\p{Lo}--[À-ž]]", "a").str.replace_all(r"[\p{Lu}--[À-ž]]", "A")
@@ -225,7 +228,7 @@ def _not_plain(rows: CellRows, column: str) -> Array:
 
 def _forms(texts: pl.Series, column: Column) -> pl.Series:
     """With every digit as 9, and without what may differ between two right cells of one notation."""
-    text = pl.first().str.head(_LONGEST)
+    text = pl.first().str.head(_LONGEST) + pl.first().str.slice(_LONGEST).str.extract(GARBLED, 0).fill_null("")
     if column.gap_words:
         text = (
             pl.when(text.str.strip_chars().str.to_lowercase().is_in(column.gap_words)).then(pl.lit("")).otherwise(text)

@@ -112,7 +112,9 @@ class Lexicon(ColumnExpectation):
     def nearest(self, texts: pl.Series) -> Nearest:
         keys, counts = level_keys(texts), np.maximum(self.written[key_hashes(texts)], 1)
         meant, edits, rivals = np.full(len(texts), -1), np.zeros(len(texts)), np.zeros(len(texts))
-        asked = np.flatnonzero((keys != "").to_numpy() & (keys.str.len_chars() <= _LONGEST).to_numpy())
+        # Where most numbers are one digit from another, as those of vendors are, that says nothing.
+        is_crowded = keys.str.contains(r"^\d+$") & bool(2 * self.crowding > 1)
+        asked = np.flatnonzero((keys.str.len_chars().is_between(1, _LONGEST) & ~is_crowded).to_numpy())
         for some in np.array_split(asked, 1 + len(asked) * len(self._keys) // _PAIRS_AT_ONCE) if len(asked) else ():
             gaps = self._edits(keys.gather(some))
             reach = (keys.gather(some).str.len_chars().to_numpy() // 2).clip(1, _MOST_EDITS).astype(np.uint8)
