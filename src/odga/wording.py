@@ -46,6 +46,12 @@ def rounded_outward(low: ArrayLike, high: ArrayLike, least: ArrayLike, most: Arr
     return np.asarray(np.where(np.isfinite(rounded), rounded, ends).clip(least, most))
 
 
+def rounded_beside(value: float, low: float, high: float, least: float, most: float) -> NDArray[np.float64]:
+    """As `rounded_outward`, unless the range would then take in the value that it is held against."""
+    ends = rounded_outward(low, high, least, most)
+    return np.array([low, high]) if ends[0] <= value <= ends[1] else ends
+
+
 def excerpt(text: str, length: int = 40) -> str:
     """Quote a user's text for a one-line message."""
     shown = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * length]).split())

@@ -57,7 +57,11 @@ def test_a_category_is_held_against_similar_rows():
         ("weight", "heavy", 'weight is "heavy"; (similar rows have 1|it cannot be read as a number)'),
         ("weight", None, "weight is missing; similar rows have 1"),
         ("day", "1900-01-01", "day is 1900-01-01; .* 2025-01-"),
-        ("country", "Atlantis", "country is Atlantis, which is rare; similar rows"),
+        (
+            "country",
+            "Atlantis",
+            'country is "?Atlantis(, which is rare; similar rows|"; most of the column is written like AA)',
+        ),
     ],
 )
 def test_odd_cells_are_quoted(detector, column, value, start):

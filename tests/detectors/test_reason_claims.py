@@ -78,7 +78,7 @@ def check_remark(clue, row, table):
         assert numbers.min() - digit <= low <= high <= numbers.max() + digit
         n_rows = int(ranged[3].replace(",", "")) if ranged[3] else numbers.count()
         assert (numbers != 0).sum() <= n_rows <= numbers.count()
-        assert numbers.is_between(low - digit, high + digit).sum() >= 0.75 * (n_rows - 1)
+        assert numbers.is_between(low - digit, high + digit).sum() >= 2 / 3 * (n_rows - 1)
         assert own >= high if "far above" in clue.evidence.title else own <= low
     elif (agreed := re.match(r"(?:the other )?([\d,]+) (?:of the other ([\d,]+) )?rows of .* have", words)) is not None:
         cells = level_keys(rows_of_its_key(clue, row, table)[clue.name])

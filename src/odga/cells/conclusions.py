@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from odga.cells.expectation import ODD
 from odga.cells.expectations import TELLING_FIRST
 from odga.cells.expectations.ranges import Range
-from odga.cells.hearing import Hearing
-from odga.cells.judging import Judged
+from odga.cells.hearing import Hearing, Witness
+from odga.cells.judging import SURE, Judged
 from odga.cells.proposals import BLANK
 from odga.cells.rows import CellRows
 from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell
@@ -21,18 +22,18 @@ from odga.parsing.text import fold
 from odga.surprise import FENCE
 
 _LEAST_BLAMED = FENCE - 1  # surprise
-_PROVEN = 0.95  # the least chance that a cell is wrong and its suggestion right
+_SURE_NUMBER = 0.95  # of a repair. A number has more near rivals than a text, so it takes more than `SURE`.
 
 
 def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Suspect]:
     hearing, speakers, kinds = judged.hearing, _speakers(judged), kinds_of(judged)
     own = (each.expectation.keys for each in hearing.witnesses if each.column == hearing.column)
-    keys = next(filter(None, own), ())
+    keys = next((names for names in own if names and not any(map(hearing.rows.is_measured, names))), ())
     for cell in np.flatnonzero((surprises > _LEAST_BLAMED) | (judged.wrong >= SUSPECT)).tolist():
         witness, remark = hearing.witnesses[speakers[cell]], hearing.readings[speakers[cell]].remark(cell)
         if witness.column != hearing.column:
             remark = _of_key(remark, witness.column, hearing, cell)
-        elif keys and witness.family == "range":
+        elif keys and remark.direction and witness.family in ("range", "others"):
             remark = replace(remark, words=f"{remark.words} (this row: {hearing.rows.group_name(keys, cell)})")
         suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
         proof = Proof.NONE if suggestion is None else _proof(judged, cell, style)
@@ -87,12 +88,7 @@ _SLIP_KINDS[BLANK] = CellKind.UNKNOWN
 def _speakers(judged: Judged) -> Array:
     """For each cell, the most telling witness that objects. One that the suggestion would content comes first."""
     hearing, misfits = judged.hearing, np.nan_to_num(judged.hearing.misfits).clip(max=ODD**2)
-    order = np.array(
-        [
-            [TELLING_FIRST.index(each.expectation.family) + len(TELLING_FIRST) * (each.column != hearing.column)]
-            for each in hearing.witnesses
-        ]
-    )
+    order = np.array([[_place_to_speak(each, hearing.column)] for each in hearing.witnesses])
     is_mended = judged.proposals.is_settled & (judged.right >= SUSPECT)
     is_code = np.array([source == BLANK for source in judged.proposals.sources]) & (judged.right >= SUSPECT)
     tells_of_code = is_code & [[each.family == "range"] for each in hearing.witnesses]
@@ -105,6 +101,12 @@ def _speakers(judged: Judged) -> Array:
     )
 
 
+def _place_to_speak(witness: Witness, column: str) -> int:
+    """A mere tendency of a key comes after the others, and so does whatever speaks of another cell."""
+    is_late = witness.column != column or (witness.family == "follows" and not witness.expectation.relation)
+    return TELLING_FIRST.index(witness.expectation.family) + len(TELLING_FIRST) * (is_late + (witness.column != column))
+
+
 def _of_key(remark: Remark, other: str, hearing: Hearing, cell: int) -> Remark:
     """The cell is the key, and the witness spoke of another cell of its row."""
     words = f"{other} is {hearing.rows.shown(other, cell) or 'blank'} here, but {remark.words}"
@@ -114,7 +116,7 @@ def _of_key(remark: Remark, other: str, hearing: Hearing, cell: int) -> Remark:
 def _proof(judged: Judged, cell: int, style: Style) -> Proof:
     hearing, source, facts = judged.hearing, judged.proposals.sources[cell] or "", judged.proposals.facts
     rows, column = hearing.rows.at(np.array([cell])), hearing.rows.column(hearing.column)
-    is_sure = judged.wrong[cell] * judged.right[cell] >= _PROVEN
+    is_sure = judged.wrong[cell] * judged.right[cell] >= (_SURE_NUMBER if rows.is_measured(column.name) else SURE)
     if source in TEXT_SLIPS and TEXT_SLIPS[source].keeps_meaning(Cell(rows.texts(hearing.column)[0], column, style)):
         return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
     if source == BLANK:
@@ -123,19 +125,16 @@ def _proof(judged: Judged, cell: int, style: Style) -> Proof:
         return Proof.FAR_CODE if is_far and is_sure else Proof.NONE
     # The row's other cells are one witness. The other is the cell's own spelling or digits. A column's range admits
     # many values, so it seconds only a formula.
-    by_range = source == "formula" and any(
-        each.family == "range" and reading.misfit[cell] > ODD and is_settled
-        for each, reading, is_settled in zip(
-            hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True
-        )
+    heard = zip(hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True)
+    mended = {each.family for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled}
+    text, suggestion = rows.texts(column.name)[0], judged.proposals.texts[cell] or ""
+    is_disfigured = not mended.isdisjoint({"shape", "word"}) and 2 * OSA.normalized_distance(text, suggestion) < 1
+    is_seconded = facts["proposal: slips"][cell] > 0 or (
+        source == "formula" and "range" in mended if rows.is_measured(column.name) else is_disfigured
     )
-    has_two = facts["proposal: mended in row"][cell] > 0 and (facts["proposal: slips"][cell] > 0 or by_range)
-    is_proven = has_two and is_sure and not facts["proposal: left objecting"][cell]
-    return (
-        Proof.WITNESSES
-        if is_proven and not _is_echoed(rows, column.name, judged.proposals.texts[cell] or "")
-        else Proof.NONE
-    )
+    is_proven = is_sure and is_seconded and facts["proposal: mended in row"][cell] > 0
+    is_opposed = facts["proposal: left objecting"][cell] or _is_echoed(rows, column.name, suggestion)
+    return Proof.WITNESSES if is_proven and not is_opposed else Proof.NONE
 
 
 def _is_echoed(row: CellRows, column: str, suggestion: str) -> bool:

@@ -59,7 +59,7 @@ class Flagging:
             tops[each.rows] = np.maximum(tops[each.rows], own)
         for each, own, count in zip(columns, shared, counts, strict=True):
             # A row's leading cells get all its doubt: of two that contradict each other, one is wrong.
-            odds = np.where(2 * own >= tops[each.rows], sums[each.rows], own)
+            odds = np.where(3 * own >= tops[each.rows], sums[each.rows], own)
             times = np.where(odds > self.bar, np.sqrt(odds / self.least_odds), (odds / self.bar) ** self.rise_below)
             is_sure = (each.odds > self.sure_odds) & ~self._is_widespread(count)
             least = np.where(is_sure, FENCE + each.wrong, LISTED * (each.wrong >= SUSPECT))

@@ -53,11 +53,13 @@ class FeedChange:
 
 
 def changes_in(
-    table: TableCells, suspects: Sequence[Suspect], keys_of: Callable[[str], Sequence[str]]
+    table: TableCells, suspects: Sequence[Suspect], keys_of: Callable[[str], Sequence[str]], shifts: Sequence[Shift]
 ) -> Iterator[FeedChange]:
-    by_column = defaultdict(list)
+    """A column that has moved as a whole makes its partners look wrong, and they have not changed."""
+    by_column, moved = defaultdict(list), {shift.column for shift in shifts if shift.kind is ShiftKind.MOVED}
     for suspect in suspects:
-        if suspect.confidence >= SUSPECT and table.keys(suspect.column)[suspect.row]:
+        is_upset = suspect.kind is CellKind.MISFIT and bool(moved - {suspect.column})
+        if suspect.confidence >= SUSPECT and table.keys(suspect.column)[suspect.row] and not is_upset:
             by_column[suspect.column].append(suspect)
     for column, own in by_column.items():
         yield from _new_shapes(table, column, own)
@@ -84,11 +86,12 @@ def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], key
     for marks, group in groups.items():
         if len({suspect.row for suspect in group}) < FEWEST_CELLS:
             continue
-        [(expected, _)] = Counter(suspect.suggestion for suspect in group).most_common(1)
+        [(expected, times)] = Counter(suspect.suggestion for suspect in group).most_common(1)
+        expected = expected if 2 * times > len(group) else None
         change, row = FeedChange(column, dict(zip((column, *keys), marks, strict=True))), group[0].row
         if keys:
             n_possible = np.count_nonzero(table.keys(keys[0]) == marks[1])
-        elif expected and marks[0] not in known:
+        elif expected and marks[0] not in known and (len(known) == 1 or not change.rows(table).all()):
             n_possible = len(group) + np.count_nonzero(table.keys(column) == keys_of_texts([expected])[0])
         else:
             continue
@@ -105,7 +108,7 @@ def new_levels(
     table: TableCells, suspects: Sequence[Suspect], new: Delivery, shifts: Sequence[Shift], accepted: set[str]
 ) -> Iterator[FeedChange]:
     """Those that a shift tells or the user has accepted, unless they are misspellings of an old one."""
-    typos = (each for each in suspects if each.kind in _OF_SPELLING and each.suggestion)
+    typos = (each for each in suspects if each.kind is CellKind.TYPO and each.suggestion)
     misspelt = {(each.column, int(table.keys(each.column)[each.row])) for each in typos}
     shifted = {shift.column for shift in shifts if shift.kind in (ShiftKind.NEW_LEVELS, ShiftKind.LOST_LEVELS)}
     for name, column in table.columns.items():

@@ -143,6 +143,6 @@ def _changes(
     model: Parts, table: TableCells, new: Delivery, shifts: list[Shift], accepted: set[str]
 ) -> list[FeedChange]:
     suspects = model.table_views.blame(table)
-    told = changes_in(table, suspects, model.table_views.keys_of)
+    told = changes_in(table, suspects, model.table_views.keys_of, shifts)
     implied = (*new_levels(table, suspects, new, shifts, accepted), *side_effects(table, suspects, shifts, accepted))
     return sorted({change.mark: change for change in (*implied, *told)}.values(), key=lambda change: change.mark)

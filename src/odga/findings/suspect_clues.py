@@ -17,7 +17,7 @@ from odga.wording import shortened
 
 _GUARDED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}0")  # `text_to_parse` adds the 0 to a typed number such as 8.694.
 _QUOTED = {CellKind.TYPO, CellKind.PATTERN, CellKind.FORMAT, CellKind.UNIT, CellKind.UNREADABLE}
-_OF_CONTEXT = {CellKind.GROUP, CellKind.TIME}
+_OF_CONTEXT = {CellKind.GROUP, CellKind.TIME, CellKind.DUPLICATE}
 _ROUNDING = 1e-6
 
 
@@ -50,6 +50,11 @@ def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: floa
     """A row's clues: proven cells first, then what gave its score. `score` is that of its points."""
     if not of_views:
         return of_points
+    # A text's strange words say more than a doubt about its length, so such a cell is at most listed.
+    worded = {clue.column for clue in of_points if clue.word and clue.telling}
+    if quiet := [clue for clue in of_views if clue.column in worded and clue.suggestion is None]:
+        listed = (clue._replace(share=0.0, telling=False) for clue in quiet if may_list and clue.is_suspect)
+        return *merged(of_points, [clue for clue in of_views if clue not in quiet], score, may_list), *listed
     views_lead = max(clue.share for clue in of_views) >= score - _ROUNDING
     twins = {clue.column: clue for clue in of_points}
     # The points' shares and the views' surprises are brought to one scale.
@@ -77,7 +82,7 @@ def merged(of_points: tuple[Clue, ...], of_views: list[Clue] | None, score: floa
         total += surprise
         ranked.append((math.inf if views_lead else twin.share if twin else 0.0, clue))
     taken = {clue.column for _, clue in ranked}
-    for clue in (twins[each.column] for each in of_points):
+    for clue in (each if each.word else twins[each.column] for each in of_points):
         if clue.column not in taken:
             # Beside the cell that a view has pinned down, the points would only blame its partners.
             telling = clue.telling and (clue.is_suspect or not is_settled)

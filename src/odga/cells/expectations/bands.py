@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from odga.cells.expectation import ODD, USUAL, Expectation, Facts, Reading
+from odga.cells.expectation import Expectation, Facts, Reading
 from odga.cells.quantities import Gap, Quantity
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, Misses, Scale, spread_of
@@ -80,12 +80,15 @@ class Banded(Expectation):
         def remark(row: int) -> Remark:
             return self.remark(rows, row, band, float(values[row]))
 
+        misfit = self.misses.misfit(misses)
         if self.quantity.is_derived:
-            return Reading(self.misses.misfit(misses), facts, remark)
-        # A band accounts for a value if it is narrower than its column, or lies far out beside its own width.
-        is_narrow = band.spread * self.misses.unit < np.maximum(np.abs(band.centre) / ODD / USUAL, 1)
-        can_excuse = self.is_natural & (band.support >= FEW_ROWS) & is_narrow
-        return Reading(self.misses.misfit(misses), facts, remark, can_excuse=can_excuse)
+            return Reading(misfit, facts, remark)
+        can_excuse = self.is_natural & (band.support >= FEW_ROWS) & self.accounts_for(band, misfit)
+        return Reading(misfit, facts, remark, can_excuse=can_excuse)
+
+    def accounts_for(self, band: Band, misfit: Array) -> Array:
+        """A band that is wider than its column may just be unsure."""
+        return np.asarray(band.spread * self.misses.unit < 1)
 
     def worded(self, rows: CellRows, row: int, value: float, ends: Array, basis: str, when: str = "") -> Remark:
         """As in "VendorNum 2417 usually has 62 to 104 (31 rows)"."""
@@ -96,7 +99,13 @@ class Banded(Expectation):
         title = f"far {side} the usual{group and f' for its {self.groups.name}'}{when}"
         if not self.quantity.is_derived:
             return Remark(words, title, usual, side)
-        return Remark(f"{name} is {self.quantity.show(value, column)}, and {words}", f"puts {name} {title}", "", side)
+        return Remark(
+            f"{name} is {self.quantity.show(value, column)}, and {words}",
+            f"puts {name} {title}",
+            "",
+            side,
+            is_indirect=not isinstance(self.quantity, Gap),
+        )
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,19 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from odga.cells.expectation import ODD, USUAL
 from odga.cells.expectations.bands import Band, Banded, BandPlan, shrunk
 from odga.cells.plots import GroupPlot, LazyPlot
 from odga.cells.quantities import Gap, Quantity, Ratio
 from odga.cells.ranks import Ranked
 from odga.cells.rows import CellRows
-from odga.cells.scale import FEW_ROWS, Misses, spread_of
+from odga.cells.scale import FEW_ROWS, FEW_VALUES, Misses, spread_of
 from odga.cells.search import Context, Found, Search
 from odga.cells.suspects import CellKind, Remark
 from odga.cells.tally import Groups
 from odga.kernels.matrix import Array
 from odga.stored import stored
-from odga.wording import counted, rounded_outward
+from odga.wording import counted, rounded_beside
 
 _OUTER, _SHOULDER = 0.05, 0.16  # shares of a group: outside its usual range, and beyond one standard deviation
 
@@ -59,16 +60,25 @@ class Levels(Banded):
             }
         return Band(centre, spread, self.sizes.take(groups) - 1.0, facts)
 
+    def accounts_for(self, band: Band, misfit: Array) -> Array:
+        """Many rows show how wide a group really is."""
+        is_far = np.abs(band.centre) > USUAL * ODD * band.spread
+        return super().accounts_for(band, misfit) | (band.support >= FEW_VALUES) & (is_far | (misfit <= USUAL))
+
     def remark(self, rows: CellRows, row: int, band: Band, value: float) -> Remark:
         group = int(self.groups.places(rows)[row])
         side = int(value > self.highs[1, group])
         ends = np.array([self.lows[side, group], self.highs[side, group]])
+        if ends[0] <= value <= ends[1]:  # Another row of the group lies as far out.
+            ends = self.scale.backward(
+                band.centre[row] + USUAL * self.misses.unit * band.spread[row] * np.array([-1, 1])
+            ).clip(*ends)
         if not (
             isinstance(self.quantity, Gap)
             or rows.column(self.columns[0]).role == "date"
             or rows.column(self.columns[0]).clock
         ):
-            ends = rounded_outward(*ends, *self.ends[:, group])
+            ends = rounded_beside(value, *ends, *self.ends[:, group])
         remark = self.worded(rows, row, value, ends, f"({counted(int(self.sizes[group]), 'row')})")
         return remark.plotted(LazyPlot(partial(self._plot, rows, row, group, value, ends)))
 

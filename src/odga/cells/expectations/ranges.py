@@ -14,7 +14,7 @@ from odga.cells.suspects import CellKind, Remark
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
 from odga.stored import stored
-from odga.wording import rounded_outward
+from odga.wording import rounded_beside
 
 _MOST_KNOTS, _MOST_AT_AN_END = 200, 30
 _NEAR = 0.25  # spreads
@@ -140,9 +140,14 @@ class Range(ColumnExpectation):
             return Remark(words, 'holds a code for "unknown"', usual)
         if low <= number <= high and not has_decimals(np.array(number), self._decimals):
             return Remark("nearly all other values have fewer decimals", "has more decimals than its column")
-        ends = (low, high) if column.role == "date" or column.clock else rounded_outward(low, high, lowest, highest)
-        usual, side = " to ".join(dict.fromkeys(map(column.show, ends))), "above" if number > high else "below"
-        return Remark(f"its values are usually {usual}", f"far {side} its usual values", usual, side)
+        words = "its values are usually"
+        if low <= number <= high:  # The tail is long, and the value far only from the middle.
+            quartiles = np.searchsorted(self.below, np.array([1, 3]) * self._n_rows / 4, "right") - [1, 0]
+            words, (low, high) = "most of its values are", self.values.take(quartiles, mode="clip")
+        is_plain = column.role == "number" and not column.clock
+        ends = rounded_beside(number, low, high, lowest, highest) if is_plain else (low, high)
+        usual, side = " to ".join(dict.fromkeys(map(column.show, ends))), "above" if number >= high else "below"
+        return Remark(f"{words} {usual}", f"far {side} its usual values", usual, side)
 
     def _rank(self, scaled: Array) -> Array:
         """The rows below, which jump at each knot by its own."""

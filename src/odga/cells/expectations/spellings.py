@@ -1,5 +1,6 @@
 """A rare spelling beside a frequent one: of a whole cell, or of one of its words."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -112,8 +113,9 @@ class Lexicon(ColumnExpectation):
     def nearest(self, texts: pl.Series) -> Nearest:
         keys, counts = level_keys(texts), np.maximum(self.written[key_hashes(texts)], 1)
         meant, edits, rivals = np.full(len(texts), -1), np.zeros(len(texts)), np.zeros(len(texts))
-        # Where most numbers are one digit from another, as those of vendors are, that says nothing.
-        is_crowded = keys.str.contains(r"^\d+$") & bool(2 * self.crowding > 1)
+        # Where most codes are one digit from another, as customers' are, that says nothing of a well-formed one.
+        are_close = bool(2 * np.fmax(self.crowding, self.near_share) > 1)
+        is_crowded = keys.str.replace_all(r"\d+", "9").is_in(self._code_forms if are_close else [])
         asked = np.flatnonzero((keys.str.len_chars().is_between(1, _LONGEST) & ~is_crowded).to_numpy())
         for some in np.array_split(asked, 1 + len(asked) * len(self._keys) // _PAIRS_AT_ONCE) if len(asked) else ():
             gaps = self._edits(keys.gather(some))
@@ -145,6 +147,10 @@ class Lexicon(ColumnExpectation):
     @cached_property
     def _keys(self) -> list[str]:
         return level_keys(self.spellings).to_list()
+
+    @cached_property
+    def _code_forms(self) -> list[str]:
+        return list({form for key in self._keys if "9" in (form := re.sub(r"\d+", "9", key))})
 
     @cached_property
     def _spellings(self) -> list[str]:

@@ -87,6 +87,8 @@ class UniquenessPlan:
         hashes, counts = tally["key"].to_numpy(), tally["n"].to_numpy()
         figures = int(np.sum(counts == 1)), int(np.sum(counts == 2)), int(counts.sum())
         is_odd = Uniqueness(self.names, Counts(hashes, counts), *figures).misfit(counts) > ODD - 1
+        if FEW_ROWS * figures[0] < figures[2]:  # In a sample, even values that recur may stand alone.
+            return
         if is_odd.any() or not sample.is_measured(self.names[0]) or len(self.names) > 1:
             yield Uniqueness(self.names, Counts.of(hashes[is_odd], counts[is_odd]), *figures)
 
