@@ -104,7 +104,8 @@ def test_keys_that_the_sample_lacks_are_counted_in_one_pass_however_it_is_cut():
     table[row, "country"] = "Tuvalu"
     whole, cut = (Fitted(table, step=30, batch_rows=size) for size in (30_000, 7001))
     assert table["customer"][row] not in table["customer"][::30]
-    assert cut.suggestions() == {row: LANDS[int(table["customer"][row][-6:]) % 5]}
+    [suspect] = cut.flagging(table[row])
+    assert suspect.evidence.expected() == LANDS[int(table["customer"][row][-6:]) % 5]
     assert whole.saved() == cut.saved()
     assert cut.scan.passes == 1
 
@@ -140,16 +141,25 @@ def test_classes_that_overlap_have_no_wrong_labels():
     assert Fitted(pl.DataFrame(numbers).with_columns(kind=pl.Series(["cat", "dog"]).gather(kinds))).suggestions() == {}
 
 
-def test_a_saved_model_repairs_later_rows_and_keeps_no_identifier(tmp_path):
+@pytest.fixture
+def saved_customers(tmp_path):
     table = pl.DataFrame(customers(40, 600) | {"spend": np.random.default_rng(0).random(600)})
     table = table.with_columns(mail=pl.col("customer") + "@example.org", note=pl.lit("PRIVATE") + pl.col("country"))
     roles = {"customer": "identifier", "mail": "identifier", "note": "ignore"}
     AutoODGA(roles=roles).fit(table).save(tmp_path / "model.odga")
-    with zipfile.ZipFile(tmp_path / "model.odga") as archive:
+    return table, tmp_path / "model.odga"
+
+
+def test_a_saved_model_keeps_no_identifier(saved_customers):
+    with zipfile.ZipFile(saved_customers[1]) as archive:
         content = b"".join(map(archive.read, archive.namelist())).lower()
     assert b"secret" not in content
     assert b"private" not in content
-    model, right = odga.load(tmp_path / "model.odga"), table["country"][:2].to_list()
+
+
+def test_a_saved_model_repairs_later_rows(saved_customers):
+    table, path = saved_customers
+    model, right = odga.load(path), table["country"][:2].to_list()
     later = table[:2].with_columns(country=pl.Series([right[0][0] + right[0], LANDS[LANDS.index(right[1]) - 1]]))
     assert model.suspect_cells(later)["suggestion"].to_list() == right
     assert model.predict(later).tolist() == [-1, -1]

@@ -144,7 +144,7 @@ def test_rows_that_differ_only_in_identifier_or_date_have_their_own_verdicts():
 
 def test_a_dismissed_new_level_excuses_no_other():
     table = orders(2000).drop("note")
-    rows = table.filter(currency="EUR")[:3].with_columns(country=pl.Series(["Atlantis", "Atlantis", "Mordor"]))
+    rows = table.filter(currency="EUR")[:3].with_columns(country=pl.Series(["PL", "PL", "HU"]))
     model = AutoODGA().fit(table)
     model.offset_ = -0.9 * model.outlier_score(rows).min()
     assert flags(model.review(rows[:1], [False]), rows) == [False, False, True]

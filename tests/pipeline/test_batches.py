@@ -57,7 +57,8 @@ def test_batches_that_fit_in_memory_are_fitted_whole(large_input, monkeypatch):
 def test_large_input_is_scored_and_written_in_order(name, large_input):
     large_input.write_parquet("orders.parquet")
     large_input.to_pandas().to_csv("orders.csv.gz", index=False)
-    result = run("detect", name, "-o", "out.parquet", "--save", "m.odga", "--contamination", "1%", "--report", "r.html")
+    share = "--contamination", "1%", "--ignore", "note"  # Rows with the same note would tie.
+    result = run("detect", name, "-o", "out.parquet", "--save", "m.odga", *share, "--report", "r.html")
     rows, model = pl.read_parquet("out.parquet"), odga.load("m.odga")
     assert "Fitted on a uniform sample of 600 rows." in result.stderr
     assert rows["order id"].equals(large_input["order id"])

@@ -98,7 +98,9 @@ class TableViews:
     def score(self, rows: TableCells, scores: Array, shares_of: Callable[[Array], Array]) -> Array:
         """`scores` are those of the rows' points. `shares_of(some_rows)` divides them among the scored columns."""
         outcome = self._outcome(rows)
-        of_cells = outcome.scores + _TIE_BREAK * np.tanh(scores.clip(0) / FENCE)
+        of_cells = outcome.scores + _TIE_BREAK * (1 + np.tanh(scores / FENCE)) / 2
+        if not self.covers(rows):  # Mere doubts would favour the columns that are checked.
+            of_cells[of_cells < LISTED] = -np.inf
         return np.asarray(np.maximum(discounted(scores, rows, outcome.excused, self.minorities, shares_of), of_cells))
 
     def blame(self, rows: TableCells) -> list[Suspect]:

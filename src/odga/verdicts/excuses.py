@@ -71,11 +71,13 @@ def excused(rows: Scored, traits: Traits, excuses: Sequence[Excuse], dismissed: 
     strays = np.where(sizes > 2 * _MOST_DEPARTURE * own_sizes, sizes, 0).max(axis=1, initial=0)
     suspects = _suspects(rows, model)
     for row, excuse in enumerate(chosen):
-        allowed = {fault: excuse.leeway * surprise for fault, surprise in excuse.doubts}
+        allowed = {_way(fault): excuse.leeway * surprise for fault, surprise in excuse.doubts}
         if (
             rests[row] <= max(model.threshold, excuse.leeway * excuse.rest)
             and (rests[row] <= model.threshold or strays[row] < excuse.far_out)
-            and all(doubt.surprise <= max(model.threshold, allowed.get(_fault(doubt), 0)) for doubt in suspects[row])
+            and all(
+                doubt.surprise <= max(model.threshold, allowed.get(_way(_fault(doubt)), 0)) for doubt in suspects[row]
+            )
         ):
             scores[matched[row]] = rests[row]
     return scores
@@ -156,6 +158,12 @@ def _table_terms(
 
 def _fault(doubt: Suspect) -> Fault:
     return doubt.column, doubt.kind.name, doubt.evidence.direction if isinstance(doubt.evidence, Remark) else ""
+
+
+def _way(fault: Fault) -> Fault:
+    """A number that is too high is so in the same way, whether or not a slipped point would explain it."""
+    column, _, direction = fault
+    return (column, "", direction) if direction in ("above", "below") else fault
 
 
 def _suspects(rows: Scored, model: Fitted) -> dict[int, list[Suspect]]:
