@@ -99,6 +99,7 @@ class TableViews:
         """`scores` are those of the rows' points. `shares_of(some_rows)` divides them among the scored columns."""
         outcome = self._outcome(rows)
         of_cells = outcome.scores + _TIE_BREAK * (1 + np.tanh(scores / FENCE)) / 2
+        of_cells[(outcome.scores <= FENCE) & (of_cells > FENCE)] = FENCE  # Breaking a tie flags no row.
         if not self.covers(rows):  # Mere doubts would favour the columns that are checked.
             of_cells[of_cells < LISTED] = -np.inf
         return np.asarray(np.maximum(discounted(scores, rows, outcome.excused, self.minorities, shares_of), of_cells))
