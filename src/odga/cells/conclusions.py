@@ -116,8 +116,9 @@ def _of_key(remark: Remark, other: str, hearing: Hearing, cell: int) -> Remark:
 def _proof(judged: Judged, cell: int, style: Style) -> Proof:
     hearing, source, facts = judged.hearing, judged.proposals.sources[cell] or "", judged.proposals.facts
     rows, column = hearing.rows.at(np.array([cell])), hearing.rows.column(hearing.column)
+    text, suggestion = rows.texts(column.name)[0], judged.proposals.texts[cell] or ""
     is_sure = judged.wrong[cell] * judged.right[cell] >= (_SURE_NUMBER if rows.is_measured(column.name) else SURE)
-    if source in TEXT_SLIPS and TEXT_SLIPS[source].keeps_meaning(Cell(rows.texts(hearing.column)[0], column, style)):
+    if source in TEXT_SLIPS and TEXT_SLIPS[source].keeps_meaning(Cell(text, column, style)):
         return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
     if source == BLANK:
         ranges = (each.expectation for each in hearing.witnesses if isinstance(each.expectation, Range))
@@ -127,7 +128,6 @@ def _proof(judged: Judged, cell: int, style: Style) -> Proof:
     # many values, so it seconds only a formula.
     heard = zip(hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True)
     mended = {each.family for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled}
-    text, suggestion = rows.texts(column.name)[0], judged.proposals.texts[cell] or ""
     is_disfigured = not mended.isdisjoint({"shape", "word"}) and 2 * OSA.normalized_distance(text, suggestion) < 1
     is_seconded = facts["proposal: slips"][cell] > 0 or (
         source == "formula" and "range" in mended if rows.is_measured(column.name) else is_disfigured

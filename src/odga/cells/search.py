@@ -155,18 +155,21 @@ class Search:
         penalty = -np.log(_WORTHWHILE) * (len(context.keys) + bool(context.axis) - 1)
         is_given = bool({*context.columns} & {*self.given["group"], *self.given["time"]})
         is_seasonal = bool(context.axis and context.axis.is_calendar)  # Whether it has seasons is seen only later.
-        # A time is not predicted from measurements, nor from the time that its gap is taken to.
-        barred = {
-            *context.columns,
-            *(name for axis in self._axes for name in axis.columns if not self.is_natural(context)),
-        }
-        gaps = [{*each.columns} for each in self.quantities if isinstance(each, Gap)]
-        barred = barred.union(*(names for names in gaps if not names.isdisjoint(context.columns)))
+        barred = self._barred(context)
         for target, share in shares.items():
             is_own = target in context.columns if isinstance(target, str) else not barred.isdisjoint(target.columns)
             if not is_own and (share < 1 or ((is_given or is_seasonal) and isinstance(target, Quantity))):
                 found = Found(coverage * np.log(share + TAIL**2) + penalty, context, int(n_groups), (first, second))
                 self._found.setdefault(target, []).append(found)
+
+    def _barred(self, context: Context) -> set[str]:
+        """The columns whose numbers a context may not predict, its own among them."""
+        barred = {*context.columns}
+        # A time is not predicted from measurements, nor from the time that its gap is taken to.
+        if not self.is_natural(context):
+            barred.update(*(axis.columns for axis in self._axes))
+        gaps = ({*each.columns} for each in self.quantities if isinstance(each, Gap))
+        return barred.union(*(names for names in gaps if not names.isdisjoint(context.columns)))
 
     def _contexts(self) -> Iterator[Context]:
         # Measurements that are equal in only a few rows are so by chance.

@@ -29,6 +29,7 @@ from odga.detectors.profiled import profiled_delivery
 from odga.detectors.scoring import Parts
 from odga.detectors.set_aside import SetAside
 from odga.encode.encoder import Rows
+from odga.encode.sampling import drawn_rows
 from odga.encode.schema import Schema
 from odga.encode.table_cells import TableCells
 from odga.findings.clues import column_name
@@ -114,7 +115,7 @@ def _affordable(rows: Sampled, width: int) -> Sampled:
     most = int(np.clip(_MOST_CELLS // max(width, 1), _MOST_COLUMNS, _MOST_ROWS))
     if len(rows.places) <= most:
         return rows
-    drawn = np.sort(np.random.default_rng(0).choice(len(rows.places), most, replace=False))
+    drawn = np.sort(drawn_rows(len(rows.places), most, np.random.default_rng(0)))
     return rows._replace(rows=rows.rows[drawn], places=rows.places[drawn])
 
 

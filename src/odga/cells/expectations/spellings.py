@@ -113,10 +113,11 @@ class Lexicon(ColumnExpectation):
     def nearest(self, texts: pl.Series) -> Nearest:
         keys, counts = level_keys(texts), np.maximum(self.written[key_hashes(texts)], 1)
         meant, edits, rivals = np.full(len(texts), -1), np.zeros(len(texts)), np.zeros(len(texts))
+        is_asked = keys.str.len_chars().is_between(1, _LONGEST)
         # Where most codes are one digit from another, as customers' are, that says nothing of a well-formed one.
-        are_close = bool(2 * np.fmax(self.crowding, self.near_share) > 1)
-        is_crowded = keys.str.replace_all(r"\d+", "9").is_in(self._code_forms if are_close else [])
-        asked = np.flatnonzero((keys.str.len_chars().is_between(1, _LONGEST) & ~is_crowded).to_numpy())
+        if 2 * np.fmax(self.crowding, self.near_share) > 1:
+            is_asked &= ~keys.str.replace_all(r"\d+", "9").is_in(self._code_forms)
+        asked = np.flatnonzero(is_asked.to_numpy())
         for some in np.array_split(asked, 1 + len(asked) * len(self._keys) // _PAIRS_AT_ONCE) if len(asked) else ():
             gaps = self._edits(keys.gather(some))
             reach = (keys.gather(some).str.len_chars().to_numpy() // 2).clip(1, _MOST_EDITS).astype(np.uint8)
