@@ -165,7 +165,9 @@ def test_unseen_missing_and_absent_keys_say_nothing():
     frame = ledger(2000, 300).with_columns(weight=np.random.default_rng(1).normal(size=2000))
     fitted = Fitted(frame, {"payee": "identifier"})
     small = frame.filter(pl.len().over("payee") > 5).sort("amount")["payee"][0]
-    later = pl.DataFrame({"payee": [small, "K000300", None], "amount": frame["amount"].quantile(0.9), "weight": 0.0})
+    later = pl.DataFrame(
+        {"payee": [small.lower(), "K000300", None], "amount": frame["amount"].quantile(0.9), "weight": 0.0}
+    )
     assert fitted.flagged(later) == [0]
     assert fitted.flagged(later.drop("payee")) == []
 

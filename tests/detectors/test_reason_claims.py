@@ -124,7 +124,7 @@ def test_a_small_vendor_among_many_is_not_rare_and_its_payments_name_it(public_d
     ledger = pl.read_csv(public_data / "files" / "payments.csv.gz", infer_schema=False)
     model = AutoODGA().fit(ledger)
     flagged = np.flatnonzero(model.predict(ledger) < 0).tolist()
-    assert checked_claims(ledger, model, flagged[::10]) >= 20
+    assert checked_claims(ledger, model, flagged) >= 200
     for vendor, reason in zip(ledger["VendorNum"][flagged], model.reasons(ledger[flagged]), strict=True):
         assert "rare" not in reason
         assert "Amount" not in reason or f"VendorNum {vendor}" in reason
