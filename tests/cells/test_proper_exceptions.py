@@ -88,7 +88,17 @@ def test_a_batch_of_invoices_is_no_habit_of_its_weekday(rng):
 
     january = month(0)
     january[3, "day"] = january[40, "day"]
-    assert len(flagged(month(28), fitted=january)) <= 15
+    assert flagged(month(28), fitted=january) == []
+
+
+def test_one_day_of_invoices_is_no_habit_of_its_weekday(rng):
+    def month(start):
+        vendor = np.repeat(np.arange(100), 30)
+        return pl.DataFrame({"vendor": labels("", vendor), "day": dates(start + rng.integers(0, 28, 100)[vendor])})
+
+    january = month(0)
+    january[3, "day"] = january[40, "day"]
+    assert not any("fall on" in reason for reason in AutoODGA().fit(january).reasons(month(28)))
 
 
 def test_a_day_off_its_keys_weekly_round_is_found():
