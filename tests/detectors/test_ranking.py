@@ -36,9 +36,7 @@ def test_a_product_of_even_columns_is_learnt(column, factor):
     X = np.column_stack([price, quantity, price * quantity])
     X[0] = 30, 2, 60
     X[0, column] *= factor
-    flagged = np.flatnonzero(AutoODGA().fit_predict(X) == -1)
-    assert 0 in flagged
-    assert len(flagged) <= 5
+    assert np.flatnonzero(AutoODGA().fit_predict(X) == -1).tolist() == [0]
 
 
 def test_the_price_of_another_product_ranks_high():

@@ -21,7 +21,7 @@ _LEAST_VARIANCE = 0.02  # among the parents, as a share of that among all rows
 @stored("normal scores")
 @dataclass(frozen=True)
 class NormalScores:
-    """A cell becomes the mean of its rank's normal deviate and of its softened distance from the median.
+    """A cell becomes the mean of its rank's normal deviate and of its distance from the median, both softened.
 
     Ranks stretch the short side of a skewed column; the distance keeps a far cell apart from the next one.
     The curve is a table, evenly spaced in x / (spread + |x|), so a cell's entry is found without a search.
@@ -48,12 +48,9 @@ class NormalScores:
     def with_distances(self, parents: Array) -> "NormalScores":
         """Halfway from the ranks to the distances, in standard deviations of the `parents`' cells."""
         reach = np.outer(self.spreads / np.sqrt(parents.var(axis=0) + _LEAST_VARIANCE), _knots(_STEPS))
-        return replace(
-            self,
-            curves=((self.curves.clip(-_LAST_RANK, _LAST_RANK) + _KNEE * np.arcsinh(reach / _KNEE)) / 2).astype(
-                np.float32
-            ),
-        )
+        # Ranks are softened too, or they would tear the last rows of a column that ends abruptly from the others.
+        ranks, distances = (_KNEE * np.arcsinh(each / _KNEE) for each in (self.curves, reach))
+        return replace(self, curves=((ranks.clip(-_LAST_RANK, _LAST_RANK) + distances) / 2).astype(np.float32))
 
     def __call__(self, points: Points) -> Points:
         scores, half = np.empty_like(points.cells), np.float32(self.curves.shape[1] // 2)
