@@ -151,3 +151,15 @@ def test_a_name_that_differs_at_one_end_is_not_repaired(rng, common, proper, typ
     names = rng.choice([common, "Katharina", "Wolfgang", "Самара"], 600).tolist()
     assert repairs(pl.DataFrame({"name": [proper, *names], "x": rng.normal(size=601)})) == []
     assert flagged(pl.DataFrame({"name": [typo, *names], "x": rng.normal(size=601)})) == [0]
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare", "is_repaired"),
+    [("Goblet", "Golbet", True), ("Goblet", "Goblet?", False), ("Grade B", "Grade B+", False), ("lv", "v", False)],
+)
+def test_a_short_code_or_a_qualifying_mark_is_no_misspelling_to_repair(usual, rare, is_repaired):
+    sites = np.random.default_rng(0).integers(12, size=900)
+    kinds = [usual, "Tumbler", "Flask"]
+    table = pl.DataFrame({"site": [f"site {at}" for at in sites], "kind": [kinds[at % 3] for at in sites]})
+    table[row := int(np.argmax(sites == 0)), "kind"] = rare
+    assert AutoODGA().fit(table).repair(table)["kind"][row] == (usual if is_repaired else rare)

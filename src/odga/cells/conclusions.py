@@ -21,6 +21,7 @@ from odga.kernels.matrix import Array
 from odga.parsing.text import fold
 from odga.surprise import FENCE
 
+_QUALIFIERS = "?!*†‡+-−<>≤≥~() "
 _LEAST_BLAMED = FENCE - 1  # surprise
 _SURE_NUMBER = 0.95  # of a repair. A number has more near rivals than a text, so it takes more than `SURE`.
 
@@ -128,13 +129,20 @@ def _proof(judged: Judged, cell: int, style: Style) -> Proof:
     # many values, so it seconds only a formula.
     heard = zip(hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True)
     mended = {each.family for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled}
-    is_disfigured = not mended.isdisjoint({"shape", "word"}) and 2 * OSA.normalized_distance(text, suggestion) < 1
-    is_seconded = facts["proposal: slips"][cell] > 0 or (
-        source == "formula" and "range" in mended if rows.is_measured(column.name) else is_disfigured
-    )
+    is_slip = facts["proposal: slips"][cell] > 0
+    if rows.is_measured(column.name):
+        is_seconded = is_slip or (source == "formula" and "range" in mended)
+    else:
+        is_seconded = (is_slip or not mended.isdisjoint({"shape", "word"})) and _is_misspelling(text, suggestion)
     is_proven = is_sure and is_seconded and facts["proposal: mended in row"][cell] > 0
     is_opposed = facts["proposal: left objecting"][cell] or _is_echoed(rows, column.name, suggestion)
     return Proof.WITNESSES if is_proven and not is_opposed else Proof.NONE
+
+
+def _is_misspelling(text: str, meant: str) -> bool:
+    """Short codes are all an edit apart, and a mark at either end says something: "Goblet?", "B+", "<LOD"."""
+    is_qualified = fold(text) != fold(meant) and fold(text.strip(_QUALIFIERS)) == fold(meant.strip(_QUALIFIERS))
+    return 2 * OSA.normalized_distance(text, meant) < 1 and not is_qualified
 
 
 def _is_echoed(row: CellRows, column: str, suggestion: str) -> bool:
