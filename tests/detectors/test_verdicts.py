@@ -90,6 +90,13 @@ def test_rows_like_the_confirmed_ones_rise_and_say_so():
     assert "Raised by your verdicts" in model.reasons(alike[flags(model, alike)])[0]
 
 
+def test_verdicts_teach_which_column_matters():
+    X = gaussian(2000, 20)
+    model = AutoODGA().fit(X).review(np.vstack([strange(8, 1, 20, c3=2.5), X[:8]]), np.arange(16) < 8)
+    factors = model.fitted_.verdicts.learner.kernel.column_factors
+    assert factors[3] > 3 * np.delete(factors, 3).max()
+
+
 def test_a_confirmed_typo_or_wrong_date_flags_no_ordinary_look_alikes():
     table = pl.read_csv(orders_with_errors()[0].encode())
     model = AutoODGA().fit(table)

@@ -143,8 +143,13 @@ def _table_terms(
     table = rows.table
     if table is None:
         return {}, {}
-    # A way of writing is excused for every value.
-    doubted = [doubt.column for doubt in suspects if doubt.kind not in (CellKind.PATTERN, CellKind.FORMAT)]
+    # A way of writing is excused for every value. But one odd level of a category says nothing of the next.
+    levels = {name for name, column in table.columns.items() if column.role == "category" and not is_of_kind}
+    doubted = [
+        doubt.column
+        for doubt in suspects
+        if doubt.kind not in (CellKind.PATTERN, CellKind.FORMAT) or doubt.column in levels
+    ]
     keyed: list[str] = []
     numbers = {}
     for name in [*columns, *doubted]:

@@ -1,6 +1,6 @@
 """How much a verdict on one row says about another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from odga.verdicts.traits import Traits
 
 _MOST_AXES = 64
 _LEAST_VARIANCE = 0.05
+_LEARNT_SHARE = 0.7  # of the columns' weight. The rest stays even, since a few verdicts single out columns by chance.
 # The rest is the file format. Positions lie on a grid, so that a sum over any number of verdicts is one look-up.
 _BINS, _REACH = 256, 6.0
 _RANK_WEIGHT, _SIZE_WEIGHT = 0.55, 0.3
@@ -51,6 +52,7 @@ class Kernel:
     profile_weight: float = 0.35
     profile_width: float = 0.15
     score_weight: float = 0.035
+    column_factors: Array | None = None  # learnt from the verdicts; their mean is 1
 
     @classmethod
     def fit(cls, ordinary: Array) -> "Kernel":
@@ -82,6 +84,12 @@ class Kernel:
         """Columns by bins: the likeness in each column, summed over the judged rows with these weights."""
         masses = _histograms(judged.bins, weights) * self._emphasis
         return np.asarray(masses @ self._closeness - (masses * self._commonness).sum(axis=1, keepdims=True))
+
+    def refocused(self, judged: Coordinates, weights: Array) -> "Kernel":
+        """Each column weighs by how much of the regression with these weights it carries."""
+        carried = np.maximum(np.take_along_axis(self.column_effects(judged, weights), judged.bins, 1) @ weights, 1e-9)
+        factors = 1 - _LEARNT_SHARE + _LEARNT_SHARE * len(carried) * carried / carried.sum()
+        return replace(self, column_factors=factors.astype(np.float32))
 
     def weighted_sum(self, rows: Coordinates, judged: Coordinates, weights: Array, column_effects: Array) -> Array:
         """For each row, the sum of its likenesses to the judged rows."""
@@ -124,7 +132,8 @@ class Kernel:
     def _emphasis(self) -> Array:
         """Columns by bins. To share a rare value says more than to share a common one."""
         weight = self.column_weight * max(len(self.shares), 1) ** (self.column_growth - 1)
-        return np.asarray(weight / (0.25 + 5 * self._commonness) ** self.rarity_power)
+        factors = 1 if self.column_factors is None else self.column_factors[:, None]
+        return np.asarray(weight * factors / (0.25 + 5 * self._commonness) ** self.rarity_power)
 
 
 def _positions(cells: Array, ranks: NormalScores) -> Array:

@@ -1,6 +1,6 @@
 """A kernel regression of the verdicts, on top of what the scores already say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,9 +37,16 @@ class Learner:
         judged, is_outlier, is_by_table = rows[latest], is_outlier[latest], is_by_table[latest]
         noise = np.diag(np.where(is_outlier, _NOISE_OF_OUTLIER, _NOISE_OF_FINE))
         surprises = is_outlier - np.minimum(cls.base + cls.slope * np.arcsinh(judged.scores), 1)
-        likeness = kernel.between(kernel.place(judged))
-        likeness[:, is_by_table] *= _relevance(judged.scores, cls.fully_heeding_score)[:, None]
-        return cls(kernel, judged, np.linalg.solve(likeness + noise, surprises), is_by_table)
+        placed = kernel.place(judged)
+
+        def weights(kernel: Kernel) -> Array:
+            likeness = kernel.between(placed)
+            likeness[:, is_by_table] *= _relevance(judged.scores, cls.fully_heeding_score)[:, None]
+            return np.linalg.solve(likeness + noise, surprises)
+
+        even = replace(kernel, column_factors=None)
+        kernel = even.refocused(placed, weights(even))
+        return cls(kernel, judged, weights(kernel), is_by_table)
 
     def chances(self, scores: Array) -> Array:
         """A linear estimate, which may lie outside 0 to 1."""

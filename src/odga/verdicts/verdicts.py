@@ -69,8 +69,8 @@ class Verdicts:
     judged: JudgedRows
     learner: Learner
     # The chance that a row needs to become flagged. Only dismissals show where a likeness ends, so it starts higher.
-    flagging_chance: float = 0.5
-    early_margin: float = 0.3
+    flagging_chance: float = 0.4
+    early_margin: float = 0.4
     dismissals_to_halve_it: float = 4.0
 
     def __len__(self) -> int:
