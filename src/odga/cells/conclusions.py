@@ -37,7 +37,7 @@ def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Susp
         elif keys and remark.direction and witness.family in ("range", "others"):
             remark = replace(remark, words=f"{remark.words} (this row: {hearing.rows.group_name(keys, cell)})")
         suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
-        proof = Proof.NONE if suggestion is None else _proof(judged, cell, style)
+        proof = Proof.NONE if suggestion is None or judged.wrong[cell] < SUSPECT else _proof(judged, cell, style)
         # Of two rows with one identifier, one is right. The list of repeated rows names the later one.
         is_shared = kinds[cell] is CellKind.DUPLICATE and hearing.column not in hearing.rows.table.columns
         facts = (

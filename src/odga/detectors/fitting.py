@@ -119,6 +119,6 @@ def _references(model: Model, rows: Rows, rng: np.random.Generator) -> Reference
     profiled = _PROFILED_ROWS_PER_REFERENCE * (affordable_rows(width) if encoder.schema else kept)
     _, features, table = next(encoder.read_batches(rows[rng.choice(n, min(n, profiled), replace=False)]))
     values = Values.read(describer, tidy(features), table)
-    first = Scoring(model, features[:kept], None if table is None else table.take(np.arange(kept)), 1)
+    first = Scoring(model, features[:kept], None, 1)  # by their points, since the judge is dear
     profile = Profile.of(describer, values, table)
     return References.choose(first.points(slice(kept)), first.scores(), model.threshold, values, profile)

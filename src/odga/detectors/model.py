@@ -170,10 +170,13 @@ class Model:
             return repaired_numbers(X, rows, listed)
         return repaired_like(X, frame, marked_changes(listed, frame.columns, frame.height))
 
-    def values_to_count(self, doubted: pl.DataFrame) -> set[Value]:
-        """Those whose count in the whole file decides a repair in these rows."""
-        batches = self.encoder.read_batches(self._masked(doubted)) if len(doubted) else ()
-        return set().union(*(to_count(self._ruled.table_views.blame(table), table) for *_, table in batches if table))
+    def scores_and_values(self, X: Any, n_jobs: int | None) -> tuple[Array, set[Value]]:
+        """The scores, and the values whose count in the whole file decides a repair in these rows."""
+        scores, values = [np.empty(0)], set[Value]()
+        for batch in self._batches(X, n_jobs):
+            scores.append(batch.scores())
+            values |= to_count(batch.suspects()[0], batch.table) if batch.table else set()
+        return np.concatenate(scores), values
 
     def shifts(self, X: Any) -> list[Shift]:
         return [] if self.is_of_entities else list(self.checked(X).shifts)
@@ -197,9 +200,10 @@ class Model:
             return lay_out(self._points(rows), scores)
 
     def _suspect_cells(self, rows: Rows, n_jobs: int | None) -> pl.DataFrame:
-        doubted = np.flatnonzero(self.scores(rows, n_jobs) > self.cell_floor)
+        scores, values = self.scores_and_values(rows, n_jobs)
+        doubted = np.flatnonzero(scores > self.cell_floor)
         cells = cell_table(self.diagnoses(rows[doubted]), rows[doubted])
-        counts = count_values(self.values_to_count(rows[doubted]), rows) if isinstance(rows, pl.DataFrame) else {}
+        counts = count_values(values, rows) if isinstance(rows, pl.DataFrame) else {}
         return with_apply(cells, ValueCounts(rows.shape[0], counts)).with_columns(row=doubted[cells["row"].to_numpy()])
 
     def _diagnoses(self, X: Any, top: int, compare: bool) -> Iterator[Diagnosis]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from odga.kernels.matrix import Array
 from odga.parsing.numbers import AMBIGUOUS, Notation, plain_numbers, with_formatted
-from odga.parsing.text import text_of
+from odga.parsing.text import blank_for_null, text_of
 
 # Each Polars call has a fixed cost, so columns are read end to end, in runs of about this many cells.
 _RUN_CELLS = 500_000
@@ -54,7 +54,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def distinct_cells(column: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
     """The text of each distinct cell, in no fixed order, and each row's place among them. A null is blank."""
-    text = as_text(column).fill_null("")
+    text = blank_for_null(as_text(column))
     distinct = text.unique()
     return distinct, text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
 
@@ -106,6 +106,10 @@ def count_by_column(marked: pl.Series, width: int) -> list[int]:
     return counts
 
 
+def texts_at(cells: pl.Series, rows: Array | list[int]) -> pl.Series:
+    """Some cells as the user wrote them. A null is blank."""
+    return blank_for_null(as_text(cells[np.asarray(rows, np.intp)]))
+
+
 def cell_texts(cells: pl.Series, rows: Array | list[int]) -> list[str]:
-    """Some cells as the user wrote them."""
-    return as_text(cells.gather(rows)).fill_null("").to_list()
+    return texts_at(cells, rows).to_list()

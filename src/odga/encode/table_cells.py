@@ -9,7 +9,7 @@ import polars as pl
 
 from odga.encode.columns import Column
 from odga.encode.schema import Schema
-from odga.encode.series import Numbers, as_text, distinct_cells, read_numbers
+from odga.encode.series import Numbers, as_text, distinct_cells, read_numbers, texts_at
 from odga.kernels.matrix import Array, Matrix
 from odga.parsing.levels import key_hashes, level_keys
 
@@ -49,7 +49,7 @@ class TableCells:
 
     def texts_at(self, name: str, rows: Array) -> pl.Series:
         """A null is blank."""
-        return as_text(self.series(name).gather(rows)).fill_null("")
+        return texts_at(self.series(name), rows)
 
     def numbers(self, name: str) -> Array:
         """Of a number, date (days since 1970) or boolean column. NaN is a missing cell; infinity an unreadable one."""

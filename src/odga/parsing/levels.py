@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from odga.parsing.text import MISSING, fold
+from odga.parsing.text import MISSING, blank_for_null, fold
 
 _LONGEST_NUMBER = 60
 # An exponent needs its sign, or the codes 1e2 and 10e1 would be one level.
@@ -43,7 +43,7 @@ def level_key(text: str) -> str:
 
 def level_keys(text: pl.Series) -> pl.Series:
     """`level_key` of every cell; a null gives the empty key. Only unusual spellings are read one by one."""
-    text = text.fill_null("")
+    text = blank_for_null(text)
     if len(text) < _FEWEST_IN_BULK:
         return pl.Series(text.name, [level_key(cell) for cell in text.to_list()], pl.String)
     keys = text.str.to_lowercase().str.replace(rf"^0{{1,9}}(\d{{1,{_LONGEST_NUMBER - 9}}})$", "$1")

@@ -38,6 +38,11 @@ def fold_all(text: pl.Series) -> pl.Series:
     return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()
 
 
+def blank_for_null(text: pl.Series) -> pl.Series:
+    """Asking first is far cheaper than Polars' fixed cost for a call."""
+    return text.fill_null("") if text.has_nulls() else text
+
+
 def is_missing(text: str) -> bool:
     """Whether the text is blank or a usual way to say that there is no value."""
     return fold(text) in MISSING

@@ -71,11 +71,8 @@ def _score(
     model: Model, n_jobs: int | None, checks: Sequence[Check], lists_values: bool, batch: Batch
 ) -> tuple[Array, list[Array], set[Value]]:
     rows = batch.table.data
-    scores = model.scores(rows, n_jobs)
-    if not isinstance(rows, pl.DataFrame):
-        return scores, [], set()
-    values = model.values_to_count(rows.filter(scores > model.cell_floor)) if lists_values else set()
-    return scores, [check.hashes(rows) for check in checks], values
+    scores, values = model.scores_and_values(rows, n_jobs) if lists_values else (model.scores(rows, n_jobs), set())
+    return scores, [check.hashes(rows) for check in checks] if isinstance(rows, pl.DataFrame) else [], values
 
 
 def peers_in(scored: ScoredInput) -> Peers:

@@ -109,7 +109,8 @@ class Formula(Expectation):
                 f"other rows have {self}, which would make it {implied}", f"breaks the formula {self}", implied
             )
 
-        return Reading(misfit, facts, remark, proposal)
+        # Where it holds, only the parts can be strange.
+        return Reading(misfit, facts, remark, proposal, misses == 0 if column == self.result else None)
 
     @property
     def _n_broken(self) -> int:
