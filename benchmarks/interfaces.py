@@ -69,6 +69,43 @@ def write_cells(folder: Path, n_rows: int) -> None:
     anndata.AnnData(zipf_counts(n_rows, 520)[:, :20_000]).write_h5ad(folder / "cells.h5ad")
 
 
+def write_dependent(folder: Path, n_rows: int) -> None:
+    """200 columns that all follow from one key."""
+    import numpy as np
+    import polars as pl
+
+    rng = np.random.default_rng(0)
+    keys, levels = rng.integers(100, size=n_rows), pl.Series([f"v{level}" for level in range(30)])
+    columns = {f"c{column}": levels.gather(rng.integers(30, size=100)[keys]) for column in range(200)}
+    pl.DataFrame(columns).write_csv(folder / "table.csv")
+
+
+def write_dates(folder: Path, n_rows: int) -> None:
+    import numpy as np
+    import polars as pl
+
+    days = np.datetime64("2020-01-01") + np.random.default_rng(0).integers(2000, size=(300, n_rows))
+    pl.DataFrame(list(days)).write_csv(folder / "table.csv", date_format="%d.%m.%Y")
+
+
+def write_addresses(folder: Path, n_rows: int) -> None:
+    """Cells of 300 characters that differ only at their end."""
+    import numpy as np
+    import polars as pl
+
+    rng = np.random.default_rng(0)
+    ends = pl.Series(rng.choice(rng.integers(10**9, size=n_rows // 2), n_rows)).cast(pl.String)
+    table = pl.DataFrame({"path": "/office/letters" * 20 + ends, "size": rng.normal(size=n_rows)})
+    table.write_csv(folder / "table.csv")
+
+
+def write_checked_orders(folder: Path, n_rows: int) -> None:
+    """With their rules, their suspect cells and a model."""
+    write_orders(folder, n_rows)
+    measure(str(folder), "rules orders.csv -o rules.toml")
+    measure(str(folder), "detect orders.csv --cells cells.csv --save model.odga")
+
+
 ORDERS_OUT = "detect orders.csv -o scored"
 RATIOS: dict[str, tuple[Callable[[Path], None], Arguments, Arguments]] = {
     "CSV to CSV, 4,000,000 × 10, against Polars": (partial(write_orders, n_rows=4_000_000), CSV_TO_CSV, ["-c", POLARS]),
@@ -86,6 +123,14 @@ MEMORY = {
 }
 GROWTH: dict[str, tuple[Callable[[Path, int], None], int, str]] = {
     "A ledger with a tenth as many keys as rows": (write_ledger, 100_000, "detect ledger.csv -o scored.csv"),
+    "200 columns that follow from one key": (write_dependent, 2000, "detect table.csv"),
+    "300 columns of dates as text": (write_dates, 2000, "detect table.csv"),
+    "Long cells that share a prefix": (write_addresses, 20_000, "detect table.csv"),
+    "`odga rules`": (write_orders, 100_000, "rules orders.csv -o rules.toml"),
+    "`--rules`": (write_checked_orders, 100_000, "detect orders.csv --rules rules.toml"),
+    "`odga apply`": (write_checked_orders, 100_000, "apply orders.csv cells.csv -o clean.csv"),
+    "`--history`": (write_checked_orders, 100_000, "score model.odga orders.csv --history history.jsonl"),
+    "`--per`": (write_ledger, 100_000, "detect ledger.csv --per vendor"),
     "Free text": (write_notes, 50_000, "detect notes.csv -o scored.csv"),
     ".xlsx output": (write_orders, 20_000, f"{ORDERS_OUT}.xlsx"),
     ".h5ad": (write_cells, 10_000, "detect cells.h5ad -o scored.csv"),

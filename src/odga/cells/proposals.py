@@ -8,7 +8,7 @@ import polars as pl
 
 from odga.cells.expectation import ODD, USUAL
 from odga.cells.hearing import Hearing, Numbers, cost_of
-from odga.cells.rows import Values
+from odga.cells.rows import TriedValues
 from odga.cells.scale import FEW_VALUES, has_decimals
 from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell, is_code
 from odga.cells.style import Style
@@ -26,7 +26,7 @@ SOURCES = (*TEXT_SLIPS, BLANK, *_NAMING, *NUMBER_SLIPS)  # Of equally good propo
 
 
 class Options(NamedTuple):
-    """Values to try, all of one source."""
+    """TriedValues to try, all of one source."""
 
     source: str
     cells: Array
@@ -149,12 +149,12 @@ def _moved(hearing: Hearing, style: Style) -> Iterator[Options]:
             yield Options(source, np.nonzero(is_new)[1], variants[is_new], len(variants))
 
 
-def _values(hearing: Hearing, options: list[Options]) -> Values:
+def _values(hearing: Hearing, options: list[Options]) -> TriedValues:
     own, texts, numbers = hearing.rows.texts(hearing.column), [], []
     for _, cells, values, _ in options:
         texts.append(values if isinstance(values, pl.Series) else own.gather(cells))
         numbers.append(np.full(len(cells), np.nan) if isinstance(values, pl.Series) else values)
-    tried = Values(pl.concat(texts), np.concatenate(numbers), np.isnan(np.concatenate(numbers)))
+    tried = TriedValues(pl.concat(texts), np.concatenate(numbers), np.isnan(np.concatenate(numbers)))
     if hearing.rows.is_measured(hearing.column) and tried.is_new_text.any():
         tried.numbers[tried.is_new_text] = hearing.rows.column(hearing.column).numbers(
             tried.texts.filter(tried.is_new_text)

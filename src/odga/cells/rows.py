@@ -18,26 +18,26 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MAX_SIZE = 1e100  # Products of larger numbers would overflow.
 
 
-class Values(NamedTuple):
+class TriedValues(NamedTuple):
     texts: pl.Series
     numbers: Array  # NaN in a column of labels
     is_new_text: Array  # A number that is tried is taken to be written as its cell was.
 
-    def at(self, rows: Array) -> "Values":
-        return Values(self.texts.gather(rows), self.numbers[rows], self.is_new_text[rows])
+    def at(self, rows: Array) -> "TriedValues":
+        return TriedValues(self.texts.gather(rows), self.numbers[rows], self.is_new_text[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class CellRows:
     table: TableCells
     places: Array | None = None  # in the table; None is all its rows
-    tried: Mapping[str, Values] = field(default_factory=dict)
+    tried: Mapping[str, TriedValues] = field(default_factory=dict)
     _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.table if self.places is None else self.places)
 
-    def at(self, rows: Array, tried: Mapping[str, Values] | None = None) -> "CellRows":
+    def at(self, rows: Array, tried: Mapping[str, TriedValues] | None = None) -> "CellRows":
         kept = {name: values.at(rows) for name, values in self.tried.items()}
         return replace(self, places=rows if self.places is None else self.places[rows], tried=tried or kept)
 

@@ -30,7 +30,7 @@ _COUNTRIES = {
 }
 
 
-class Order(NamedTuple):
+class DemoOrder(NamedTuple):
     order_id: str
     ordered: date
     delivered: date
@@ -48,7 +48,7 @@ def orders_with_errors() -> tuple[str, dict[int, str]]:
     draw = Random(0).random  # Python promises the same numbers from this method alone.
     orders, planted = [_order(row, [draw() for _ in range(6)]) for row in range(N_ORDERS)], {}
 
-    def plant(start: int, product: str, error: str) -> tuple[int, Order]:
+    def plant(start: int, product: str, error: str) -> tuple[int, DemoOrder]:
         row = next(row for row in range(start, N_ORDERS) if orders[row].product == product)
         planted[row] = error
         return row, orders[row]
@@ -69,7 +69,7 @@ def orders_with_errors() -> tuple[str, dict[int, str]]:
     orders[row] = orders[row - 1]
 
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow(Order._fields)
+    writer.writerow(DemoOrder._fields)
     for order in orders:
         writer.writerow(
             [*order[:6], f"{order.price:.2f}", order.quantity, f"{order.total:.2f}", f"{order.weight_kg:g}"]
@@ -77,7 +77,7 @@ def orders_with_errors() -> tuple[str, dict[int, str]]:
     return text.getvalue(), planted
 
 
-def _order(row: int, lots: list[float]) -> Order:
+def _order(row: int, lots: list[float]) -> DemoOrder:
     ordered = date(2025, 1, 1) + timedelta(days=row * 365 // N_ORDERS)
     delivered = ordered + timedelta(days=1 + int(5 * lots[0]))
     city, product = list(_COUNTRIES)[int(len(_COUNTRIES) * lots[1])], list(_PRODUCTS)[int(len(_PRODUCTS) * lots[2])]
@@ -85,6 +85,6 @@ def _order(row: int, lots: list[float]) -> Order:
     price, quantity = round(list_price * (0.95 + 0.1 * lots[3]), 2), 1 + int(8 * lots[4] * lots[4])
     packed = round(weight * quantity * (1.05 + 0.15 * lots[5]), 2)
     total = round(price * quantity, 2)
-    return Order(
+    return DemoOrder(
         f"A-{10_001 + row}", ordered, delivered, city, _COUNTRIES[city], product, price, quantity, total, packed
     )

@@ -29,7 +29,7 @@ _BATCH_VALUES = 2**21
 _BATCH_ROWS = 2**18
 
 
-class Batch(NamedTuple):
+class EncodedRows(NamedTuple):
     rows: Rows
     features: Matrix
     table: TableCells | None  # of a table; it shares its numbers with `features`
@@ -106,15 +106,17 @@ class Encoder:
     def attributes(self) -> Attributes:
         return self.space.attributes(self.layout)
 
-    def read_batches(self, rows: Rows) -> Iterator[Batch]:
+    def read_batches(self, rows: Rows) -> Iterator[EncodedRows]:
         """Slices of the rows, each with its unscaled features. A matrix is its own features, and comes whole."""
         if self.schema is None or not isinstance(rows, pl.DataFrame):
-            yield Batch(rows, rows, None)
+            yield EncodedRows(rows, rows, None)
             return
-        size = int(np.clip(_BATCH_VALUES // len(self.schema.columns), 1024, _BATCH_ROWS))
+        # Each column of a batch has a fixed cost, so a wide table's batches hold more cells.
+        size = _BATCH_VALUES // len(self.schema.columns)
+        size = int(np.clip(max(size, min(4 * size, SAMPLE_ROWS)), 1024, _BATCH_ROWS))
         for frame in rows.iter_slices(size):
             table = TableCells(self.schema, frame)
-            yield Batch(frame, table.features, table)
+            yield EncodedRows(frame, table.features, table)
 
 
 def _survey(

@@ -22,7 +22,7 @@ from odga.findings.recovered import values_and_profile
 from odga.findings.references import References
 from odga.findings.shares import Blamed, Shares, counted_cells
 from odga.findings.values import Values
-from odga.findings.word_clues import Counts, word_clues
+from odga.findings.word_clues import WordCounts, word_clues
 from odga.kernels.matrix import Array, Matrix
 
 # So many cells of a row are looked at, since the most blamed ones may have values that similar rows have too.
@@ -63,7 +63,7 @@ class Examiner:
         blamed, ranks = blamed.chosen(needed), ranks[needed]
 
         is_cell, is_telling = self.describer.compared.places(blamed.features) >= 0, np.zeros(len(ranks), bool)
-        counts = Counts.of(self.describer, rows.features, rows.points, rows.blame, blamed.chosen(~is_cell))
+        counts = WordCounts.of(self.describer, rows.features, rows.points, rows.blame, blamed.chosen(~is_cell))
         cases = None if similar is None else self._cases(rows, blamed.chosen(is_cell), similar, counted)
         is_telling[~is_cell] = counts.is_telling
         if cases is not None:

@@ -26,7 +26,7 @@ _SELDOM = 0.25  # times that a word occurs in a similar row, on average
 _FAR = 2.0  # a smaller ratio of two counts is no clue
 
 
-class Counts(NamedTuple):
+class WordCounts(NamedTuple):
     """Blamed words, with how often each occurs in its row and, on average, in similar rows."""
 
     blamed: Blamed
@@ -35,7 +35,7 @@ class Counts(NamedTuple):
     is_text: Array
 
     @classmethod
-    def of(cls, describer: Describer, features: Matrix, points: Points, blame: Blame, blamed: Blamed) -> "Counts":
+    def of(cls, describer: Describer, features: Matrix, points: Points, blame: Blame, blamed: Blamed) -> "WordCounts":
         weights, usual = describer.encoder.space.words, np.zeros(len(blamed.rows))
         if weights is not None and points.words is not None and blame.child is not None:
             places = weights.known.places(blamed.features)
@@ -56,11 +56,11 @@ class Counts(NamedTuple):
         of_words = np.where(own == 0, usual >= _SELDOM, own >= _FAR * usual)
         return np.asarray(self.blamed.is_weighty & np.where(self.is_text, of_words, ~is_alike & (own != usual)))
 
-    def chosen(self, which: Array) -> "Counts":
-        return Counts(self.blamed.chosen(which), self.own[which], self.usual[which], self.is_text[which])
+    def chosen(self, which: Array) -> "WordCounts":
+        return WordCounts(self.blamed.chosen(which), self.own[which], self.usual[which], self.is_text[which])
 
 
-def word_clues(describer: Describer, table: TableCells | None, counts: Counts) -> Iterator[Clue]:
+def word_clues(describer: Describer, table: TableCells | None, counts: WordCounts) -> Iterator[Clue]:
     """One for each count, in their order."""
     blamed = counts.blamed
     offsets = blamed.features - describer.first_features(blamed.features)

@@ -13,7 +13,7 @@ _EPOCH = datetime(1970, 1, 1)
 _MICROSECONDS_A_DAY = 86_400_000_000
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?)?")
 _ISO_DAYS = (-354_285, 2_932_897)  # the years 1000 to 9999
-_LONGEST = 80
+_LONGEST, _LONGEST_DAY = 80, len("31. 12. 2024")
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more of a name will do.
 _MONTH_NAMES = (
@@ -61,9 +61,10 @@ def is_date(text: str) -> bool:
 def date_order_of(text: pl.Series) -> str | None:
     """The order of day and month that most of the telling cells have; None if no cell tells."""
     lead = 0
-    for cell in text.filter(~text.str.contains(r"^\d{3}")).to_list():
-        if match := _YEAR_LAST.match(fold(cell[:_LONGEST])):
-            lead += (int(match[1]) > 12) - (int(match[3]) > 12)
+    starts = text.filter(~text.str.contains(r"^\d{3}")).str.strip_chars().str.head(_LONGEST_DAY)
+    for start, count in starts.alias("start").value_counts().iter_rows():
+        if match := _YEAR_LAST.match(fold(start)):
+            lead += count * ((int(match[1]) > 12) - (int(match[3]) > 12))
     return None if lead == 0 else "dmy" if lead > 0 else "mdy"
 
 
@@ -103,6 +104,9 @@ def _parse_iso(text: pl.Series) -> pl.Series:
 
 def _parse_any(text: pl.Series, order: str | None) -> pl.Series:
     distinct = text.unique()
+    if distinct.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}$").all():  # Most such columns have no times.
+        numbers = pl.Series([_day_number(day, order) for day in distinct.to_list()], dtype=pl.Float64)
+        return numbers[text.cast(pl.Enum(distinct)).to_physical()]
     iso = distinct.str.replace("T", " ", literal=True).str.to_datetime(
         "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
     )

@@ -27,7 +27,7 @@ _RAGGED = Diagnosis((Clue("The row", "ragged", 1.0, RaggedRow()),))
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedBatch:
     """All that is known of one batch. Rows count from its own first one, but for those of `repeats`."""
 
     table: Table  # in the columns and types of the whole input
@@ -53,7 +53,7 @@ class Judged:
 class Output(NamedTuple):
     """`pack` runs where the batch is, and must pickle. `append` takes its results here, in input order."""
 
-    pack: Callable[[Judged], Any]
+    pack: Callable[[JudgedBatch], Any]
     append: Callable[[Any], None]
 
 
@@ -79,7 +79,7 @@ def diagnoses_of(model: Model, table: Table, top: int = 0, compare: bool = False
 def _judge_and_pack(
     model: Model,
     counts: ValueCounts,
-    packs: Sequence[Callable[[Judged], Any]],
+    packs: Sequence[Callable[[JudgedBatch], Any]],
     batch: Batch,
     scores: Array,
     ranks: Array,
@@ -98,7 +98,7 @@ def _judge_and_pack(
         found = with_apply(cell_table(diagnoses, their_rows), counts)
         names = found["column"].cast(pl.String) if model.roles or model.encoder.names else found["column"]
         cells.append(found.with_columns(pl.Series("row", some[found["row"].to_numpy()]), names))
-    judged = Judged(
+    judged = JudgedBatch(
         table,
         batch.start,
         scores,

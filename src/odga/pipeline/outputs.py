@@ -15,7 +15,7 @@ from odga.cells.repair import applied
 from odga.detectors.model import Model
 from odga.pipeline.findings import as_reported, gather_findings
 from odga.pipeline.gate import Gate
-from odga.pipeline.judging import Judged, Output
+from odga.pipeline.judging import JudgedBatch, Output
 from odga.pipeline.passes import ScoredInput
 from odga.pipeline.repaired import Pack, check_repairable, may_copy, repaired_writer
 from odga.pipeline.result_rows import cell_rows, result_rows
@@ -110,7 +110,7 @@ def save_model(path: str, model: Model) -> None:
     write_model(path, model.with_encoder(first_column=0))
 
 
-RowsOf = Callable[[Judged], tuple[pl.DataFrame, pl.DataFrame | None]]  # the rows to write, and the cells to colour
+RowsOf = Callable[[JudgedBatch], tuple[pl.DataFrame, pl.DataFrame | None]]  # the rows to write, and the cells to colour
 
 
 @contextmanager
@@ -121,12 +121,12 @@ def _table(path: str, scored: ScoredInput, rows_of: RowsOf, has_own_columns: boo
         yield Output(partial(_sent, rows_of, send), append)
 
 
-def _sent(rows_of: RowsOf, send: Callable[[pl.DataFrame], Any], batch: Judged) -> tuple[Any, pl.DataFrame | None]:
+def _sent(rows_of: RowsOf, send: Callable[[pl.DataFrame], Any], batch: JudgedBatch) -> tuple[Any, pl.DataFrame | None]:
     rows, cells = rows_of(batch)
     return send(rows), cells
 
 
-def _uncoloured(rows_of: Callable[[Judged], pl.DataFrame], batch: Judged) -> tuple[pl.DataFrame, None]:
+def _uncoloured(rows_of: Callable[[JudgedBatch], pl.DataFrame], batch: JudgedBatch) -> tuple[pl.DataFrame, None]:
     return rows_of(batch), None
 
 
@@ -136,7 +136,7 @@ def _repaired(path: str, scored: ScoredInput, inputs: Sequence[str]) -> Iterator
         yield Output(partial(_with_changes, pack), append)
 
 
-def _with_changes(pack: Pack, batch: Judged) -> Any:
+def _with_changes(pack: Pack, batch: JudgedBatch) -> Any:
     frame = batch.table.data
     assert isinstance(frame, pl.DataFrame)
     return pack(batch.table, marked_changes(applied(batch.cells), frame.columns, frame.height))

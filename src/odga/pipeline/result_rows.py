@@ -7,11 +7,11 @@ from odga.cells.suspects import SUSPECT
 from odga.events.profiles import as_shown
 from odga.findings.causes import repeat_entries
 from odga.findings.cells import CAUSE
-from odga.pipeline.judging import Judged
+from odga.pipeline.judging import JudgedBatch
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS
 
 
-def result_rows(batch: Judged) -> tuple[pl.DataFrame, pl.DataFrame]:
+def result_rows(batch: JudgedBatch) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Every row with its results; and the suspect cells, under the names that their columns have there."""
     table, n = batch.table, len(batch.scores)
     is_flagged = np.zeros(n, bool)
@@ -36,7 +36,7 @@ def _free_name(name: str, frame: pl.DataFrame) -> str:
     return name
 
 
-def cell_rows(batch: Judged) -> pl.DataFrame:
+def cell_rows(batch: JudgedBatch) -> pl.DataFrame:
     """The suspect cells and the duplicates, by row. An input with duplicates gets a column for what they repeat."""
     cells = batch.cells.drop(CAUSE).with_columns(pl.col("row") + batch.start)
     if not (batch.repeats or batch.whole_file.breaches):

@@ -9,7 +9,7 @@ import polars as pl
 
 from odga.findings.causes import Causes, Entry
 from odga.kernels.matrix import Array
-from odga.pipeline.judging import Judged
+from odga.pipeline.judging import JudgedBatch
 from odga.pipeline.result_rows import cell_rows
 from odga.pipeline.tables import join, take
 from odga.read import Table
@@ -71,7 +71,7 @@ class Tally:
     n_cells: int = 0  # suspect ones
 
     @classmethod
-    def of(cls, choice: Choice, batch: Judged) -> "Tally":
+    def of(cls, choice: Choice, batch: JudgedBatch) -> "Tally":
         titles, entries = batch.strange["title"].to_list(), batch.entries
         groups, patterns = Counter(titles), np.full(len(batch.ranks), None)
         patterns[batch.flagged] = titles

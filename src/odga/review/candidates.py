@@ -12,7 +12,7 @@ from odga.findings.causes import NO_ENTRIES, STRANGE
 from odga.findings.clues import Diagnosis
 from odga.kernels.matrix import Array, stored_per_row
 from odga.pipeline.fitting import roles_in
-from odga.pipeline.judging import Judged, Output, diagnoses_of, judge_all
+from odga.pipeline.judging import JudgedBatch, Output, diagnoses_of, judge_all
 from odga.pipeline.passes import ScoredInput, rows_at, score_all
 from odga.pipeline.ranking import ranks_of
 from odga.pipeline.result_rows import result_rows
@@ -79,7 +79,7 @@ class Candidates:
         return pl.DataFrame({"row": self.rows, "is_outlier": confirmed}).filter(confirmed | dismissed)
 
 
-def _entries(batch: Judged) -> pl.DataFrame:
+def _entries(batch: JudgedBatch) -> pl.DataFrame:
     """The cell that a strange row is blamed for gets its value too, so that it can be typed over."""
     entries, frame = batch.entries, batch.table.data
     values, places = entries["value"].clone(), entries["row"].to_numpy() - batch.start
@@ -99,7 +99,7 @@ def no_results(scored: ScoredInput) -> pl.DataFrame:
 def _results(
     table: Table, rows: Array, scores: Array, ranks: Array, flagged: Array, reasons: list[str]
 ) -> pl.DataFrame:
-    results, _ = result_rows(Judged(table, 0, scores, ranks, flagged, reasons, NO_ENTRIES, NO_ENTRIES, []))
+    results, _ = result_rows(JudgedBatch(table, 0, scores, ranks, flagged, reasons, NO_ENTRIES, NO_ENTRIES, []))
     return results if isinstance(table.data, pl.DataFrame) else results.with_columns(row=rows)
 
 

@@ -13,7 +13,7 @@ from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.findings.causes import STRANGE
 from odga.pipeline.fitting import with_rules
-from odga.pipeline.judging import Judged, Output, judge_all
+from odga.pipeline.judging import JudgedBatch, Output, judge_all
 from odga.pipeline.outputs import save_model
 from odga.pipeline.passes import ScoredInput, score_all
 from odga.pipeline.ranking import ranks_of
@@ -72,7 +72,7 @@ class Downloads:
         scores = score_all(state.model, self.scored.survey)
         words = {row: OUTLIER if is_outlier else FINE for row, is_outlier in state.outcomes.iter_rows()}
 
-        def with_verdicts(batch: Judged) -> pl.DataFrame:
+        def with_verdicts(batch: JudgedBatch) -> pl.DataFrame:
             rows, numbers = result_rows(batch)[0], pl.Series(batch.start + np.arange(len(batch.scores)))
             verdicts = numbers.replace_strict(words, default=None, return_dtype=pl.String)
             return rows.with_columns(verdicts.alias(unique_names([*rows.columns, VERDICT])[-1]))

@@ -15,29 +15,29 @@ from odga.write.html import render
 _FRAME = Frame(width=760, height=380, left=72, right=720, top=34, bottom=324)
 
 
-class Measure(NamedTuple):
+class Metric(NamedTuple):
     title: str
     best: Callable[[Iterable[float]], float] = max
     decimals: int = 3
 
 
 RANKING_MEASURES = {
-    "roc_auc": Measure("ROC-AUC"),
-    "average_precision": Measure("Average precision"),
-    "flagged_at_full_recall": Measure("Flagged at full recall", min, 0),
-    "seconds": Measure("Seconds", min, 2),
+    "roc_auc": Metric("ROC-AUC"),
+    "average_precision": Metric("Average precision"),
+    "flagged_at_full_recall": Metric("Flagged at full recall", min, 0),
+    "seconds": Metric("Seconds", min, 2),
 }
 FLAG_MEASURES = {
-    "accuracy": Measure("Accuracy"),
-    "tpr": Measure("TPR"),
-    "fpr": Measure("FPR", min),
-    "euc": Measure("Euc", min),
+    "accuracy": Metric("Accuracy"),
+    "tpr": Metric("TPR"),
+    "fpr": Metric("FPR", min),
+    "euc": Metric("Euc", min),
 }
 CONFUSION_MEASURES = {
-    "true_positives": Measure("Outliers flagged", max, 1),
-    "false_negatives": Measure("Outliers missed", min, 1),
-    "false_positives": Measure("Others flagged", min, 1),
-    "true_negatives": Measure("Others passed", max, 1),
+    "true_positives": Metric("Outliers flagged", max, 1),
+    "false_negatives": Metric("Outliers missed", min, 1),
+    "false_positives": Metric("Others flagged", min, 1),
+    "true_negatives": Metric("Others passed", max, 1),
 }
 _MEASURES = RANKING_MEASURES | FLAG_MEASURES | CONFUSION_MEASURES
 
@@ -107,7 +107,7 @@ class Comparison:
             "The same as a confusion matrix": self._table(CONFUSION_MEASURES),
         }
 
-    def _table(self, measures: dict[str, Measure]) -> list[list[str]]:
+    def _table(self, measures: dict[str, Metric]) -> list[list[str]]:
         rows = [
             [method, *(_with_spread(self.values(method, key), measure.decimals) for key, measure in measures.items())]
             for method in self.methods
