@@ -69,7 +69,8 @@ def changes_in(
 
 def _new_shapes(table: TableCells, column: str, suspects: Sequence[Suspect]) -> Iterator[FeedChange]:
     rows = sorted({suspect.row for suspect in suspects if suspect.kind == CellKind.PATTERN})
-    if len(rows) >= max(FEWEST_CELLS, _LEAST_SHARE * len(table)):
+    # One new value is a new level, however it is written.
+    if len(rows) >= max(FEWEST_CELLS, _LEAST_SHARE * len(table)) and len(np.unique(table.keys(column)[rows])) > 1:
         share, example = len(rows) / len(table), _quoted(table, column, rows[0])
         yield FeedChange(
             column, {}, CellKind.PATTERN.value, f"{column} has a new form in {share:.0%} of the rows, such as {example}"
