@@ -1,11 +1,15 @@
 """Values that look wrong and are proper, each beside the error that it resembles."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
 from context_cases import dates, labels
+from wrong_cells import Fitted
 
 from odga import AutoODGA
+from odga.cells.rows import CellRows
 
 
 @pytest.fixture
@@ -163,3 +167,25 @@ def test_a_short_code_or_a_qualifying_mark_is_no_misspelling_to_repair(usual, ra
     table = pl.DataFrame({"site": [f"site {at}" for at in sites], "kind": [kinds[at % 3] for at in sites]})
     table[row := int(np.argmax(sites == 0)), "kind"] = rare
     assert AutoODGA().fit(table).repair(table)["kind"][row] == (usual if is_repaired else rare)
+
+
+def reason_for(rng, usual, shares, rare):
+    table = pl.DataFrame({"kind": [rare, *rng.choice(usual, 3000, p=shares)], "x": rng.normal(size=3001).round(2)})
+    return AutoODGA().fit(table).reasons(table[0])[0]
+
+
+def test_a_rare_letter_is_not_called_a_typing_error(rng):
+    assert "typing error" not in reason_for(rng, list("adfg"), [0.6, 0.2, 0.1, 0.1], "e")
+
+
+def test_a_rare_name_is_not_held_to_the_pattern_of_the_commonest(rng):
+    assert "written like" not in reason_for(rng, ["Manhattan", "Queens", "Bronx"], [0.8, 0.1, 0.1], "Staten Island")
+
+
+def test_a_count_is_expected_in_whole_numbers(rng):
+    parts = rng.normal(size=(2000, 4)).round(2)
+    table = pl.DataFrame(parts).with_columns(count=np.rint(10 + parts.sum(axis=1) + rng.normal(0, 0.3, 2000)))
+    fitted = Fitted(table)
+    [regression] = (each for each in fitted.view.expectations if each.family == "others")
+    reading = regression.read(CellRows(fitted.cells()), "count")
+    assert all(re.fullmatch(r"\d+( to \d+)?", reading.remark(row).usual) for row in range(50))

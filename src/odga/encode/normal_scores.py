@@ -14,7 +14,7 @@ from odga.surprise import normal_deviates
 
 _STEPS = 1024
 _KNEE = 3.0  # standard deviations; beyond, a cell counts by its logarithm
-_LAST_RANK = 2.5  # further out, a rank is mostly chance
+_LAST_RANK = 2.6  # further out, a rank is mostly chance
 _LEAST_VARIANCE = 0.02  # among the parents, as a share of that among all rows
 
 
@@ -49,8 +49,8 @@ class NormalScores:
         """Halfway from the ranks to the distances, in standard deviations of the `parents`' cells."""
         reach = np.outer(self.spreads / np.sqrt(parents.var(axis=0) + _LEAST_VARIANCE), _knots(_STEPS))
         # Ranks are softened too, or they would tear the last rows of a column that ends abruptly from the others.
-        ranks, distances = (_KNEE * np.arcsinh(each / _KNEE) for each in (self.curves, reach))
-        return replace(self, curves=((ranks.clip(-_LAST_RANK, _LAST_RANK) + distances) / 2).astype(np.float32))
+        softened = _KNEE * np.arcsinh(np.array([self.curves.clip(-_LAST_RANK, _LAST_RANK), reach]) / _KNEE)
+        return replace(self, curves=softened.mean(axis=0).astype(np.float32))
 
     def __call__(self, points: Points) -> Points:
         scores, half = np.empty_like(points.cells), np.float32(self.curves.shape[1] // 2)

@@ -115,7 +115,8 @@ class Shapes(ColumnExpectation):
         traits = {name: Trait.fit(hashes, owners, np.bincount(own, rows)) for name, (hashes, owners, own) in tokens}
         (label, _), (pattern, n_usual) = (_commonest(texts, rows) for texts in written[:2])
         is_amount = sample.column(column).role == "number" or _unit_of(label)
-        usual = label if is_amount else pattern * bool(2 * n_usual > rows.sum())
+        is_word = "a" in pattern and "9" not in pattern  # Its pattern is just that of the commonest name.
+        usual = label if is_amount else pattern * bool(2 * n_usual > rows.sum() and not is_word)
         return cls(column, traits, int(rows.sum()), label if is_amount else "", len(pattern), usual)
 
     def kind_in(self, rows: CellRows, column: str) -> CellKind:

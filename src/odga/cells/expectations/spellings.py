@@ -120,7 +120,8 @@ class Lexicon(ColumnExpectation):
         asked = np.flatnonzero(is_asked.to_numpy())
         for some in np.array_split(asked, 1 + len(asked) * len(self._keys) // _PAIRS_AT_ONCE) if len(asked) else ():
             gaps = self._edits(keys.gather(some))
-            reach = (keys.gather(some).str.len_chars().to_numpy() // 2).clip(1, _MOST_EDITS).astype(np.uint8)
+            # A lone letter is one edit from every other.
+            reach = (keys.gather(some).str.len_chars().to_numpy() // 2).clip(0, _MOST_EDITS).astype(np.uint8)
             rows, places = np.nonzero(gaps <= reach[:, None])
             exact = gaps[rows, places]
             rivals[some] = np.bincount(rows, exact == 1, len(some))
