@@ -102,7 +102,7 @@ def write_addresses(folder: Path, n_rows: int) -> None:
 def write_checked_orders(folder: Path, n_rows: int) -> None:
     """With their rules, their suspect cells and a model."""
     write_orders(folder, n_rows)
-    measure(str(folder), "rules orders.csv -o rules.toml")
+    measure(str(folder), "rules orders.csv -o rules.toml --force")
     measure(str(folder), "detect orders.csv --cells cells.csv --save model.odga")
 
 
@@ -126,7 +126,7 @@ GROWTH: dict[str, tuple[Callable[[Path, int], None], int, str]] = {
     "200 columns that follow from one key": (write_dependent, 2000, "detect table.csv"),
     "300 columns of dates as text": (write_dates, 2000, "detect table.csv"),
     "Long cells that share a prefix": (write_addresses, 20_000, "detect table.csv"),
-    "`odga rules`": (write_orders, 100_000, "rules orders.csv -o rules.toml"),
+    "`odga rules`": (write_orders, 100_000, "rules orders.csv -o rules.toml --force"),
     "`--rules`": (write_checked_orders, 100_000, "detect orders.csv --rules rules.toml"),
     "`odga apply`": (write_checked_orders, 100_000, "apply orders.csv cells.csv -o clean.csv"),
     "`--history`": (write_checked_orders, 100_000, "score model.odga orders.csv --history history.jsonl"),

@@ -43,7 +43,7 @@ def main() -> None:
         with review_page(Path(folder, "orders.csv")) as page:
             page.keyboard.press("a")
             expect(page.locator("#status")).to_contain_text("Saved", timeout=PATIENCE)
-            page.locator("#list button", has_text="total").click()
+            page.locator("#list button", has_text="formula").click()
             expect(page.locator("#finding-title")).to_contain_text("total", timeout=PATIENCE)
             page.screenshot(path=PICTURE)
 
