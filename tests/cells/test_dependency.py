@@ -164,3 +164,11 @@ def test_a_saved_model_repairs_later_rows(saved_customers):
     assert model.suspect_cells(later)["suggestion"].to_list() == right
     assert model.predict(later).tolist() == [-1, -1]
     assert model.outlier_score(later).tolist() == pytest.approx([model.outlier_score(later[row])[0] for row in (0, 1)])
+
+
+def test_many_hashes_are_placed_as_a_few_are():
+    rng = np.random.default_rng(0)
+    pool = rng.integers(2**64, size=600, dtype=np.uint64)
+    known, hashes = np.sort(pool[:400]), rng.choice(pool, 20_000)
+    places = {key: place for place, key in enumerate(known.tolist())}
+    assert tally.places_among(known, hashes).tolist() == [places.get(key, -1) for key in hashes.tolist()]

@@ -26,7 +26,7 @@ SOURCES = (*TEXT_SLIPS, BLANK, *_NAMING, *NUMBER_SLIPS)  # Of equally good propo
 
 
 class Options(NamedTuple):
-    """TriedValues to try, all of one source."""
+    """Values to try, all of one source."""
 
     source: str
     cells: Array

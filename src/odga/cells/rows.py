@@ -12,6 +12,7 @@ from odga.encode.columns import Column
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 from odga.parsing.levels import key_hashes, level_keys, mixed_bits
+from odga.parsing.text import blank_for_null
 from odga.wording import shortened
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -68,7 +69,7 @@ class CellRows:
     def texts(self, name: str) -> pl.Series:
         if name in self.tried:
             return self.tried[name].texts
-        return self.table.text(name).fill_null("") if self.places is None else self.table.texts_at(name, self.places)
+        return blank_for_null(self.table.text(name)) if self.places is None else self.table.texts_at(name, self.places)
 
     def distinct(self, name: str) -> tuple[pl.Series, Array]:
         """The distinct texts, and each row's place among them. A few rows are taken as they are."""

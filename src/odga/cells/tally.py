@@ -19,7 +19,7 @@ from odga.stored import stored
 
 MOST_ENTRIES = 8_000_000  # of all tallies together. Beyond it the lowest keys stay, which is a fair draw.
 MOST_KEYS = 200_000  # of one expectation; the most frequent
-_SLOTS_FOR_EACH = 16  # known hash
+_SLOTS_FOR_EACH, _FEWEST_SLOTTED = 16, 4096  # for each known hash; hashes that repay making the slots
 _MERGES = {"n": pl.sum, "low": pl.min, "high": pl.max}
 
 
@@ -68,7 +68,7 @@ def places_among(known: Array, hashes: Array) -> Array:
     """Each hash's place among the sorted known ones, or -1."""
     if not len(known):
         return np.full(len(hashes), -1)
-    if len(hashes) < _SLOTS_FOR_EACH * max(len(known), _SLOTS_FOR_EACH**2):
+    if len(hashes) < max(_SLOTS_FOR_EACH * len(known), _FEWEST_SLOTTED):
         return _searched(known, hashes)
     # Most of many hashes are found by their last bits, which is several times as fast as a search.
     slots = np.zeros(1 << (_SLOTS_FOR_EACH * len(known)).bit_length(), np.intp)
