@@ -47,6 +47,16 @@ def test_a_dismissal_hides_only_its_own_kind(columns, count):
         assert "marked as fine" not in model.reasons(strange(1, 3, columns, **cells))[0], name
 
 
+def test_a_narrow_flag_yields_to_dismissals_of_several_kinds_but_not_of_one():
+    X = gaussian(2000)
+    model = AutoODGA().fit(X)
+    ramp = np.outer(np.linspace(3, 14, 200), [0, 0, 0, 0, 1])
+    rows = ramp[[np.argmax(model.predict(ramp) == -1), -1]]
+    assert flags(model.review(strange(30, 1, c0=7), [False] * 30), rows) == [True, True]
+    others = np.vstack([strange(10, 2, c1=7), strange(10, 3, c2=-7), strange(10, 4, c3=7)])
+    assert flags(model.review(others, [False] * 30), rows) == [False, True]
+
+
 def test_an_excused_cell_does_not_hide_a_misfit_beside_it():
     X = np.column_stack([gaussian(2000, 1, 9), correlated(2000)])
     alike, misfit = X[:2].copy(), X[np.abs(X[:, 1]) < 0.2][:1].copy()

@@ -41,6 +41,11 @@ class Excuse:
     leeway: float = 1.5  # a surprise of more than so many times its own is far stranger
     far_out: float = 6.0
 
+    @property
+    def leading_cell(self) -> tuple[int, bool] | None:
+        """Its place, and whether it is high."""
+        return next(((place, low + high > 0) for place, low, high, _ in self.cells), None)
+
 
 def excuses_of(rows: Scored, is_of_kind: Array, model: Fitted) -> list[Excuse]:
     """One for each of these dismissed rows."""
@@ -59,12 +64,12 @@ def excuses_of(rows: Scored, is_of_kind: Array, model: Fitted) -> list[Excuse]:
 
 
 def excused(rows: Scored, traits: Traits, excuses: Sequence[Excuse], dismissed: Traits, model: Fitted) -> Array:
-    """For each flagged row that one of the excuses covers, its score without the excused cells. Else infinity."""
-    scores = np.full(len(traits), np.inf)
+    """Whether one of the excuses covers each flagged row."""
+    is_covered = np.zeros(len(traits), bool)
     best = _best_matches(rows, traits, excuses, dismissed)
     matched = np.flatnonzero(best >= 0)
     if not len(matched):
-        return scores
+        return is_covered
     rows, chosen = rows.take(matched), [excuses[place] for place in best[matched]]
     rests = np.minimum(model.scorer.score(_blanked(rows.points, chosen)), rows.scores)
     sizes, own_sizes = np.abs(rows.points.cells), np.abs(dismissed.cells[best[matched]])
@@ -72,15 +77,14 @@ def excused(rows: Scored, traits: Traits, excuses: Sequence[Excuse], dismissed: 
     suspects = _suspects(rows, model)
     for row, excuse in enumerate(chosen):
         allowed = {_way(fault): excuse.leeway * surprise for fault, surprise in excuse.doubts}
-        if (
+        is_covered[matched[row]] = (
             rests[row] <= max(model.threshold, excuse.leeway * excuse.rest)
             and (rests[row] <= model.threshold or strays[row] < excuse.far_out)
             and all(
                 doubt.surprise <= max(model.threshold, allowed.get(_way(_fault(doubt)), 0)) for doubt in suspects[row]
             )
-        ):
-            scores[matched[row]] = rests[row]
-    return scores
+        )
+    return is_covered
 
 
 def _best_matches(rows: Scored, traits: Traits, excuses: Sequence[Excuse], dismissed: Traits) -> Array:

@@ -37,11 +37,8 @@ class JudgedRows:
         fine = np.flatnonzero(~is_outlier)
         excuses = iter(excuses_of(rows.take(fine), is_of_kind[fine], model) if len(fine) else ())
         hashes = np.column_stack([point_hashes(rows.points), row_hashes(rows)])
-        suspects = [] if rows.table is None else model.table_views.blame(rows.table)
-        by_table = [suspect.row for suspect in suspects if suspect.surprise > model.threshold]
-        is_by_table = np.isin(np.arange(len(is_outlier)), by_table)
         own_excuses = tuple(None if real else next(excuses) for real in is_outlier)
-        return cls(Traits.of(rows, model), is_outlier, is_by_table, hashes, own_excuses)
+        return cls(Traits.of(rows, model), is_outlier, _is_flagged_by_cells(rows, model), hashes, own_excuses)
 
     @classmethod
     def latest(cls, parts: Sequence["JudgedRows"]) -> "JudgedRows":
@@ -72,6 +69,7 @@ class Verdicts:
     flagging_chance: float = 0.4
     early_margin: float = 0.4
     dismissals_to_halve_it: float = 4.0
+    narrow_flag: float = 1.5  # times the threshold. A stronger flag goes only with the dismissal of a like row.
 
     def __len__(self) -> int:
         return len(self.judged.is_outlier)
@@ -86,10 +84,12 @@ class Verdicts:
 
         doubtful = np.flatnonzero(was_flagged & ~(is_likely & (scores > rows.scores)))
         if len(doubtful) and self._excuses:
-            rests = excused(rows.take(doubtful), traits[doubtful], self._excuses, self._dismissed, model)
-            is_flagged[doubtful] = np.isinf(rests)
-            fell = scores[doubtful] <= rows.scores[doubtful]  # The others stay first among the unflagged rows.
-            scores[doubtful[fell]] = np.minimum(scores[doubtful], rests)[fell]
+            is_flagged[doubtful] = ~excused(
+                rows.take(doubtful), traits[doubtful], self._excuses, self._dismissed, model
+            )
+            # Dismissals of one kind say nothing of flags in general.
+            if len({excuse.leading_cell for excuse in self._excuses}) > 1:
+                is_flagged[self._outweighed(rows, scores, doubtful, model)] = False
 
         confirmed, dismissed = self.judged.own_verdicts(rows)
         scores[confirmed] = np.maximum(scores, rows.scores)[confirmed]
@@ -112,6 +112,12 @@ class Verdicts:
             "Lowered by your verdicts on other rows": moved,
         }
         return list(np.select(list(remarks.values()), list(remarks), "").tolist())
+
+    def _outweighed(self, rows: Scored, scores: Array, flagged: Array, model: Fitted) -> Array:
+        """Those that were only just flagged, by their points, and that the verdicts have taken below the threshold."""
+        is_narrow = rows.scores[flagged] <= self.narrow_flag * model.threshold
+        fallen = flagged[is_narrow & (scores[flagged] < model.threshold)]
+        return np.asarray(fallen[~_is_flagged_by_cells(rows.take(fallen), model)]) if len(fallen) else fallen
 
     @property
     def _needed_chance(self) -> float:
@@ -166,6 +172,11 @@ def _checked(is_outlier: Any) -> Array:
             "is fine. For labels like those of predict, pass labels == -1."
         )
     return given.astype(bool)
+
+
+def _is_flagged_by_cells(rows: Scored, model: Fitted) -> Array:
+    suspects = [] if rows.table is None else model.table_views.blame(rows.table)
+    return np.isin(np.arange(len(rows.scores)), [each.row for each in suspects if each.surprise > model.threshold])
 
 
 def _on_their_sides(scores: Array, is_flagged: Array, threshold: float) -> Array:
