@@ -73,12 +73,12 @@ def test_a_stored_view_scores_each_row_alone_as_among_others(name):
         ),
         (
             "gap_far_from_the_usual",
-            "the time from envoi to livraison",
+            "The time from envoi to livraison",
             r"is \d\d days, and rows usually have . days? to",
         ),
         ("end_a_day_before_a_loose_start", "to is expected after from", r"that is before from \(20"),
-        ("night_in_a_small_office", "the hour of at is checked", "147 of 150 rows fall between 9:00 and 17:00"),
-        ("sunday_among_working_days", "the weekday of day", "a Sunday, and 597 of 600 rows fall on Monday to Friday"),
+        ("night_in_a_small_office", "The hour of at is checked", "147 of 150 rows fall between 9:00 and 17:00"),
+        ("sunday_among_working_days", "The weekday of day", "a Sunday, and 597 of 600 rows fall on Monday to Friday"),
         ("weekly_cycle_with_growth", "sales is judged over day, by weekday", r"usually have \d+ to \d+ around 202"),
         (
             "unbalanced_panel_with_a_common_crisis",
@@ -244,7 +244,7 @@ def test_rounding_and_a_constant_rate_do_not_break_a_product():
     price, quantity = rng.lognormal(3, 1, 500).round(2), rng.integers(1, 50, 500)
     frame = pl.DataFrame({"price": price, "n": quantity, "gross": (1.19 * price * quantity).round(2)})
     fitted = Fitted(frame)
-    assert (fitted.view.lessons, fitted.flagged()) == (["the formula gross = 1.19 × price × n is checked"], [])
+    assert (fitted.view.lessons, fitted.flagged()) == (["The formula gross = 1.19 × price × n is checked"], [])
 
 
 def test_dates_that_may_fall_on_either_side_have_no_order():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from odga.cells.conclusions import kinds_of
-from odga.cells.judging import Judged
+from odga.cells.judging import WORTH_A_LOOK, Judged
 from odga.cells.scale import FEW_ROWS
 from odga.cells.suspects import SUSPECT, CellKind
 from odga.kernels.matrix import Array
@@ -31,16 +31,17 @@ class Flagging:
     sharing: float = 1.5  # the power of a cause's pairs of cells by which their odds are divided
     widespread: float = 0.15  # of a column. A cause that covers more is how the table is, and flags no row.
     rise_below: float = 0.1  # the power of the odds below the fence: any doubt of a cell outranks most rows' points
+    doubt_weight: float = 0.0  # Odds of its inverse take a row halfway from the score of its point to the fence.
 
     @classmethod
     def fit(cls, columns: Sequence[Judged], n_rows: int, is_matrix: bool) -> "Flagging":
         """In a table of numbers that no formula ties, the points lead, and only listed cells flag a row."""
-        plain = cls(n_rows, least_odds=1.0, rise_below=0.4) if is_matrix else cls(n_rows)
+        plain = cls(n_rows, doubt_weight=300.0)
+        if is_matrix:
+            plain = cls(n_rows, least_odds=1.0, rise_below=0.5, doubt_weight=60.0)
         causes = {each.hearing.column: Counter(_causes_of(each)[each.odds > plain.least_odds]) for each in columns}
         plain = replace(plain, causes={name: dict(counts) for name, counts in causes.items() if counts})
-        odds = np.zeros(n_rows + 2 * FEW_ROWS)
-        for each in columns:
-            odds[each.rows] += plain._shared_odds(each.odds, plain._recurrences(each))
+        odds = plain.row_odds(columns, n_rows + 2 * FEW_ROWS)
         last = -np.sort(-odds)[max(int(_UNSURE_SHARE * n_rows), 2 * FEW_ROWS)]
         return replace(plain, bar=float(np.clip(last, plain.least_odds, cls.sure_odds)))
 
@@ -49,6 +50,17 @@ class Flagging:
         """Only rows that score above this hold suspect cells."""
         counts = (count for kinds in self.causes.values() for count in kinds.values())
         return LISTED - 1e-9 if self.bar > SUSPECT or max(counts, default=0) > 2 else FENCE
+
+    def row_odds(self, columns: Sequence[Judged], n_rows: int) -> Array:
+        odds = np.zeros(n_rows)
+        for each in columns:
+            odds[each.rows] += self._shared_odds(each.odds, self._recurrences(each))
+        return odds
+
+    def raised(self, scores: Array, odds: Array) -> Array:
+        """A strange point and a doubtful cell together outrank either, but flag no row."""
+        doubts = self.doubt_weight * np.maximum(odds - WORTH_A_LOOK, 0)
+        return np.asarray(scores + np.maximum(FENCE - scores, 0) * doubts / (1 + doubts))
 
     def surprises(self, columns: Sequence[Judged], n_rows: int) -> Iterator[tuple[Array, Array]]:
         """For each column: its cells' surprises, and whether each has a cause that recurs."""

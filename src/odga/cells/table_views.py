@@ -1,5 +1,6 @@
 """What a model knows of a table's cells, and how the judge's chances join the score of the rows' points."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,6 +37,7 @@ class Outcome(NamedTuple):
     columns: list[Judged]
     surprises: list[Array]  # of those columns' cells
     scores: Array  # for each row; minus infinity without a doubtful cell
+    odds: Array  # that each row has a wrong cell
     excused: dict[str, Array]
 
 
@@ -69,7 +71,8 @@ class TableViews:
         subjects: dict[str, dict[str, None]] = {}
         for subject, how in filter(None, (each.lesson for each in self.expectations)):
             subjects.setdefault(how, {})[subject] = None
-        return [f"{_listed(list(names))} {'are' if len(names) > 1 else 'is'} {how}" for how, names in subjects.items()]
+        told = (f"{_listed(list(names))} {'are' if len(names) > 1 else 'is'} {how}" for how, names in subjects.items())
+        return [re.sub("^the ", "The ", lesson) for lesson in told]
 
     @property
     def relations(self) -> list[Relation]:
@@ -100,9 +103,11 @@ class TableViews:
         outcome = self._outcome(rows)
         of_cells = outcome.scores + _TIE_BREAK * (1 + np.tanh(scores / FENCE)) / 2
         of_cells[(outcome.scores <= FENCE) & (of_cells > FENCE)] = FENCE  # Breaking a tie flags no row.
-        if not self.covers(rows):  # Mere doubts would favour the columns that are checked.
-            of_cells[of_cells < LISTED] = -np.inf
-        return np.asarray(np.maximum(discounted(scores, rows, outcome.excused, self.minorities, shares_of), of_cells))
+        scores = discounted(scores, rows, outcome.excused, self.minorities, shares_of)
+        if self.covers(rows):
+            return np.asarray(np.maximum(self.flagging.raised(scores, outcome.odds), of_cells))
+        # Mere doubts would favour the columns that are checked.
+        return np.where(of_cells < LISTED, scores, np.maximum(scores, of_cells))
 
     def blame(self, rows: TableCells) -> list[Suspect]:
         outcome = self._outcome(rows)
@@ -143,7 +148,7 @@ class TableViews:
             # The points must not make many surprises of one cause either.
             if len(recurring := each.rows[recurs & (each.wrong >= SUSPECT) & ((own > FENCE) | (own == LISTED))]):
                 excused.setdefault(each.hearing.column, np.zeros(len(rows), bool))[recurring] = True
-        return Outcome(columns, surprises, scores, excused)
+        return Outcome(columns, surprises, scores, self.flagging.row_odds(columns, len(rows)), excused)
 
     @cached_property
     def _keys(self) -> dict[str, tuple[str, ...]]:

@@ -28,6 +28,8 @@ def fit_to(method: Method, survey: InputSurvey) -> Model:
     roles = table.roles | earlier_results(table) | _without_side_fields(method.parameters["roles"] or {}, table)
     if roles and not isinstance(rows, pl.DataFrame):
         rows, roles = _as_named_columns(table, roles)
+        if {*roles.values()} <= {"number", "ignore"}:  # It scores as the matrix without those columns would.
+            method = method._replace(has_table_views=False)
     method = method._replace(parameters={**method.parameters, "roles": roles or None})
     scan = None if survey.is_whole else survey
     survey.progress("Fitting", 0, None)
