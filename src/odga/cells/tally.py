@@ -26,6 +26,10 @@ _MERGES = {"n": pl.sum, "low": pl.min, "high": pl.max}
 class Plan(Protocol):
     """An expectation that the sample suggests, and that waits for its figures."""
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """All that it reads."""
+
     def entries(self, rows: CellRows) -> pl.DataFrame:
         """For each row its `key`, whatever else it is counted by, and perhaps a number as `low` and `high`."""
 
@@ -33,10 +37,10 @@ class Plan(Protocol):
         """The tally has those columns and `n`, and is sorted."""
 
 
-def carried_out(plans: Sequence[Plan], table: WholeTable, sample: CellRows) -> Iterator[Expectation]:
+def carried_out(plans: Sequence[Plan], table: WholeTable) -> Iterator[Expectation]:
     if not plans:
         return
-    most = MOST_ENTRIES // len(plans)
+    most, sample = MOST_ENTRIES // len(plans), CellRows(table.sample)
     tallies = reduce(partial(_merged, most), table.map(partial(_tallies, plans, most)))
     for plan, tally in zip(plans, tallies, strict=True):
         if len(tally) == most:  # The last key may have lost some of its entries.

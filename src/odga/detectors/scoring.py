@@ -20,13 +20,13 @@ from odga.surprise import FENCE
 from odga.verdicts import Scored, Verdicts
 from odga.verdicts.scored import Fitted
 
-_CHUNK_VALUES = 2**19  # so that the passes over a chunk stay in the cache
-_WORD_CHUNK_ROWS = 21 * TILE_ROWS
+_CHUNK_VALUES = 2**20  # Smaller chunks make the threads wait for each other, and larger ones leave the cache.
+_WORD_CHUNK_ROWS = 42 * TILE_ROWS
 
 
 def chunk_rows(space: Space, features: Matrix) -> int:
     """Whole tiles, and so few that memory does not grow with the rows."""
-    most = _WORD_CHUNK_ROWS if space.words else 32 * _WORD_CHUNK_ROWS
+    most = _WORD_CHUNK_ROWS if space.words else 16 * _WORD_CHUNK_ROWS
     tiles = _CHUNK_VALUES // max(stored_per_row(features), space.n_cells, 1) // TILE_ROWS
     return int(np.clip(tiles * TILE_ROWS, 4 * TILE_ROWS, most))
 

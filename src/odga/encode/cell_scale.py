@@ -10,7 +10,7 @@ from odga.encode.points import MOST_NARROW_CELLS
 from odga.encode.rarity import UNREADABLE, implausible_rarities, level_rarities, pooled_rarities, rarity
 from odga.encode.spread import in_one_unit, quantiles, standard_deviations
 from odga.kernels.columns import Selection, column_counts, sorted_columns
-from odga.kernels.matrix import Array, Matrix, Sparse, dense, entry_rows, sparse_entries
+from odga.kernels.matrix import Array, Matrix, Sparse, by_column, dense, entry_rows, sparse_entries
 from odga.stored import stored
 
 # Rarer levels and gaps have too few rows for a pattern among them, and count by their rarity alone.
@@ -149,8 +149,8 @@ class CellScale:
         precision = np.float32 if single else np.float64
         with np.errstate(over="ignore", invalid="ignore"):
             # Centre first: float32 loses small distances beside a large offset.
-            cells = np.subtract(values, self.centres.astype(precision), dtype=precision, order="C")
-            cells /= self.spreads.astype(precision)
+            cells = by_column(np.subtract, values, self.centres.astype(precision))
+            by_column(np.divide, cells, self.spreads.astype(precision), out=cells)
             return np.asarray(cells.astype(np.float32, copy=False))
 
     @cached_property

@@ -6,9 +6,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from odga.encode.points import Points
-from odga.kernels.chunks import cache_blocks
 from odga.kernels.columns import sorted_columns
-from odga.kernels.matrix import Array
+from odga.kernels.matrix import Array, by_column
 from odga.stored import stored
 from odga.surprise import normal_deviates
 
@@ -53,16 +52,12 @@ class NormalScores:
         return replace(self, curves=softened.mean(axis=0).astype(np.float32))
 
     def __call__(self, points: Points) -> Points:
-        scores, half = np.empty_like(points.cells), np.float32(self.curves.shape[1] // 2)
-        for block in cache_blocks(*scores.shape):
-            places = np.abs(points.cells[block], out=scores[block])
-            places += self.spreads
-            np.divide(points.cells[block], places, out=places)
-            places *= half
-            np.rint(places, out=places)
-            places += self._middles
-            self.curves.take(places.astype(np.int32).astype(np.intp), mode="wrap", out=places)
-        return replace(points, cells=scores)
+        places = np.abs(points.cells, order="C")
+        by_column(np.add, places, self.spreads, out=places)
+        np.divide(points.cells, places, out=places)
+        places *= np.float32(self.curves.shape[1] // 2)
+        by_column(np.add, np.rint(places, out=places), self._middles, out=places)
+        return replace(points, cells=self.curves.take(places.astype(np.intp), mode="wrap", out=places))
 
     def undo(self, band: Array) -> Array:
         """Back to plain cells. The columns are the last axis, and NaN stays."""

@@ -17,7 +17,7 @@ from odga.parsing.numbers import AMBIGUOUS, Notation, plain_numbers, with_format
 from odga.parsing.text import blank_for_null, text_of
 
 # Each Polars call has a fixed cost, so columns are read end to end, in runs of about this many cells.
-_RUN_CELLS = 500_000
+_RUN_CELLS, _FEW_CELLS = 500_000, 1000
 _NO_ROWS = np.empty(0, np.intp)
 
 
@@ -55,6 +55,10 @@ def as_text(column: pl.Series) -> pl.Series:
 def distinct_cells(column: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
     """The text of each distinct cell, in no fixed order, and each row's place among them. A null is blank."""
     text = blank_for_null(as_text(column))
+    if len(text) <= _FEW_CELLS:
+        known: dict[str, int] = {}
+        places = np.array([known.setdefault(cell, len(known)) for cell in text.to_list()], np.intp)
+        return pl.Series(text.name, list(known), pl.String), places
     distinct = text.unique()
     return distinct, text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
 

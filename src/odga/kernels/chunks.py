@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from odga.kernels.matrix import TILE_ROWS
+
 Result = TypeVar("Result")
 
-_BLOCK_VALUES = 2**16
+_BLOCK_VALUES = 2**18
 
 
 def n_cores() -> int:
@@ -21,8 +23,8 @@ def n_cores() -> int:
 
 
 def cache_blocks(n_rows: int, width: int) -> list[slice]:
-    """One or more blocks of rows, so small that several passes over one stay in the core's own cache."""
-    size = max(_BLOCK_VALUES // max(width, 1), 1)
+    """One or more blocks of rows, so small that several passes over one stay in the cache."""
+    size = max(_BLOCK_VALUES // max(width, 1) // TILE_ROWS, 1) * TILE_ROWS
     return [slice(start, start + size) for start in range(0, max(n_rows, 1), size)]
 
 

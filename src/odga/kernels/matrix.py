@@ -13,7 +13,7 @@ Matrix: TypeAlias = Any  # an Array or a Sparse
 
 # A multiple of every common BLAS tile height.
 TILE_ROWS = 48
-_SHORT_ROW = 48
+_SHORT_ROW, _LONG_ROW = 48, 512
 
 
 def dense(matrix: Matrix) -> Array:
@@ -84,6 +84,20 @@ def squared_norms(matrix: Matrix) -> Array:
         return reduce_rows(np.add, matrix, np.square(matrix.data))
     return np.asarray(
         np.vecdot(matrix, matrix) if matrix.shape[1] > _SHORT_ROW else np.einsum("ij,ij->i", matrix, matrix)
+    )
+
+
+def by_column(operation: np.ufunc, cells: Array, values: Array, out: Array | None = None) -> Array:
+    """`operation(cells, values)`, with one value for each column. `out` must be in C order.
+
+    NumPy has a fixed cost for each row, so short rows are taken a tile at a time.
+    """
+    n, d = cells.shape
+    if n % TILE_ROWS or d > _LONG_ROW or not cells.flags.c_contiguous:
+        return np.asarray(operation(cells, values, out=out, order="C"))
+    shape, tiled = (n // TILE_ROWS, TILE_ROWS * d), values[None].repeat(TILE_ROWS, axis=0).ravel()
+    return np.asarray(operation(cells.reshape(shape), tiled, out=None if out is None else out.reshape(shape))).reshape(
+        n, d
     )
 
 

@@ -59,15 +59,14 @@ def level_keys(text: pl.Series) -> pl.Series:
 
 def key_hashes(keys: pl.Series) -> NDArray[np.uint64]:
     """64 bits for each key, and 0 for the empty one. Models store them, so they must never change, as Polars' may."""
-    runs = (keys.slice(start, _HASHED_AT_ONCE) for start in range(0, len(keys), _HASHED_AT_ONCE))
-    return np.concatenate([np.empty(0, np.uint64), *map(_hashes, runs)])
+    runs = (keys.slice(start, _HASHED_AT_ONCE).cast(pl.Binary) for start in range(0, len(keys), _HASHED_AT_ONCE))
+    return np.concatenate([np.empty(0, np.uint64), *(_hashes(run.to_list()) for run in runs)])
 
 
-def _hashes(keys: pl.Series) -> NDArray[np.uint64]:
+def _hashes(keys: list[bytes]) -> NDArray[np.uint64]:
     """Each byte is multiplied by a random number that belongs to its place in the key, and the sum is mixed."""
-    lengths = keys.str.len_bytes().to_numpy().astype(np.int64)
+    lengths, joined = np.fromiter(map(len, keys), np.int64), np.frombuffer(b"".join(keys), np.uint8)
     starts = np.cumsum(lengths) - lengths
-    joined = np.frombuffer(keys.str.join("").item().encode(), np.uint8)
     weights = mixed_bits(np.arange(1, lengths.max() + 1, dtype=np.uint64))
     terms = weights[np.arange(len(joined)) - np.repeat(starts, lengths)] * (joined + np.uint64(1))
     sums = np.zeros(len(keys), np.uint64)

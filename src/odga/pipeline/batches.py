@@ -23,7 +23,7 @@ from odga.read import Note, Table
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int | None], None]  # the stage, the rows done, and all rows if their number is known
 
-_HELD_BATCH_ROWS = 2**17
+_HELD_BATCH_ROWS = 2**18
 # Polars and the model have threads of their own. A few batches fill the gaps that they leave; more only take memory.
 BATCHES_AT_ONCE = min(n_cores(), 4)
 

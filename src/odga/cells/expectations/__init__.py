@@ -27,6 +27,7 @@ from odga.cells.tally import Plan, carried_out
 from odga.encode.table_cells import WholeTable
 
 MOST_COLUMNS = 200  # of numbers, and of others
+_MOST_TABLE_NUMBERS = 1000  # More columns are a matrix, such as of spectra, and its first ones are nothing special.
 _MOST_PLANNED_CELLS = 2**25  # rows times plans
 _MOST_PLANS = 150
 _FEWEST_PLANS = 12
@@ -42,7 +43,8 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
     sample = CellRows(table.sample)
     present = [name for name, role in table.sample.schema.roles.items() if name in table.sample and role != "empty"]
     labels = [name for name in present if not sample.is_measured(name)][:MOST_COLUMNS]
-    measured = [name for name in present if sample.is_measured(name)][:MOST_COLUMNS]
+    measured = [name for name in present if sample.is_measured(name)]
+    measured = measured[:MOST_COLUMNS] if len(measured) <= _MOST_TABLE_NUMBERS else []
     shuffled, ranges = sample.at(rng.permutation(len(sample))), {}
     for name in measured:
         numbers, is_date = shuffled.numbers(name), sample.column(name).role == "date"
@@ -50,27 +52,24 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
             ranges[name] = Range.fit(name, numbers, is_date, len(sample))
     names = [name for name in present if name in ranges or name in labels]
     search = Search(sample, {name: each.scale for name, each in ranges.items()}, names, rng)
-    plans: list[Plan] = [
-        *levels.plan(search),
-        *cycles.plan(search),
-        *curves.plan(search, table.n_rows),
-        *dependencies.plan(search),
-    ]
-    plans = plans[: max(min(_MOST_PLANNED_CELLS // table.n_rows, _MOST_PLANS), _FEWEST_PLANS)]
-    plans += uniqueness.plan(search) if table.n_rows <= uniqueness.MOST_ROWS else ()
     exact = [*formulas.fit(search), *date_parts.fit(search)]
     tied = [{*each.columns, *each.context} for each in exact]
-    looser = [*orders.fit(search), *carried_out(plans, table, sample)]
+
+    def is_new(columns: tuple[str, ...]) -> bool:
+        """What merely follows from a formula would be the same witness twice."""
+        return len({*columns}) == 1 or not any({*columns} <= names for names in tied)
+
+    plans: list[Plan] = [*levels.plan(search), *cycles.plan(search), *curves.plan(search, table.n_rows)]
+    plans = [each for each in (*plans, *dependencies.plan(search)) if is_new(each.columns)]
+    plans = plans[: max(min(_MOST_PLANNED_CELLS // table.n_rows, _MOST_PLANS), _FEWEST_PLANS)]
+    if table.n_rows <= uniqueness.MOST_ROWS:
+        plans += (each for each in uniqueness.plan(search) if is_new(each.columns))
     return [
         *ranges.values(),
         *filter(None, _of_columns(sample, [*measured, *labels], table.n_rows / len(sample))),
         *exact,
-        # What merely follows from a formula would be the same witness twice.
-        *(
-            each
-            for each in looser
-            if len(own := {*each.columns, *each.context}) == 1 or not any(own <= names for names in tied)
-        ),
+        *(each for each in orders.fit(search) if is_new(each.columns)),
+        *carried_out(plans, table),
         *regression.fit(search),
     ]
 

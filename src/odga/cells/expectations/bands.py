@@ -116,6 +116,10 @@ class BandPlan:
     bin_width: float
     is_natural: bool
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.quantity.columns + self.keys
+
     @classmethod
     def parts(
         cls, search: Search, quantity: Quantity, found: Found

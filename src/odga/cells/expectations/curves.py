@@ -20,7 +20,8 @@ from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, FEW_VALUES, TAIL, Misses, Scale, spread_of
 from odga.cells.search import Found, Search
 from odga.cells.suspects import CellKind, Remark
-from odga.cells.tally import Groups
+from odga.cells.tally import Groups, carried_out
+from odga.encode.table_cells import FrameScan, WholeTable
 from odga.kernels.matrix import Array
 from odga.stored import stored
 from odga.wording import rounded_outward
@@ -119,6 +120,10 @@ class CurvesPlan(BandPlan):
     is_coarse: bool
     needs_season: bool
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return super().columns + self.axis.columns
+
     def entries(self, rows: CellRows) -> pl.DataFrame:
         times = self.axis.read(rows)
         if self.is_coarse:
@@ -204,4 +209,8 @@ def plan(search: Search, n_rows: int) -> Iterator[CurvesPlan]:
         wants_coarse = is_better and (not axis.is_time or n_times > _LONG_SERIES)
         for n_knots in [affordable] * axis.is_time + [_MOST_COARSE_KNOTS] * wants_coarse:
             stretch = replace(scale, spread=scale.spread * (span or 1) / max(n_knots, FEWEST_POINTS))
-            yield CurvesPlan(*parts, axis, stretch, n_times > n_knots, not (is_better or search.given["time"]))
+            own = CurvesPlan(*parts, axis, stretch, n_times > n_knots, not (is_better or search.given["time"]))
+            # A season that a long table's sample does not show is not worth a pass over all rows.
+            is_long = own.needs_season and n_rows > FEW_VALUES * len(sample)
+            if not is_long or any(carried_out([own], WholeTable(sample.table, FrameScan(sample.table.frame)))):
+                yield own

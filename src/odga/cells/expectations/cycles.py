@@ -134,6 +134,10 @@ class CyclePlan:
     period: str
     keys: tuple[str, ...]
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.column, *self.keys
+
     def entries(self, rows: CellRows) -> pl.DataFrame:
         weeks = rows.numbers(self.column) // 7 % _MOST_WEEKS if self.period == "weekday" else 0.0
         return pl.DataFrame(

@@ -124,6 +124,10 @@ class DependencyPlan:
     keys: tuple[str, ...]
     is_natural: bool
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.column, *self.keys
+
     def entries(self, rows: CellRows) -> pl.DataFrame:
         # An identifier is never kept as text.
         texts = rows.texts(self.column) if self.column in rows.table.columns else pl.repeat("", len(rows), eager=True)

@@ -9,7 +9,7 @@ from odga.cells.expectation import ODD, ColumnExpectation, Facts, Reading, misfi
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS
 from odga.cells.suspects import CellKind, Remark
-from odga.cells.tally import Counts
+from odga.cells.tally import Counts, places_among
 from odga.kernels.matrix import Array
 from odga.stored import stored
 
@@ -39,9 +39,9 @@ class Frequency(ColumnExpectation):
 
     def read(self, rows: CellRows, column: str) -> Reading:
         keys = rows.keys(column)
-        counts = np.where(keys == 0, np.nan, np.maximum(self.counts[keys], 1))
-        misfit = np.interp(counts, *self._misfits)
-        return Reading(misfit, lambda: self._facts(counts), lambda row: self._remark(counts[row]))
+        places, counts = places_among(self.counts.hashes, keys), np.append(self.counts.counts, 1.0)
+        misfit = np.where(keys == 0, np.nan, np.interp(counts, *self._misfits).take(places))
+        return Reading(misfit, lambda: self._facts(counts[places]), lambda row: self._remark(counts[places[row]]))
 
     def _facts(self, counts: Array) -> Facts:
         ordered, n = self._ordered, self._ordered.sum() + self.singles

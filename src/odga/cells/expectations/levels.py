@@ -147,7 +147,9 @@ def plan(search: Search) -> Iterator[LevelsPlan]:
         if isinstance(quantity, Gap):
             found = [Found(0, Context(()), 1, everyone), *found[:1]]
         elif isinstance(quantity, Ratio):
-            found = [each for each in found[:1] if _is_steadier(quantity, each, sample)]
+            found = [
+                each for each in found[:1] if search.is_natural(each.context) and _is_steadier(quantity, each, sample)
+            ]
         yield from (LevelsPlan(*BandPlan.parts(search, quantity, each)) for each in found)
 
 

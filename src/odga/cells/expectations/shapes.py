@@ -198,8 +198,12 @@ def _written(rows: CellRows, column: str, is_plain_telling: bool = False) -> Wri
         cells = np.flatnonzero(is_new | rows.shared(("not plain", column), (), lambda whole: _not_plain(whole, column)))
     if not len(cells) and not (is_plain_telling and len(rows)):
         return None
-    if read.role == "identifier":  # Its cells are distinct anyway.
-        texts, places = rows.texts(column), cells
+    if read.role == "identifier" and rows.places is None:  # Most differ from the first just in their digits.
+        texts = rows.texts(column)
+        like_first = "^{}$".format(re.sub("[0-9]", "[0-9]", pl.escape_regex(texts[0][:_LONGEST])))
+        others = np.flatnonzero(~texts.str.contains(like_first).to_numpy())
+        texts, places = texts.gather(np.append(0, others)), np.zeros(len(rows), np.intp)
+        places[others] = 1 + np.arange(len(others))
     else:
         texts, places = distinct_cells(rows.at(cells).texts(column)) if read.role == "number" else rows.distinct(column)
     forms, codes = distinct_cells(pl.concat([plain, _forms(texts.set(texts.str.strip_chars().is_in(_GAPS), ""), read)]))

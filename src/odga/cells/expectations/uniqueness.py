@@ -78,19 +78,19 @@ class Uniqueness(Expectation):
 
 @dataclass(frozen=True)
 class UniquenessPlan:
-    names: tuple[str, ...]
+    columns: tuple[str, ...]
 
     def entries(self, rows: CellRows) -> pl.DataFrame:
-        return pl.DataFrame({"key": rows.joint_keys(self.names)})
+        return pl.DataFrame({"key": rows.joint_keys(self.columns)})
 
     def fitted(self, tally: pl.DataFrame, sample: CellRows) -> Iterator[Uniqueness]:
         hashes, counts = tally["key"].to_numpy(), tally["n"].to_numpy()
         figures = int(np.sum(counts == 1)), int(np.sum(counts == 2)), int(counts.sum())
-        is_odd = Uniqueness(self.names, Counts(hashes, counts), *figures).misfit(counts) > ODD - 1
+        is_odd = Uniqueness(self.columns, Counts(hashes, counts), *figures).misfit(counts) > ODD - 1
         if FEW_ROWS * figures[0] < figures[2]:  # In a sample, even values that recur may stand alone.
             return
-        if is_odd.any() or not sample.is_measured(self.names[0]) or len(self.names) > 1:
-            yield Uniqueness(self.names, Counts.of(hashes[is_odd], counts[is_odd]), *figures)
+        if is_odd.any() or not sample.is_measured(self.columns[0]) or len(self.columns) > 1:
+            yield Uniqueness(self.columns, Counts.of(hashes[is_odd], counts[is_odd]), *figures)
 
 
 def plan(search: Search) -> Iterator[UniquenessPlan]:

@@ -10,7 +10,7 @@ import numpy as np
 from odga.encode.points import Points
 from odga.findings.blame import Blame, blame_on_cells
 from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
-from odga.kernels.matrix import Array, product, squared_norms
+from odga.kernels.matrix import Array, by_column, product, squared_norms
 from odga.stored import stored
 from odga.surprise import LinearScale, softened
 
@@ -70,8 +70,8 @@ class Blend:
         return blame_on_cells(np.maximum(residuals * deviations, 0, dtype=np.float64) / self.scale.step**2, rows)
 
     def _deviations(self, rows: Points) -> Array:
-        deviations: Array = rows.cells - self.centre
-        deviations *= self.weights
+        deviations = by_column(np.subtract, rows.cells, self.centre)
+        by_column(np.multiply, deviations, self.weights, out=deviations)
         if rows.gaps is not None and self.filling_sweeps:
             precision = np.eye(len(self.basis), dtype=np.float32) - self.basis @ self.basis.T
             fill_gaps(deviations, rows.gaps, precision, self.filling_sweeps)

@@ -8,7 +8,7 @@ import numpy as np
 from odga.detectors.auto.tails import Tails
 from odga.encode.points import Points
 from odga.findings.blame import Blame, blame_on_cells
-from odga.kernels.matrix import Array
+from odga.kernels.matrix import Array, by_column
 from odga.stored import stored
 from odga.surprise import FENCE, STEP
 
@@ -49,7 +49,8 @@ class Extremes:
     def _far_cells(self, cells: Array) -> tuple[Array, Array, Array]:
         """The row, column and deviate of the few cells that have a surprise above 1."""
         low, high = self._bounds
-        places, columns = np.divmod(np.flatnonzero((cells < low) | (cells > high)), cells.shape[1])
+        is_far = by_column(np.less, cells, low) | by_column(np.greater, cells, high)
+        places, columns = np.divmod(np.flatnonzero(is_far), cells.shape[1])
         return places, columns, self.tails.deviates(cells[places, columns], columns)
 
     @cached_property

@@ -13,7 +13,7 @@ from odga.encode.points import Points
 from odga.findings.blame import Blame, blame_on_cells
 from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 from odga.kernels.kmeans import kmeans
-from odga.kernels.matrix import Array, product, row_maxima, squared_norms
+from odga.kernels.matrix import Array, by_column, product, row_maxima, squared_norms
 from odga.stored import stored
 from odga.surprise import LinearScale, normal_deviates, softened
 
@@ -165,5 +165,5 @@ def _cluster_centres(parents: Array) -> Array:
 
 def _nearest_centres(cells: Array, centres: Array) -> Array:
     distances = product(cells, -2 * centres.T)
-    distances += squared_norms(centres)
+    by_column(np.add, distances, squared_norms(centres), out=distances)
     return np.asarray(distances.argmin(axis=1).astype(np.uint8))
