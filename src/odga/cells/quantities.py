@@ -7,11 +7,10 @@ import numpy as np
 from odga.cells.rows import CellRows
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
-from odga.parsing.dates import show_date
+from odga.parsing.dates import DAY, YEARS, show_date
 from odga.stored import stored
 
-DAY = 86_400
-_YEARS, _MAX_YEAR = (1800, 2100), 10_000
+_MAX_YEAR = 10_000
 
 
 @stored("value")
@@ -102,4 +101,4 @@ class Axis:
 
 
 def are_years(low: float, high: float) -> bool:
-    return bool(_YEARS[0] <= low < high <= _YEARS[1] and low % 1 == high % 1 == 0)
+    return bool(YEARS[0] <= low < high <= YEARS[1] and low % 1 == high % 1 == 0)

@@ -11,11 +11,10 @@ import polars as pl
 from odga.encode.columns import Column
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
-from odga.parsing.levels import key_hashes, level_keys, mixed_bits
+from odga.parsing.levels import MIXER, key_hashes, level_keys, mixed_bits
 from odga.parsing.text import blank_for_null
 from odga.wording import shortened
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MAX_SIZE = 1e100  # Products of larger numbers would overflow.
 
 
@@ -114,4 +113,4 @@ def number_hashes(numbers: Array) -> Array:
 
 
 def joint_hashes(first: Array, second: Array) -> Array:
-    return np.where((first == 0) | (second == 0), np.uint64(0), first * _MIXER + second)
+    return np.where((first == 0) | (second == 0), np.uint64(0), first * MIXER + second)

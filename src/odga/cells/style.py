@@ -12,6 +12,7 @@ from odga.cells.rows import CellRows
 from odga.cells.scale import TAIL, decimals_of
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
+from odga.parsing.dates import DAY
 from odga.parsing.text import fold
 from odga.parsing.units import Unit, unit_named
 from odga.stored import stored
@@ -84,4 +85,4 @@ def _date_format(texts: pl.Series, days: Array) -> str | None:
 
 
 def _moments(days: Array) -> pl.Series:
-    return pl.Series(np.rint(days * 86_400).astype("M8[s]").astype("M8[ms]"))
+    return pl.Series(np.rint(days * DAY).astype("M8[s]").astype("M8[ms]"))

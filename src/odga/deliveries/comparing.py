@@ -9,7 +9,7 @@ from odga.deliveries.bounds import Past, bounds_of
 from odga.deliveries.columns import MOST_LEVELS
 from odga.deliveries.delivery import ColumnFigures, Delivery, Reading
 from odga.deliveries.figures import OF_COLUMNS, OF_DELIVERIES, Figure
-from odga.deliveries.scales import share_of, share_reading, show_share
+from odga.deliveries.scales import angle_error, share_of, share_reading, show_share
 from odga.deliveries.shifts import Point, Shift, ShiftKind, Trend
 from odga.parsing.dates import show_date
 from odga.wording import excerpt, listed
@@ -143,7 +143,7 @@ def _of_levels(name: str, now: ColumnFigures, earlier: list[tuple[Delivery, Colu
 
 
 def _share(column: ColumnFigures, level: str) -> Reading:
-    return column.levels.get(level) or (0.0, (4 * column.n_values) ** -0.5, 0.0)
+    return column.levels.get(level) or (0.0, angle_error(column.n_values), 0.0)
 
 
 def _lost_levels(name: str, now: ColumnFigures, earlier: Sequence[ColumnFigures]) -> Shift | None:

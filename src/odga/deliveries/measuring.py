@@ -60,7 +60,7 @@ class Measured:
     def _delivery(self, name: str, rows: Array, n_rows: float, hashes: Array | None) -> Delivery:
         times, stretches = self._times[rows], stretches_of(self._times[rows])
         columns = {name: column.figures(rows, times, stretches) for name, column in self._columns.items() if len(rows)}
-        found = Delivery(name, columns, {"rows": count_reading(n_rows, max(len(rows), 1) ** -0.5)})
+        found = Delivery(name, columns, {"rows": count_reading(n_rows, len(rows))})
         if self._has_clock and (days := span_of(times)):
             found = _with_days(found, times, *days)
         return found if hashes is None else _with_rows(found, hashes)

@@ -15,6 +15,11 @@ def angle_of(share: float | Array) -> Array:
     return np.asarray(np.arcsin(np.sqrt(np.clip(share, 0, 1))))
 
 
+def angle_error(total: float) -> float:
+    """The standard error of any share's angle."""
+    return 1 / (2 * math.sqrt(total))
+
+
 def share_of(angle: float) -> float:
     return math.sin(min(max(angle, 0), math.pi / 2)) ** 2
 
@@ -37,8 +42,9 @@ def show_size(logarithm: float) -> str:
     return show_number(math.exp(min(logarithm, math.log(1e308))))
 
 
-def count_reading(count: float, error: float = 0.0) -> Reading:
-    return math.log(max(count, 1)), error, 0.0
+def count_reading(count: float, n_counted: float = math.inf) -> Reading:
+    """Its noise is that of a count of `n_counted` rows."""
+    return math.log(max(count, 1)), 1 / math.sqrt(max(n_counted, 1)), 0.0
 
 
 def share_reading(count: float, total: float) -> Reading:
@@ -48,9 +54,9 @@ def share_reading(count: float, total: float) -> Reading:
 def share_readings(counts: Array, totals: Array) -> list[Reading]:
     """`counts` has a row for each share, and a column for each stretch of time. `totals` are those stretches' sizes."""
     total, used = max(totals.sum(), 1), totals > 0
-    variances = 1 / (4 * totals[used])  # of any share's angle
+    variances = angle_error(1) ** 2 / totals[used]
     wanders = _wanders(angle_of(counts[:, used] / totals[used]), variances)
-    errors = np.full(len(counts), (4 * total) ** -0.5)
+    errors = np.full(len(counts), angle_error(total))
     readings = np.column_stack([angle_of(counts.sum(axis=1) / total), errors, wanders]).round(_DECIMALS)
     return list(map(tuple, readings.tolist()))
 

@@ -17,7 +17,7 @@ from odga.detectors.dask_collections import is_dask, lazy_scores, sample_and_sca
 from odga.detectors.fitting import Method, fit_model, generator
 from odga.detectors.fork import fork_safe
 from odga.detectors.model import Model
-from odga.findings.clues import Diagnosis, Group
+from odga.findings.clues import MOST_CLAUSES, Diagnosis, Group
 from odga.kernels.matrix import Array
 from odga.store.archive import write_model
 
@@ -116,7 +116,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         self._adopt(self._model.with_share(scores))
         return 1 - 2 * (scores > self.threshold_).astype(np.int64)
 
-    def explain(self, X: Any, top: int = 3) -> Any:
+    def explain(self, X: Any, top: int = MOST_CLAUSES) -> Any:
         """The `top` cells behind each row's score, as a table: row, column, value, expected, share.
 
         `row` counts from 0. The table is a pandas or Arrow one if `X` is, and a Polars one otherwise.
@@ -155,7 +155,7 @@ class Detector(OutlierMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[
         self._adopt(fork_safe(self._model.reviewed, X, is_outlier))
         return self
 
-    def diagnose(self, X: Any, top: int = 3, compare: bool = False) -> list[Diagnosis]:
+    def diagnose(self, X: Any, top: int = MOST_CLAUSES, compare: bool = False) -> list[Diagnosis]:
         """What `explain` and `reasons` are made from. With `compare`, each row's other cells are described too."""
         return fork_safe(self._model.diagnoses, X, top, compare)
 

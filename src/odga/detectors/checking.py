@@ -127,7 +127,7 @@ def _measured(model: Parts, rows: Sampled, table: TableCells | None, values: Val
         column_name(key): ReadColumn("number", number_keys(numbers), numbers).figures(every, *timeless)
         for key, numbers in zip(model.describer.compared_keys, values.numbers.T, strict=True)
     }
-    figures = {"rows": count_reading(rows.n_rows, max(rows.n_rows, 1) ** -0.5)}
+    figures = {"rows": count_reading(rows.n_rows, rows.n_rows)}
     return Delivery(name, columns, figures, fingerprint=hashlib.sha256(values.numbers.tobytes()).hexdigest()[:16])
 
 

@@ -31,7 +31,7 @@ def joined_features(blocks: Sequence[Matrix], layout: Layout, n_rows: int) -> Ma
             np.add(blocks[column], starts[column], out=places[entry])
         else:
             values[:, entry], places[entry] = blocks[column], starts[column]
-    ends = np.arange(n_rows + 1, dtype=np.int32 if values.size < 2**31 else np.int64) * len(single)
+    ends = np.arange(n_rows + 1, dtype=np.int32 if values.size <= np.iinfo(np.int32).max else np.int64) * len(single)
     features = csr_array((values.ravel(), places.T.ravel(), ends), shape=(n_rows, width))
     for column in np.flatnonzero(kinds == Kind.WORD).tolist():
         words = blocks[column]

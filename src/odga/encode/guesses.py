@@ -25,6 +25,7 @@ from odga.parsing.dates import SPREADSHEET_DAYS, UNIX_TIMES, is_date
 from odga.parsing.numbers import is_bound, unit_of
 
 _MOST_FRACTIONS_IN_KEYS = 0.02
+_MOSTLY = 0.5  # A key with more distinct values than this share of its cells is an identifier.
 # V57.1, INV-2041, 12b, 85123w and 10021-4402.
 _CODE_SHAPE = re.compile(r"[a-z]-?\d{2,}(\.\d+)?|[a-z]{2,4}-?\d{4,}|\d+[a-f]|\d{5,}([a-z]|-\d{4})")
 _QUANTITY = re.compile(r"[\d.,]+ \D{1,8}")
@@ -72,13 +73,13 @@ def _role_of_numbers(cells: ColumnCells) -> str:
     fractions = int(np.count_nonzero(finite != np.rint(finite)))
     are_whole = fractions <= _MOST_FRACTIONS_IN_KEYS * len(finite)
     if len(cells.formatted) and cells.named is not Named.AMOUNT and _are_mixed_codes(cells, are_whole):
-        return _role_of_labels(cells, most_distinct=0.5)
+        return _role_of_labels(cells, _MOSTLY)
     if not are_whole:
         return "number"
     if cells.named is not Named.AMOUNT and _are_compact_dates(cells):
         return "date"
     if are_named_keys(finite, cells.name, cells.named) or (not fractions and _are_codes(cells)):
-        return _role_of_labels(cells, most_distinct=0.5)
+        return _role_of_labels(cells, _MOSTLY)
     return "identifier" if not fractions and are_serials(finite, cells.named) else "number"
 
 
@@ -146,7 +147,7 @@ def _role_of_labels(cells: ColumnCells, most_distinct: float = 0.9) -> str:
     levels, named = cells.levels, cells.named
     distinct = len(levels) / cells.present
     if named in (Named.SERIAL, Named.KEY, Named.PERSONAL) or all(map(ADDRESS_OR_UUID.fullmatch, levels)):
-        return "identifier" if distinct > 0.5 else "category"
+        return "identifier" if distinct > _MOSTLY else "category"
     once = [key for key, (_, count) in levels.items() if count == 1]
     if len(once) >= max(2, 0.1 * cells.present) and _mean_words(list(levels)[:: 1 + len(levels) // 500]) >= 3:
         return "text"

@@ -7,8 +7,9 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import NDArray
 
+from odga.parsing.dates import YEARS
+
 FEWEST_CELLS = 5  # any fewer may all differ by chance
-_YEARS = (1800, 2100)
 
 
 class Named(Enum):
@@ -90,7 +91,7 @@ def are_serials(whole: NDArray[np.float64], named: Named) -> bool:
         return True
     if named is Named.HEADLESS_FIRST and ordered[len(whole) // 2] >= 1e6 and not are_rounded(whole):
         return True
-    if ordered[0] >= _YEARS[0] and ordered[-1] <= _YEARS[1]:
+    if ordered[0] >= YEARS[0] and ordered[-1] <= YEARS[1]:
         return False
     # The birthday bound: n draws from a range r repeat about n²/2r times. Serial numbers never do, in any order.
     spread = 2 * (ordered[3 * len(whole) // 4] - ordered[len(whole) // 4])

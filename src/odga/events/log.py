@@ -11,6 +11,7 @@ from odga.errors import InputError
 from odga.events.columns import ENTITY, ROW, TIME
 from odga.kernels.matrix import Array, Sparse, sparse_entries
 from odga.kernels.spill import Spill
+from odga.parsing.levels import MIXER
 
 BUCKET_EVENTS = 2**19
 
@@ -95,7 +96,7 @@ class Events:
         """By entity: the same for the same items and numbers, on every machine."""
         mixed = self.codes[0].astype(np.uint64)
         for bits in np.nan_to_num(self.numbers, nan=np.pi).view(np.uint64):
-            mixed = (mixed + bits + (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+            mixed = (mixed + bits + (bits >> np.uint64(32))) * MIXER
             mixed ^= mixed >> np.uint64(32)
         return np.add.reduceat(mixed, self.starts)
 

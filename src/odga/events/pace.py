@@ -8,17 +8,17 @@ from odga.encode.columns import Column
 from odga.events.columns import TIME
 from odga.events.log import Events
 from odga.events.measures import AVERAGE, Measure, rounded
+from odga.parsing.dates import DAY
 from odga.wording import counted
 
-_DAY = 86_400
-_UNITS = {"day": _DAY, "hour": 3600, "minute": 60, "second": 1}
+_UNITS = {"day": DAY, "hour": 3600, "minute": 60, "second": 1}
 _LEAST_STEP = 0.2  # in logarithms
 _FEWEST_GAPS = 5  # fewer are even by chance
 
 
 def pace_measures(events: Events, column: Column) -> Iterator[Measure]:
     is_date = column.role == "date"
-    gaps = np.diff(events.frame[TIME].to_numpy(), prepend=np.nan) * (_DAY if is_date else 1)
+    gaps = np.diff(events.frame[TIME].to_numpy(), prepend=np.nan) * (DAY if is_date else 1)
     gaps[events.starts] = np.nan
     means, logs = events.means(gaps), np.log1p(gaps)
     spreads = np.sqrt(np.maximum(events.means(logs**2) - events.means(logs) ** 2, 0))

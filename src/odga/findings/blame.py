@@ -22,6 +22,11 @@ class Blame:
     by_cells: Array | None = None  # for each row: whether its cells alone made its score, so that no rare word counts
 
 
+def no_band(shape: tuple[int, ...]) -> Array:
+    """The low end, the middle and the high end, all unknown."""
+    return np.full((3, *shape), np.nan)
+
+
 def blame_on_cells(shares: Array, points: Points, band: Array | None = None) -> Blame:
     """A gap takes no share here: it has its own among the surprises."""
     if points.gaps is not None:
@@ -41,7 +46,7 @@ def interleaved(parts: Sequence[tuple[Array, Blame]], points: Points) -> Blame:
     for rows, part in parts:
         cells[rows], by_words[rows] = part.cells, part.by_words
         if part.band is not None:
-            band = np.full((3, *cells.shape), np.nan) if band is None else band
+            band = no_band(cells.shape) if band is None else band
             band[:, rows] = part.band
     if points.words is None or not parts:
         return Blame(cells, by_words, band)
@@ -64,7 +69,7 @@ class RowBlame(NamedTuple):
 
 
 def stacked(rows: Sequence[RowBlame], points: Points) -> Blame:
-    cells, band = np.zeros(points.cells.shape), np.full((3, *points.cells.shape), np.nan)
+    cells, band = np.zeros(points.cells.shape), no_band(points.cells.shape)
     for place, row in enumerate(rows):
         if row.cells is not None:
             cells[place] = row.cells

@@ -80,7 +80,7 @@ def cell_clues(describer: Describer, profile: Profile, table: TableCells | None,
         _FAR_OUT_CONFIDENCE * (is_far & (cases.blamed.shares >= _NEARLY_ALONE)),
     )
     columns, suggestions = _objects(describer.compared_columns)[places], np.full(len(places), None)
-    spreads = (profile.quantile(0.75) - profile.quantile(0.25))[places]
+    spreads = profile.quartile_range[places]
     is_tight = contrast.high - contrast.low <= _HELPFUL_WIDTH * np.minimum(spreads, np.abs(contrast.middle))
     for case in np.flatnonzero((confidences >= SUSPECT) & is_tight).tolist():
         suggestions[case] = _spelt(columns[case], contrast.middle[case])

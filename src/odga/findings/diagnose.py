@@ -10,7 +10,7 @@ import numpy as np
 
 from odga.encode.points import Points
 from odga.encode.table_cells import TableCells
-from odga.findings.blame import Blame
+from odga.findings.blame import Blame, no_band
 from odga.findings.cell_clues import Cases, cell_clues, interleaved, rare_cells
 from odga.findings.clues import MOST_CLAUSES, Clue
 from odga.findings.comparisons import MOST_COMPARISONS
@@ -119,7 +119,7 @@ class Examiner:
         """Low, middle and high in the user's units, for the measurements of which the model tells them."""
         scale = self.describer.encoder.space.cells
         if blame.band is None or scale is None:
-            return np.full((3, len(rows)), np.nan)
+            return no_band((len(rows),))
         cell_of = self.describer.measured_cells
         cells = cell_of[places].clip(0)
         with np.errstate(over="ignore", invalid="ignore"):

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from odga.encode.encoder import Rows
+from odga.encode.sampling import SAMPLE_ROWS
 from odga.encode.series import as_text
 from odga.kernels.matrix import Array
+from odga.parsing.levels import MIXER
 from odga.parsing.text import MISSING
 
-_SAMPLE_ROWS = 20_000
 _MARGIN = 3  # Repeats count from this many times as many as chance gives, and as many standard deviations more.
 _NEGLIGIBLE = 0.01  # repeats by chance
 # The share of a key's values that may repeat, or else one of them. Names and addresses repeat by nature.
@@ -20,7 +21,6 @@ _MOST_REPEATED_CODES, _MOST_REPEATED_NAMES = 0.05, 0.01
 _FEWEST_ROWS_FOR_KEY = 30
 _MOST_KEYS = 3
 _SEEN_COLUMNS, _COMPARED_COLUMNS = 256, 32
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Check(NamedTuple):
@@ -45,13 +45,13 @@ def checks_for(frame: Rows, n: int, roles: Mapping[str, str]) -> list[Check]:
     """
     if not isinstance(frame, pl.DataFrame):
         return []
-    if frame.height > _SAMPLE_ROWS:
-        frame = frame[np.random.default_rng(0).choice(frame.height, _SAMPLE_ROWS, replace=False)]
+    if frame.height > SAMPLE_ROWS:
+        frame = frame[np.random.default_rng(0).choice(frame.height, SAMPLE_ROWS, replace=False)]
     ignored = tuple(name for name, role in roles.items() if role == "ignore")
     seen = frame[[name for name in frame.columns if name not in ignored][:_SEEN_COLUMNS]]
     distinct = np.unique(seen.hash_rows().to_numpy(), return_index=True)[1]
     by_chance = _repeats_by_chance(seen, distinct, n)
-    fewest = max(_MARGIN * (by_chance + by_chance**0.5), 1)
+    fewest = max(_MARGIN * (by_chance + np.sqrt(by_chance)), 1)
     checks = [Check(None, fewest, n, ignored)] if fewest < n else []
     keys = (_key_check(frame[name], distinct, n) for name, role in roles.items() if role == "identifier")
     return [*checks, *islice(filter(None, keys), _MOST_KEYS)]
@@ -91,9 +91,9 @@ def _repeats_by_chance(sample: pl.DataFrame, distinct: Array, n_rows: int) -> fl
     for place in np.argsort(alone, kind="stable")[:_COMPARED_COLUMNS][::-1]:
         cells = columns[place][distinct]  # Among copies, every column would seem to follow from the others.
         given = [*earlier, (so_far, _pairs(so_far))]
-        expected *= max(alone[place], *(_pairs(other * _MIXER + cells) / (pairs + 1) for other, pairs in given))
+        expected *= max(alone[place], *(_pairs(other * MIXER + cells) / (pairs + 1) for other, pairs in given))
         earlier.append((cells, _pairs(cells)))
-        so_far = so_far * _MIXER + cells
+        so_far = so_far * MIXER + cells
         if expected < _NEGLIGIBLE:
             break
     return expected

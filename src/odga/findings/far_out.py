@@ -27,7 +27,7 @@ def is_far_out(profile: Profile, places: Array, numbers: Array) -> Array:
 
     with np.errstate(all="ignore"):
         # Where many values are equal, a step would be 0.
-        least = (profile.quantile(0.75) - profile.quantile(0.25))[places] / 2
+        least = profile.quartile_range[places] / 2
         least = np.where(least > 0, least, np.abs(middle) / 2)
         tails = np.array([0.25, 0.05, 0.01])
         reaches = np.array([reach(tail) for tail in tails.tolist()])

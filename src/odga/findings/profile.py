@@ -59,6 +59,10 @@ class Profile:
             blanks={} if table is None else _blanks(table),
         )
 
+    @property
+    def quartile_range(self) -> Array:
+        return np.asarray(self.quantile(0.75) - self.quantile(0.25))
+
     def quantile(self, share: float) -> Array:
         return np.asarray(self.quantiles[SHARES.index(share)])
 

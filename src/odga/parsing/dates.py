@@ -10,6 +10,8 @@ from odga.parsing.clocks import TIME, field, seconds_of_time
 from odga.parsing.text import MISSING, PLAINLY_MISSING, fold, fold_all
 
 _EPOCH = datetime(1970, 1, 1)
+DAY = 86_400  # seconds
+YEARS = (1800, 2100)  # Whole numbers between these may be years.
 _MICROSECONDS_A_DAY = 86_400_000_000
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?)?")
 _ISO_DAYS = (-354_285, 2_932_897)  # the years 1000 to 9999
@@ -51,7 +53,7 @@ _ODD_MOMENTS = (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(\D|$)", r"^(\d\S{4,9}?\d)[t _
 
 # A bare number in a date column: the range that is plausible, the number for 1970, and the units in a day.
 SPREADSHEET_DAYS = (10_000, 80_000, 25_569, 1)
-UNIX_TIMES = tuple((1e8 * ticks, 5e9 * ticks, 0, 86_400 * ticks) for ticks in (1, 10**3, 10**6, 10**9))
+UNIX_TIMES = tuple((1e8 * ticks, 5e9 * ticks, 0, DAY * ticks) for ticks in (1, 10**3, 10**6, 10**9))
 
 
 def is_date(text: str) -> bool:
@@ -119,7 +121,7 @@ def _parse_any(text: pl.Series, order: str | None) -> pl.Series:
 
 
 def show_date(days: float) -> str:
-    seconds = min(max(days, -719_162), 2_932_896) * 86_400  # the years 1 to 9999
+    seconds = min(max(days, -719_162), 2_932_896) * DAY  # the years 1 to 9999
     return (_EPOCH + timedelta(seconds=round(seconds))).isoformat(" ").removesuffix(" 00:00:00").removesuffix(":00")
 
 

@@ -22,6 +22,7 @@ _SIMPLE_WORD = "[!-~À-Öà-ÿА-я\u4e00-\u9fff]+"
 _SIMPLE = rf"^{_SIMPLE_WORD}(?: {_SIMPLE_WORD})*$"
 _SHORTEST_NUMBER = r"^(?:0|-?[1-9]\d*|-?(?:0|[1-9]\d*)\.\d*[1-9])$"
 _FEWEST_IN_BULK = 200  # cells
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # Its products spread the bits of a hash.
 _HASHED_AT_ONCE = 2**14  # keys
 
 
@@ -76,7 +77,7 @@ def _hashes(keys: list[bytes]) -> NDArray[np.uint64]:
 
 def mixed_bits(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """SplitMix64's output for this many steps. 0 stays 0."""
-    bits = bits * np.uint64(0x9E3779B97F4A7C15)
+    bits = bits * MIXER
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))

@@ -5,6 +5,8 @@ import unicodedata
 
 import polars as pl
 
+from odga.limits import MAX_EXACT_FLOAT
+
 MISSING = frozenset(
     {"", "?", "??", "???", ".", "..", "...", "-", "--", "---", "–", "—", "\\n"}
     | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil"}
@@ -14,14 +16,13 @@ MISSING = frozenset(
 )
 # The spellings that can be found without folding every cell.
 PLAINLY_MISSING = sorted({spelt for word in MISSING for spelt in (word, word.upper(), word.capitalize())})
-_LARGEST_EXACT_FLOAT = 2**53
 
 
 def text_of(value: object) -> str:
     """A Python value as a cell's text. None is blank, 2.0 is 2, and lists, dicts and booleans are JSON."""
     if value is None:
         return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) <= _LARGEST_EXACT_FLOAT:
+    if isinstance(value, float) and value.is_integer() and abs(value) <= MAX_EXACT_FLOAT:
         return str(int(value))
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, default=text_of)

@@ -12,7 +12,7 @@ import polars as pl
 from odga.detectors.inputs import rows_to_score
 from odga.encode.series import as_text
 from odga.events.profiles import are_profiles, as_shown
-from odga.findings.clues import Diagnosis
+from odga.findings.clues import MOST_CLAUSES, Diagnosis
 from odga.pipeline.batches import InputSurvey
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import Output, diagnoses_of, judge_all
@@ -108,7 +108,7 @@ def _reported(n_flagged: int) -> Choice:
 
 def _described(scored: ScoredInput, listed: Listed, roles: dict[str, str], compare: bool) -> tuple[StrangeRow, ...]:
     model, table = scored.model, listed.table
-    diagnoses = diagnoses_of(model, table, 3, compare)
+    diagnoses = diagnoses_of(model, table, MOST_CLAUSES, compare)
     if compare:
         peers = peers_in(scored)
         diagnoses = [peers.beside(table.data[[at]], int(listed.rows[at]), each) for at, each in enumerate(diagnoses)]

@@ -134,7 +134,7 @@ def _from_parts(parts: Mapping[str, Any]) -> Any:
 def _read_mat(source: Source) -> dict[str, Any]:
     from scipy.io import loadmat, whosmat
 
-    if source.head(10) == b"MATLAB 7.3":
+    if source.starts_with(b"MATLAB 7.3"):
         raise InputError(f"{source.name} is a MATLAB 7.3 file, which odga does not read. Save it with -v7.")
     with source.open() as stream:
         variables = [item for item in whosmat(stream) if item[2] not in ("function", "char")]
@@ -144,7 +144,7 @@ def _read_mat(source: Source) -> dict[str, Any]:
             if kind in ("cell", "struct", "object", "opaque")
         }
         sizes = (shape[1] if kind in ("sparse", "logical") else math.prod(shape) for _, shape, kind in variables)
-        source.check_unpacked(8 * sum(sizes))
+        source.check_numbers(sum(sizes))
         names = [name for name, _, _ in variables if name not in unread]
         loaded = loadmat(stream, variable_names=names, spmatrix=False) if names else {}
     return {name: loaded[name] for name in names} | unread
@@ -160,7 +160,7 @@ def as_rows(array: Any, source: Source) -> Any:
         raise InputError(f"{source.name} holds values of type {array.dtype}. Save real numbers instead.")
     array = array.reshape(-1, 1) if array.ndim == 1 else array
     if sparse.issparse(array):
-        source.check_unpacked(8 * array.shape[0])
+        source.check_numbers(array.shape[0])
         if hasattr(array, "check_format"):
             array.check_format(full_check=True)  # An index out of range would crash SciPy's loops.
         return sparse.csr_array(array)

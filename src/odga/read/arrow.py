@@ -14,14 +14,14 @@ _TRIAL = "import sys, polars; polars.scan_ipc(sys.argv[1], glob=False, hive_part
 
 
 def read(source: Source, options: ReadOptions) -> Table:
-    if source.head(4) == b"FEA1":
+    if source.starts_with(b"FEA1"):
         raise InputError(f"{source.name} is a Feather V1 file, which odga does not read. Save it as V2 or Parquet.")
     with polars_reading(), source.open() as stream:
-        if source.head(6) != b"ARROW1":
+        if not source.starts_with(b"ARROW1"):
             return typed_table(source.name, pl.read_ipc_stream(stream))
         scan = pl.scan_ipc(source.path, glob=False, hive_partitioning=False)
         check_schema(schema := scan.collect_schema(), source.name)
-        source.check_unpacked(scan.select(pl.len()).collect().item() * len(schema) * 8)
+        source.check_numbers(scan.select(pl.len()).collect().item() * len(schema))
         # Polars allocates whatever length a damaged file claims, and ends the process if it cannot.
         # -P, so that a polars.py in the working folder is not run.
         if subprocess.run([sys.executable, "-P", "-c", _TRIAL, source.path], capture_output=True).returncode:

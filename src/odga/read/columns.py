@@ -10,11 +10,11 @@ import polars as pl
 from odga import limits
 from odga.encode.names import unique_names
 from odga.errors import InputError
+from odga.limits import MAX_EXACT_FLOAT
 from odga.parsing.text import text_of
 from odga.read.table import Table
 from odga.wording import excerpt
 
-_LARGEST_EXACT_FLOAT = 2**53
 _JUDGED_ROWS = 100
 
 
@@ -42,7 +42,7 @@ def typed_column(name: str, values: Sequence[Any]) -> pl.Series:
         if (integers := pl.Series(name, values, pl.Int64, strict=False)).null_count() == values.count(None):
             return integers
     elif float in types and types <= {int, float}:
-        if int not in types or all(abs(value) <= _LARGEST_EXACT_FLOAT for value in values if type(value) is int):
+        if int not in types or all(abs(value) <= MAX_EXACT_FLOAT for value in values if type(value) is int):
             return whole_as_integers(pl.Series(name, values, pl.Float64, strict=False))
     elif types == {dt.date, dt.datetime}:  # Sheets give a date for a time at midnight.
         return pl.Series(name, [dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values])
@@ -52,7 +52,7 @@ def typed_column(name: str, values: Sequence[Any]) -> pl.Series:
 
 
 def whole_as_integers(numbers: pl.Series) -> pl.Series:
-    is_whole = (numbers == numbers.floor()) & (numbers.abs() <= _LARGEST_EXACT_FLOAT)
+    is_whole = (numbers == numbers.floor()) & (numbers.abs() <= MAX_EXACT_FLOAT)
     return numbers.cast(pl.Int64) if is_whole.all() else numbers
 
 

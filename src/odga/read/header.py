@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from odga.errors import InputError
 from odga.parsing import is_missing, looks_like_value
+from odga.parsing.dates import YEARS
 from odga.parsing.numbers import is_number
 from odga.read.legends import is_legend, is_survey_code
 from odga.read.notes import Note, NoteKind, note_on
@@ -180,7 +181,7 @@ class _Body:
         is_common = sum(_counts_up(self._compare(other)[0]) for other in others) > len(others) / 5
         if not others or (is_common and not all(is_unlike)):
             return False
-        is_years = all(1900 <= int(number) <= 2100 for number in numbers)
+        is_years = all(YEARS[0] <= int(number) <= YEARS[1] for number in numbers)
         is_positions = numbers[:2] == ["0", "1"] or (numbers[:2] == ["1", "2"] and len(numbers) > 2)
         if is_years or is_positions:
             return (

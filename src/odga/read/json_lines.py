@@ -35,7 +35,7 @@ def read(source: Source, options: ReadOptions) -> Table:
     rows = [dict(_flatten(record) if has_keys else enumerate(record)) for record in records[header.first_data :]]
     keys = list(dict.fromkeys(key for row in rows for key in row))
     check_width(len(keys), source.name)
-    source.check_unpacked(8 * len(keys) * len(rows))
+    source.check_numbers(len(keys) * len(rows))
     names = column_names([str(key) for key in keys] if has_keys else header.names or [], len(keys))
     columns = [typed_column(name, [row.get(key) for row in rows]) for name, key in zip(names, keys, strict=True)]
     frame = pl.DataFrame(columns)

@@ -65,7 +65,7 @@ def _read_block(layout: _Layout, block: Block) -> Table:
     step = max(1, int(len(lines) * _BYTES_AT_ONCE / (lines.estimated_size() + 1)))
     pairs = pl.concat(_parse_pairs(features.slice(start, step), name) for start in range(0, len(lines) or 1, step))
     starts = np.concatenate([[0], features.str.count_matches(r"\S+").to_numpy().cumsum(dtype=np.int64)])
-    index_type = np.int32 if max(layout.width, pairs.height) < 2**31 else np.int64
+    index_type = np.int32 if max(layout.width, pairs.height) <= np.iinfo(np.int32).max else np.int64
     arrays = (
         pairs["value"].to_numpy(writable=True),
         pairs["index"].to_numpy().astype(index_type),

@@ -61,7 +61,7 @@ def _read_matrix(source: Source, encoding: str | None) -> Any:
     content = _with_plain_numbers(content, source.name).lstrip()
     content += b"" if content.endswith(b"\n") else b"\n"
     n_rows, n_columns, n_entries, layout, _, _ = mminfo(io.BytesIO(content))
-    source.check_unpacked(8 * (n_rows * n_columns if layout == "array" else n_rows + 2 * n_entries))
+    source.check_numbers(n_rows * n_columns if layout == "array" else n_rows + 2 * n_entries)
     if not n_rows or not n_columns:
         raise InputError(f"{source.name} has no rows.")
     return mmread(io.BytesIO(content), spmatrix=False)

@@ -23,6 +23,7 @@ from odga.read.tenx import label_files, matrices_in
 ZIP_START = b"PK\x03\x04"
 # The first bytes of each, by its module. Python may be built without one, so they are imported on use.
 _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "lzma": rb"\xfd7zXZ\x00"}
+_BYTES_OF_A_NUMBER = 8
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,9 @@ class Source:
         with self.open() as stream:
             return stream.read(n_bytes)
 
+    def starts_with(self, magic: bytes) -> bool:
+        return self.head(len(magic)) == magic
+
     @property
     def n_bytes(self) -> int:
         return self.path.stat().st_size
@@ -66,6 +70,9 @@ class Source:
                 f"{self.name} unpacks to more than {limits.MAX_UNPACKED_BYTES / 2**30:g} GiB, the limit for a file "
                 "that is read whole. Split it, or save it as CSV, Parquet or LIBSVM, which are read in batches."
             )
+
+    def check_numbers(self, count: float) -> None:
+        self.check_unpacked(count * _BYTES_OF_A_NUMBER)
 
     def check_packed_size(self) -> None:
         """Measure by unpacking and discarding, since gzip's own size field wraps at 4 GiB."""

@@ -24,6 +24,7 @@ LINE_END = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e]")
 _LEAST_LAST_BYTES = 2**16
 _EXAMPLES = 5
+_LOOKED_AT_BYTES = 4096
 _SEARCHED_COLUMNS = 200
 _BYTES_AT_ONCE = 2**18  # So that NumPy's temporary arrays stay in the cache.
 
@@ -173,9 +174,10 @@ def open_text(source: Source, encoding: str | None) -> Text:
     if name is None:
         raise not_text
     text = Text(source, codec_name(name), is_guess=encoding is None)
-    start = source.head(4096).decode(text.encoding, "replace").removeprefix("\ufeff")
+    head = source.head(_LOOKED_AT_BYTES)
+    start = head.decode(text.encoding, "replace").removeprefix("\ufeff")
     if len(_CONTROL.findall(start)) > len(start) / 10:
         raise not_text
-    if not start.strip() and len(source.head(4096)) < 4096:
+    if not start.strip() and len(head) < _LOOKED_AT_BYTES:
         raise InputError(f"{source.name} is empty.")
     return text

@@ -9,7 +9,7 @@ from odga.detectors.model import Model
 from odga.encode.series import as_text
 from odga.events.profiles import as_shown
 from odga.findings.causes import Entry
-from odga.findings.clues import column_name
+from odga.findings.clues import MOST_CLAUSES, column_name
 from odga.findings.peers import Peers
 from odga.kernels.matrix import Array, dense, sparse
 from odga.parsing.text import fold
@@ -30,7 +30,7 @@ _MOST_COLUMNS = 24
 def row_view(session: Session, scored: ScoredInput, peers: Peers, place: int) -> dict[str, object]:
     state, survey, number = session.state, scored.survey, int(session.candidates.rows[place])
     row, score = take(session.candidates.table, np.array([place])), float(state.scores[place])
-    [diagnosis] = diagnoses_of(state.model, row, 3, True)
+    [diagnosis] = diagnoses_of(state.model, row, MOST_CLAUSES, True)
     facts = [] if row.lines is None else [f"{row.line_noun} {row.lines[0]:,}"]
     facts += [survey.file_of(number).name] if len(survey.files) > 1 else []
     facts += [] if row.row_names is None else [str(row.row_names[0])]

@@ -17,6 +17,7 @@ from odga.encode.names import did_you_mean
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
 from odga.parsing.booleans import parse_boolean
+from odga.parsing.dates import DAY
 from odga.rules.breach import Breach, column_named
 from odga.rules.columns import numbers_of
 from odga.stored import stored
@@ -35,7 +36,6 @@ _FUNCTIONS = (
 _COMPARISONS = {"=": True, "==": True, "<=": True, ">=": True, "<": False, ">": False, "<>": False, "!=": False}
 _MOST_READINGS = 16
 _ROUNDING = 1e-9
-_DAY_SECONDS = 86_400
 
 
 @stored("user check")
@@ -129,7 +129,7 @@ def _with_days(tokens: list[str], dates: set[str]) -> tuple[str, ...]:
     for place in range(len(tokens) - 2, 0, -1) if "interval" not in map(str.lower, tokens) else ():
         if tokens[place] == "-" and {tokens[place - 1], tokens[place + 1]} <= {*dates, "current_date"}:
             later, earlier = (f"EXTRACT(epoch FROM {tokens[place + side]})" for side in (-1, 1))
-            tokens[place - 1 : place + 2] = [f"(({later} - {earlier}) / {_DAY_SECONDS}e0)"]
+            tokens[place - 1 : place + 2] = [f"(({later} - {earlier}) / {DAY}e0)"]
     return tuple(tokens)
 
 
@@ -159,5 +159,5 @@ def _typed(table: TableCells, name: str, reading: str) -> pl.Series:
     reader = column if column and column.role == reading else Column(name, reading)
     values = pl.Series(numbers_of(table, reader), nan_to_null=True)
     if reading == "date":
-        return (values * (_DAY_SECONDS * 1000)).round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
+        return (values * (DAY * 1000)).round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
     return values.cast(pl.Boolean) if reading == "boolean" else values

@@ -14,6 +14,7 @@ from odga.encode.series import distinct_cells
 from odga.encode.table_cells import TableCells, WholeTable
 from odga.errors import InputError
 from odga.kernels.matrix import Array
+from odga.limits import MAX_EXACT_FLOAT
 from odga.parsing.levels import key_hashes, level_keys, mixed_bits
 from odga.read import ReadOptions, read_batches
 from odga.rules.breach import Breach, column_named
@@ -118,7 +119,7 @@ def row_keys(table: TableCells, names: Sequence[str]) -> Array:
         column, keys = table.columns.get(name), table.keys(name)
         if column and column.role in ("number", "date"):
             numbers = table.numbers(name) + 0.0
-            is_exact = np.abs(numbers) < 2**53
+            is_exact = np.abs(numbers) < MAX_EXACT_FLOAT
             keys = np.where(is_exact, mixed_bits(numbers.view(np.uint64) + np.uint64(1)), keys)
         parts.append(keys)
     return _combined(parts)

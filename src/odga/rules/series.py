@@ -8,11 +8,12 @@ import polars as pl
 from odga.encode.columns import Column
 from odga.encode.schema import Schema
 from odga.encode.table_cells import TableCells
+from odga.parsing.dates import DAY
 
 _MOST_TRIED = 20  # columns of each sort
 _FEWEST_STEPS = 20  # in a series, on average
 _REGULAR, _USUAL = 0.7, 0.98  # the share of steps that are the commonest one; and of anything, what is usual
-_DAY_SECONDS, _SHORTEST_MONTH = 86_400, 28
+_SHORTEST_MONTH = 28
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,15 @@ class TimeSeries:
     def ticks(self, table: TableCells) -> pl.DataFrame:
         """The row, key and tick of each row that has a time, in the order of the series."""
         times = table.numbers(self.time.name)
-        rows = np.flatnonzero(np.abs(times) < _DAY_SECONDS**2)
-        ticks = np.rint(times[rows] * _DAY_SECONDS).astype(np.int64)
+        rows = np.flatnonzero(np.abs(times) < DAY**2)
+        ticks = np.rint(times[rows] * DAY).astype(np.int64)
         if self.is_monthly:
             ticks = ticks.astype("M8[s]").astype("M8[M]").astype(np.int64)
         keys = table.text(self.key).fill_null("").gather(rows) if self.key else pl.repeat("", len(rows), eager=True)
         return pl.DataFrame({"row": rows, "key": keys, "tick": ticks}).sort("key", "tick", maintain_order=True)
 
     def show(self, tick: int) -> str:
-        return str(np.datetime64(tick, "M")) if self.is_monthly else self.time.show(tick / _DAY_SECONDS)
+        return str(np.datetime64(tick, "M")) if self.is_monthly else self.time.show(tick / DAY)
 
     def _with_step(self, head: TableCells) -> "TimeSeries | None":
         if self.key and head.text(self.key).n_unique() * _FEWEST_STEPS > len(head):
@@ -63,7 +64,7 @@ class TimeSeries:
         if len(steps) < _FEWEST_STEPS or np.mean(steps > 0) < _USUAL:
             return None
         step = int(np.quantile(steps, 0.5, method="lower"))
-        if self.time.role == "date" and not self.is_monthly and step >= _SHORTEST_MONTH * _DAY_SECONDS:
+        if self.time.role == "date" and not self.is_monthly and step >= _SHORTEST_MONTH * DAY:
             return TimeSeries(self.schema, self.time, self.key, is_monthly=True)._with_step(head)
         reach = int(usual_most(steps))
         is_regular = np.mean(steps == step) >= _REGULAR

@@ -10,6 +10,7 @@ from odga.encode.points import Points
 from odga.encode.table_cells import TableCells
 from odga.kernels.columns import Selection
 from odga.kernels.matrix import Array, Sparse, entry_rows, reduce_rows, squared_norms, with_values
+from odga.parsing.dates import DAY
 from odga.parsing.levels import mixed_bits
 from odga.stored import stored
 from odga.verdicts.scored import Fitted, Scored
@@ -85,7 +86,7 @@ def row_hashes(rows: Scored) -> Array:
     for place, (name, role) in enumerate(rows.table.schema.all_roles):
         read_as = rows.table.columns[name].role if name in rows.table.columns else role
         if read_as == "date":
-            seconds = np.nan_to_num(np.rint(rows.table.numbers(name) * 86_400), nan=0.5) + 0.0
+            seconds = np.nan_to_num(np.rint(rows.table.numbers(name) * DAY), nan=0.5) + 0.0
             hashes = _mixed(hashes ^ seconds.view(np.uint64), place)
         elif read_as not in ("number", "boolean", "ignore"):
             hashes = _mixed(hashes ^ keys_or_none(rows.table, name), place)

@@ -10,13 +10,13 @@ import polars as pl
 from odga.cells.expectation import ColumnExpectation, Facts, Reading, misfit_of
 from odga.cells.expectations.seasons import on_calendar
 from odga.cells.plots import CyclePlot, LazyPlot
-from odga.cells.quantities import DAY
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, FEW_VALUES
 from odga.cells.search import MOST_COMBINED, Search
 from odga.cells.suspects import CellKind, Remark
 from odga.cells.tally import Groups
 from odga.kernels.matrix import Array
+from odga.parsing.dates import DAY
 from odga.stored import stored
 
 _WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"

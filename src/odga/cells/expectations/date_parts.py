@@ -11,6 +11,7 @@ from odga.cells.rows import CellRows
 from odga.cells.search import MOST_COMBINED, Search
 from odga.cells.suspects import CellKind, Relation, Remark
 from odga.kernels.matrix import Array
+from odga.parsing.dates import DAY
 from odga.stored import stored
 
 _UNITS = {"year": ("Y", None), "month": ("M", "Y"), "day": ("D", "M"), "hour": ("h", "D")}
@@ -61,7 +62,7 @@ class DatePart(ColumnExpectation):
 
 
 def _part(days: Array, part: str) -> Array:
-    moments, (unit, within) = np.rint(days * 86_400).astype("M8[s]"), _UNITS[part]
+    moments, (unit, within) = np.rint(days * DAY).astype("M8[s]"), _UNITS[part]
     start = np.datetime64("0000") if within is None else moments.astype(f"M8[{within}]")
     counted = moments.astype(f"M8[{unit}]") - start.astype(f"M8[{unit}]")
     return np.where(np.isnan(days), np.nan, counted.astype(np.int64) + (part in ("month", "day")))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from odga.encode.points import Points
-from odga.findings.blame import Blame, blame_on_cells
+from odga.findings.blame import Blame, blame_on_cells, no_band
 from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 from odga.kernels.kmeans import kmeans
 from odga.kernels.matrix import Array, by_column, product, row_maxima, squared_norms
@@ -78,7 +78,7 @@ class Interpolation:
 
     def blame(self, rows: Points) -> Blame:
         """Repair the worst cell, then the next. One wrong cell upsets its partners too, but they take no share."""
-        shares, band = np.zeros(rows.cells.shape), np.full((3, *rows.cells.shape), np.nan)
+        shares, band = np.zeros(rows.cells.shape), no_band(rows.cells.shape)
         for cluster, members, deviations in self._by_cluster(rows):
             precision, each = self.precisions[cluster].astype(np.float64), np.arange(len(members))
             pulls, open_cells = deviations @ precision, np.ones(deviations.shape) / self.tolerances[cluster]

@@ -8,7 +8,7 @@ import numpy as np
 
 from odga.detectors.constraints import Interval, StrOptions
 from odga.detectors.fitting import SAMPLE_ROWS
-from odga.detectors.paper.centroid_base import CentroidDetector
+from odga.detectors.paper.centroid_base import DEFAULT_RUNS, DEFAULT_SHARE, CentroidDetector
 from odga.detectors.paper.centroid_model import Run
 from odga.detectors.paper.large_clusters import large_clusters
 from odga.detectors.paper.squeezer import categorical_values, squeeze
@@ -48,7 +48,7 @@ class FindCBLOF(CentroidDetector):
 
     def __init__(
         self,
-        contamination: float | str = 0.05,
+        contamination: float | str = DEFAULT_SHARE,
         *,
         n_clusters: int = 8,
         init: str = "rows",
@@ -57,7 +57,7 @@ class FindCBLOF(CentroidDetector):
         alpha: float = 0.9,
         beta: float = 5.0,
         similarity: float | None = None,
-        n_runs: int = 10,
+        n_runs: int = DEFAULT_RUNS,
         max_samples: int | None = SAMPLE_ROWS,
         roles: Mapping[str, str] | None = None,
         decimal: str | None = None,

@@ -19,6 +19,7 @@ from odga.encode.points import Attributes, Points
 from odga.kernels.matrix import Array, Matrix
 from odga.surprise import LinearScale
 
+DEFAULT_SHARE, DEFAULT_RUNS = 0.05, 10
 POSITIVE = Interval(Integral, 1, None, closed="left")
 COUNT = Interval(Integral, 0, None, closed="left")
 CLUSTERING_CONSTRAINTS: dict[str, list[Any]] = {

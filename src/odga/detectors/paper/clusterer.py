@@ -8,9 +8,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from odga.detectors.fitting import generator
 from odga.detectors.paper.breeder import BREEDING_CONSTRAINTS, breeding_of
-from odga.detectors.paper.centroid_base import CLUSTERING_CONSTRAINTS
+from odga.detectors.paper.centroid_base import CLUSTERING_CONSTRAINTS, DEFAULT_RUNS
 from odga.detectors.paper.genome import Genome, plain_attributes
-from odga.detectors.paper.interpolation import evolve
+from odga.detectors.paper.interpolation import Breeding, evolve
 from odga.detectors.paper.starts import random_start
 from odga.kernels.chunks import serial_blas
 from odga.kernels.kmeans import assign
@@ -52,13 +52,13 @@ class InterpolatedKMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         n_clusters: int = 2,
         *,
         init: str = "scope",
-        parent_rate: float = 0.2,
-        crossover_rate: float = 0.8,
+        parent_rate: float = Breeding.parent_rate,
+        crossover_rate: float = Breeding.crossover_rate,
         mutation_rate: float | None = None,
-        n_generations: int = 3,
-        n_rounds: int = 3,
+        n_generations: int = Breeding.n_generations,
+        n_rounds: int = Breeding.n_rounds,
         max_growth: float = 1.0,
-        n_runs: int = 10,
+        n_runs: int = DEFAULT_RUNS,
         random_state: Any = 0,
     ) -> None:
         self.n_clusters = n_clusters

@@ -14,12 +14,12 @@ from odga.kernels.matrix import Array, Matrix, squared_distances, stack
 class Breeding:
     """The settings of the genetic algorithm, as `ODGA` documents them."""
 
-    parent_rate: float
-    crossover_rate: float
-    mutation_rate: float | None
-    n_generations: int
-    n_rounds: int
-    max_growth: float
+    parent_rate: float = 0.2
+    crossover_rate: float = 0.8
+    mutation_rate: float | None = None
+    n_generations: int = 3
+    n_rounds: int = 3
+    max_growth: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from odga.detectors.fitting import SAMPLE_ROWS
-from odga.detectors.paper.centroid_base import CentroidDetector
+from odga.detectors.paper.centroid_base import DEFAULT_RUNS, DEFAULT_SHARE, CentroidDetector
 from odga.detectors.paper.centroid_model import Run
 from odga.encode.points import Attributes, Points
 from odga.kernels.kmeans import kmeans
@@ -23,11 +23,11 @@ class KMeansDistance(CentroidDetector):
 
     def __init__(
         self,
-        contamination: float | str = 0.05,
+        contamination: float | str = DEFAULT_SHARE,
         *,
         n_clusters: int = 2,
         init: str = "rows",
-        n_runs: int = 10,
+        n_runs: int = DEFAULT_RUNS,
         max_samples: int | None = SAMPLE_ROWS,
         roles: Mapping[str, str] | None = None,
         decimal: str | None = None,

@@ -8,7 +8,7 @@ import numpy as np
 
 from odga.detectors.constraints import Interval
 from odga.detectors.fitting import SAMPLE_ROWS
-from odga.detectors.paper.centroid_base import CentroidDetector
+from odga.detectors.paper.centroid_base import DEFAULT_RUNS, DEFAULT_SHARE, CentroidDetector
 from odga.detectors.paper.centroid_model import Run, least_distance
 from odga.detectors.paper.removal import odc
 from odga.encode.points import Attributes, Points
@@ -35,12 +35,12 @@ class ODC(CentroidDetector):
 
     def __init__(
         self,
-        contamination: float | str = 0.05,
+        contamination: float | str = DEFAULT_SHARE,
         *,
         n_clusters: int = 2,
         init: str = "rows",
         factor: float = 2.0,
-        n_runs: int = 10,
+        n_runs: int = DEFAULT_RUNS,
         max_samples: int | None = SAMPLE_ROWS,
         roles: Mapping[str, str] | None = None,
         decimal: str | None = None,

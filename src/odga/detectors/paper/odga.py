@@ -7,10 +7,10 @@ import numpy as np
 
 from odga.detectors.fitting import SAMPLE_ROWS
 from odga.detectors.paper.breeder import BREEDING_CONSTRAINTS, breeding_of
-from odga.detectors.paper.centroid_base import CentroidDetector
+from odga.detectors.paper.centroid_base import DEFAULT_RUNS, DEFAULT_SHARE, CentroidDetector
 from odga.detectors.paper.centroid_model import Lineage, Run
 from odga.detectors.paper.genome import Genome
-from odga.detectors.paper.interpolation import evolve
+from odga.detectors.paper.interpolation import Breeding, evolve
 from odga.detectors.paper.units import in_user_units
 from odga.encode.points import Attributes, Points
 from odga.kernels.matrix import Array, stored_per_row
@@ -66,17 +66,17 @@ class ODGA(CentroidDetector):
 
     def __init__(
         self,
-        contamination: float | str = 0.05,
+        contamination: float | str = DEFAULT_SHARE,
         *,
         n_clusters: int = 2,
         init: str = "scope",
-        parent_rate: float = 0.2,
-        crossover_rate: float = 0.8,
+        parent_rate: float = Breeding.parent_rate,
+        crossover_rate: float = Breeding.crossover_rate,
         mutation_rate: float | None = None,
-        n_generations: int = 3,
-        n_rounds: int = 3,
+        n_generations: int = Breeding.n_generations,
+        n_rounds: int = Breeding.n_rounds,
         max_growth: float = 1.0,
-        n_runs: int = 10,
+        n_runs: int = DEFAULT_RUNS,
         max_samples: int | None = SAMPLE_ROWS,
         roles: Mapping[str, str] | None = None,
         decimal: str | None = None,
