@@ -59,7 +59,8 @@ def worth_telling(suspects: list[Suspect]) -> list[Suspect]:
 
     def is_rival(each: Suspect) -> bool:
         is_level = each.surprise == leads[each.row].surprise
-        return is_level and each.row not in listed and _is_direct(each)
+        is_same_order = each.relation and each.relation.kind == "order" and each.relation == leads[each.row].relation
+        return is_level and each.row not in listed and _is_direct(each) and not is_same_order
 
     return [each for each in suspects if each.confidence >= SUSPECT or leads[each.row] is each or is_rival(each)]
 

@@ -29,7 +29,7 @@ _MOST_CHANGES = 1000  # that are counted apart in one finding
 # and too low, and go by the words of their evidence.
 _PHRASES = {
     "typo": "has typing errors",
-    "pattern": "has codes of another shape",
+    "pattern": "has values of an unusual shape",
     "format": "has values that are written in another way",
     "unit": "has values in another unit",
     "code for unknown": 'holds a code for "unknown"',

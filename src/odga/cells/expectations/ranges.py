@@ -134,7 +134,8 @@ class Range(ColumnExpectation):
 
     def _remark(self, number: float, column: Column) -> Remark:
         lowest, low, high, highest = self.ends
-        if is_code(np.array([number]), column.role == "date")[0] and not lowest <= number <= highest:
+        gap = np.ptp(self.scale.forward(np.array([number, np.clip(number, lowest, highest)])))
+        if is_code(np.array([number]), column.role == "date")[0] and gap > _NEAR:
             usual = f"{column.show(lowest)} to {column.show(highest)}"
             words = f'probably a code for "unknown", since the real values run from {usual}'
             return Remark(words, 'holds a code for "unknown"', usual)
