@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from odga.kernels.columns import Selection
 from odga.kernels.fingerprints import RowLookup, random_probes
-from odga.kernels.matrix import dense, product, row_maxima, squared_distances, squared_norms
+from odga.kernels.matrix import by_column, dense, product, row_maxima, squared_distances, squared_norms
 from odga.kernels.word_index import WordIndex
 
 
@@ -47,3 +47,15 @@ def test_a_lookup_knows_rows_up_to_rounding():
     rows, values = np.vstack([np.nextafter(X, np.float32(9)), X + np.float32(0.01)]), np.full(8000, -1.0)
     lookup.recall(rows, np.sqrt(squared_norms(rows)), values)
     assert_array_equal(values, np.append(np.arange(4000), [-1] * 4000))
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (48, 0), (47, 3), (96, 3), (96, 600)])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("for_all", [False, True])
+def test_an_operation_by_column_is_a_broadcast_one(shape, order, for_all):
+    rng = np.random.default_rng(0)
+    cells, values = rng.normal(size=shape).copy(order), rng.normal(size=1 if for_all else shape[1])
+    differences = by_column(np.subtract, cells, values)
+    np.testing.assert_array_equal(differences, cells - values)
+    by_column(np.multiply, differences, values, out=differences)
+    np.testing.assert_array_equal(differences, (cells - values) * values)

@@ -88,17 +88,16 @@ def squared_norms(matrix: Matrix) -> Array:
 
 
 def by_column(operation: np.ufunc, cells: Array, values: Array, out: Array | None = None) -> Array:
-    """`operation(cells, values)`, with one value for each column. `out` must be in C order.
+    """`operation(cells, values)`, with one value for each column or for all. `out` must be in C order.
 
     NumPy has a fixed cost for each row, so short rows are taken a tile at a time.
     """
     n, d = cells.shape
-    if n % TILE_ROWS or d > _LONG_ROW or not cells.flags.c_contiguous:
+    if n % TILE_ROWS or d > _LONG_ROW or len(values) != d or not cells.flags.c_contiguous:
         return np.asarray(operation(cells, values, out=out, order="C"))
     shape, tiled = (n // TILE_ROWS, TILE_ROWS * d), values[None].repeat(TILE_ROWS, axis=0).ravel()
-    return np.asarray(operation(cells.reshape(shape), tiled, out=None if out is None else out.reshape(shape))).reshape(
-        n, d
-    )
+    result = operation(cells.reshape(shape), tiled, out=None if out is None else out.reshape(shape))
+    return np.asarray(result).reshape(n, d)
 
 
 def product(rows: Matrix, columns: Array) -> Array:
