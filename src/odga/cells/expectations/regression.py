@@ -126,7 +126,7 @@ def _of_number(target: Regressed, predicted: Array, rows: CellRows, common: Fact
         ends = np.rint(ends) if column.role == "date" else rounded_outward(*ends, *extremes)
         usual, side = " to ".join(dict.fromkeys(map(column.show, ends))), "above" if misses[row] > 0 else "below"
         words = f"the other cells, above all {joined(target.partners)}, suggest {usual}"
-        if ends[0] <= rows.numbers(name)[row] <= ends[1]:  # They point beyond all values of the column.
+        if ends[0] == ends[1] == rows.numbers(name)[row] and abs(scaled[row] - centre[row]) > width:  # past all values
             words, usual = f"{words.removesuffix(usual)}even {'less' if side == 'above' else 'more'}", ""
         return Remark(words, f"far {side} what the other cells suggest", usual, side)
 
