@@ -113,9 +113,8 @@ class Search:
     def pairs(self, groups: Array, order: Array | None = None, lag: int = 1) -> tuple[Array, Array]:
         """Rows that share a group, each with the next one, or one further on. Group 0 is none."""
         groups = groups[self.shuffled]
-        ranked = np.argsort(
-            groups.astype(np.int64) * (len(groups) + 1) + (0 if order is None else order[self.shuffled])
-        )
+        places = groups.astype(np.int64) * (len(groups) + 1) + (0 if order is None else order[self.shuffled])
+        ranked = np.argsort(places, kind="stable")  # The default sort breaks ties by the processor's instructions.
         same = np.flatnonzero((groups[ranked[lag:]] == groups[ranked[:-lag]]) & (groups[ranked[lag:]] > 0))
         same = same[np.argsort(ranked[same])]
         return self.shuffled[ranked[same]], self.shuffled[ranked[same + lag]]

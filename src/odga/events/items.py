@@ -143,7 +143,8 @@ class Items:
         def say(entity: int) -> str:
             own = dict(zip(*row_entries(events.items, entity), strict=True))
             sizes = np.abs(residuals[entity]) * (is_usual | (mixes[entity] > 0))
-            worst = self._common[[at for at in np.argsort(-sizes)[:_NAMED_ITEMS] if sizes[at] > sizes.max() / 2]]
+            largest = np.argsort(-sizes, kind="stable")[:_NAMED_ITEMS]
+            worst = self._common[[at for at in largest if sizes[at] > sizes.max() / 2]]
             parts = [f"{f'{own[at]:,.0f} ×' if at in own else 'no'} {_shown(names[int(at)])}" for at in worst]
             return f"{name}: {joined(parts)} in {counted(events.sizes[entity], 'event')}" if parts else ""
 

@@ -125,7 +125,7 @@ class VerdictSheet:
             is_used[others] = ~((then > model.threshold) & (now < np.minimum(then / 2, model.threshold)))
             others = others[is_used[others]]
             model = replace(model, verdicts=self._taught(respelled, cells[others], others).verdicts)
-        order = np.argsort(found)  # Of two verdicts on one row, the later counts.
+        order = np.argsort(found, kind="stable")  # Of two verdicts on one row, the later counts.
         return self._taught(model, rows[order], found[order]), is_used
 
     def _same_rank_and_score(self, places: Array, model: Model, survey: InputSurvey) -> Originals:

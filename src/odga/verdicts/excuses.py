@@ -118,7 +118,7 @@ def _blamed(points: Points, blame: Blame, row: int) -> tuple[tuple[tuple[int, fl
     if blame.words is not None and (blame.by_cells is None or not blame.by_cells[row]):
         in_bag += float(row_entries(blame.words, row)[1].sum())
     least = _LEAST_RELATIVE_SHARE * max(shares.max(initial=0), in_bag)
-    places = [place for place in np.argsort(-shares)[:_MOST_CELLS].tolist() if shares[place] > least]
+    places = [place for place in np.argsort(-shares, kind="stable")[:_MOST_CELLS].tolist() if shares[place] > least]
     in_bag *= in_bag > least
     total, cells = float(shares[places].sum() + in_bag) or 1.0, []
     for place in places:

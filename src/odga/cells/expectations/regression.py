@@ -208,7 +208,8 @@ def fit(search: Search) -> Iterator[Regression]:
             spread, marks = 1.0, truths.round() > 0
             misses = (predicted.max(axis=1) - (predicted * marks).sum(axis=1))[marks.any(axis=1)]
         sways = np.add.reduceat((coefficients**2).sum(axis=1) * variances, solved.edges[:-1])
-        partners = [regressors[at].column for at in np.argsort(-sways)[:2] if sways[at] * FEW_ROWS > sways.max()]
+        strongest = np.argsort(-sways, kind="stable")[:2]
+        partners = [regressors[at].column for at in strongest if sways[at] * FEW_ROWS > sways.max()]
         targets[regressor.column] = Regressed(regressor, len(offsets), spread, left, Misses.of(misses), (*partners,))
         weights += [coefficients, np.zeros((len(variances), 1))]
         offsets += [*truths.mean(axis=0), 0]
