@@ -166,3 +166,10 @@ def test_copies_strays_and_words_count_only_in_a_dirty_table():
     found = Fitted(table | {"town": planted(drawn(TOWNS), typos)}).suspects()
     assert {row for row, _ in found} == {*range(12), *range(20, 32), *range(40, 60), *typos}
     assert found[40, "school"].suggestion == names[40]
+
+
+def test_a_typing_error_is_not_given_the_commonest_value_of_its_key():
+    cities = {"Osaka": "Japan", "Sapporo": "Japan"} | dict.fromkeys(TOWNS[:2], "Germany") | {"Lyon": "France"}
+    table = pl.DataFrame({"city": [*cities] * 60, "country": [*cities.values()] * 60})
+    table[1, "city"] = "Sapproo"
+    assert AutoODGA().fit(table).suspect_cells(table).select("row", "suggestion").rows() == [(1, "Sapporo")]

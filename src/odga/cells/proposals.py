@@ -15,13 +15,9 @@ from odga.cells.style import Style
 from odga.kernels.matrix import Array
 
 BLANK = "code"  # the source of a proposal to leave the cell blank
-_NAMING = "spelling", "word", "follows", "formula", "others"  # families of expectations that name a value
-_BY_ITSELF = {
-    *TEXT_SLIPS,
-    *NUMBER_SLIPS,
-    "spelling",
-    "word",
-}  # sources that start from the cell's own letters or digits
+_SPELLING = "spelling", "word"
+_NAMING = *_SPELLING, "follows", "formula", "others"  # families of expectations that name a value
+_BY_ITSELF = {*TEXT_SLIPS, *NUMBER_SLIPS, *_SPELLING}  # sources that start from the cell's own letters or digits
 SOURCES = (*TEXT_SLIPS, BLANK, *_NAMING, *NUMBER_SLIPS)  # Of equally good proposals, the earlier one stands.
 
 
@@ -60,6 +56,9 @@ def propose(hearing: Hearing, style: Style) -> Proposals:
     trial = rows.at(cells, {name: tried})
     after = np.array([each.read(trial).misfit for each in hearing.witnesses], np.float64)
     gains = cost_of(hearing.misfits)[cells] - cost_of(after) - np.log(variety)
+    # A spelling that contents every witness is not outbid by a value that is merely more common for the row.
+    is_spelt = of_each(lambda each: each.source in _SPELLING) & ~(after > USUAL).any(axis=0)
+    gains[np.isin(cells, cells[is_spelt]) & of_each(lambda each: each.source not in _BY_ITSELF)] = -np.inf
     order, best = np.lexsort((sources, -gains.round(7), cells))[::-1], np.full(n, -1)
     best[cells[order]] = order
     values = trial.keys(name)
@@ -74,7 +73,7 @@ def propose(hearing: Hearing, style: Style) -> Proposals:
         "gain": gains[best],
         "gain of point": highest_gain(sources == SOURCES.index("point")),
         "gain of sign": highest_gain(sources == SOURCES.index("sign")),
-        "lead": np.nan_to_num(gains[best] - highest_gain(~is_best), nan=1e100),
+        "lead": np.nan_to_num(gains[best] - highest_gain(~is_best), nan=1e100, posinf=1e100),
         "named by": np.bincount(cells, is_best * of_each(lambda each: each.source in _NAMING), n),
         "slips": np.bincount(cells, is_best * of_each(lambda each: each.source in _BY_ITSELF), n),
         "variety": variety[best],
