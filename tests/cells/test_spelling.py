@@ -173,3 +173,11 @@ def test_a_typing_error_is_not_given_the_commonest_value_of_its_key():
     table = pl.DataFrame({"city": [*cities] * 60, "country": [*cities.values()] * 60})
     table[1, "city"] = "Sapproo"
     assert AutoODGA().fit(table).suspect_cells(table).select("row", "suggestion").rows() == [(1, "Sapporo")]
+
+
+@pytest.mark.parametrize("mark", [" ", "\u00a0", "\u202f", "\u2009", "'", "."])
+def test_a_few_amounts_with_a_thousands_mark_are_written_as_the_rest(mark):
+    amounts = np.random.default_rng(0).uniform(20, 1020, 300)
+    cells = [f"{amount:_.2f}".replace(".", ",").replace("_", mark) for amount in amounts]
+    assert 0 < sum(mark in cell for cell in cells) < 10
+    assert Fitted({"amount": cells}).suspects() == {}

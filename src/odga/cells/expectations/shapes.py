@@ -242,6 +242,7 @@ def _forms(texts: pl.Series, column: Column) -> pl.Series:
         text = text.str.replace(r"(?i)([\d ])[ap](\.?m\b)", "${1}a${2}")
     if column.role == "number":
         number = rf"^([^\d.,]*?)[-+−]?(?:{digits_with(column.decimal)})(?:[eE][-+]?\d+)?([^\d.,]*)$"
+        text = text.str.replace_all(r"(\d)\s(\d)", "${1} ${2}")  # Programs part thousands with no-break spaces.
         text = text.str.strip_chars().str.replace(number, "${1}9${2}").str.replace_all(r"\d+", "9")
     elif column.role == "date":
         text = text.str.replace_all(r"\p{Lu}\p{Ll}{2,}", "May").str.replace_all(r"\b\d\b", "99")
