@@ -178,7 +178,7 @@ class Shapes(ColumnExpectation):
                 words = f"it cannot be read as a {'time' if read.clock else read.role}"
                 return Remark(words, "cannot be read")
             if self.usual not in ("", labels[own], written.patterns[own]):
-                usual = shortened(self.usual)
+                usual = "a plain number" if self.usual == "9" and read.role == "number" else shortened(self.usual)
                 return Remark(f"most of the column is written like {usual}", f"not written like {usual}", usual)
             trait = ["pattern", *counts][int(rarities[:, own].argmin())]
             trait = trait if trait in (_LABEL, "length", "letter case", "characters") else "pattern"
