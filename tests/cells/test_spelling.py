@@ -181,3 +181,8 @@ def test_a_few_amounts_with_a_thousands_mark_are_written_as_the_rest(mark):
     cells = [f"{amount:_.2f}".replace(".", ",").replace("_", mark) for amount in amounts]
     assert 0 < sum(mark in cell for cell in cells) < 10
     assert Fitted({"amount": cells}).suspects() == {}
+
+
+def test_a_currency_sign_among_bare_numbers_is_told_in_words():
+    cells = planted([f"{weight}" for weight in WEIGHTS], {7: "$70.5"})
+    assert Fitted({"weight": cells}).suspects()[7, "weight"].evidence.words.endswith("written like a plain number")
