@@ -60,7 +60,15 @@ _libraries = cache(ThreadpoolController)
 
 
 def _one_blas_thread() -> Any:
-    return _libraries().limit(limits=1, user_api="blas")
+    limiter = _libraries().limit(limits=1, user_api="blas")
+    _hand_over_limits()
+    return limiter
+
+
+def _hand_over_limits() -> None:
+    """From threadpoolctl 3.8 on, no other thread can change OpenBLAS's limit until this one leaves such a block."""
+    with _libraries().limit():
+        pass
 
 
 @contextmanager
@@ -77,3 +85,4 @@ def serial_blas() -> Iterator[None]:
             _limit.holders -= 1
             if not _limit.holders:
                 _limit.limiter.restore_original_limits()
+                _hand_over_limits()
