@@ -159,7 +159,14 @@ def test_a_name_that_differs_at_one_end_is_not_repaired(rng, common, proper, typ
 
 @pytest.mark.parametrize(
     ("usual", "rare", "is_repaired"),
-    [("Goblet", "Golbet", True), ("Goblet", "Goblet?", False), ("Grade B", "Grade B+", False), ("lv", "v", False)],
+    [
+        ("Goblet", "Golbet", True),
+        ("Goblet", "Goblet?", False),
+        ("Grade B", "Grade B+", False),
+        ("lv", "v", False),
+        ("eng", "en", False),
+        ("en", "eng", False),
+    ],
 )
 def test_a_short_code_or_a_qualifying_mark_is_no_misspelling_to_repair(usual, rare, is_repaired):
     sites = np.random.default_rng(0).integers(12, size=900)

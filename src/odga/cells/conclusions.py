@@ -143,7 +143,7 @@ def _proof(judged: Judged, cell: int, style: Style) -> Proof:
 def _is_misspelling(text: str, meant: str) -> bool:
     """Short codes are all an edit apart, and a mark at either end says something: "Goblet?", "B+", "<LOD"."""
     is_qualified = fold(text) != fold(meant) and fold(text.strip(_QUALIFIERS)) == fold(meant.strip(_QUALIFIERS))
-    return 2 * OSA.normalized_distance(text, meant) < 1 and not is_qualified
+    return 2 * OSA.distance(text, meant) < min(len(text), len(meant)) and not is_qualified
 
 
 def _is_echoed(row: CellRows, column: str, suggestion: str) -> bool:
