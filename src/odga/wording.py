@@ -1,5 +1,6 @@
 """Counts, lists, ranges and quotations, as messages and reports spell them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -65,6 +66,7 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(map(excerpt, names[:_MOST_LISTED])) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def shortened(text: str) -> str:
-    text = " ".join(text[: 4 * _MOST_QUOTED_CHARACTERS].split())
+def shortened(text: str, keeps_spaces: bool = False) -> str:
+    text = text[: 4 * _MOST_QUOTED_CHARACTERS]
+    text = re.sub(r"\s", " ", text) if keeps_spaces else " ".join(text.split())
     return text if len(text) <= _MOST_QUOTED_CHARACTERS else f"{text[:_MOST_QUOTED_CHARACTERS]}…"

@@ -1,29 +1,23 @@
 """From the judge's chances to suspects: the reason, the suggestion, and whether that is proven."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from rapidfuzz.distance import OSA
 
 from odga.cells.expectation import ODD
 from odga.cells.expectations import TELLING_FIRST
-from odga.cells.expectations.ranges import Range
 from odga.cells.hearing import Hearing, Witness
-from odga.cells.judging import SURE, Judged
+from odga.cells.judging import Judged
+from odga.cells.proofs import proof_of
 from odga.cells.proposals import BLANK
-from odga.cells.rows import CellRows
-from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell
+from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS
 from odga.cells.style import Style
 from odga.cells.suspects import SUSPECT, CellKind, Proof, Remark, Suspect
 from odga.kernels.matrix import Array
-from odga.parsing.text import fold
 from odga.surprise import FENCE
 
-_QUALIFIERS = "?!*†‡+-−<>≤≥~() "
 _LEAST_BLAMED = FENCE - 1  # surprise
-_SURE_NUMBER = 0.95  # of a repair. A number has more near rivals than a text, so it takes more than `SURE`.
 
 
 def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Suspect]:
@@ -37,7 +31,7 @@ def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Susp
         elif keys and remark.direction and witness.family in ("range", "others"):
             remark = replace(remark, words=f"{remark.words} (this row: {hearing.rows.group_name(keys, cell)})")
         suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
-        proof = Proof.NONE if suggestion is None or judged.wrong[cell] < SUSPECT else _proof(judged, cell, style)
+        proof = Proof.NONE if suggestion is None or judged.wrong[cell] < SUSPECT else proof_of(judged, cell, style)
         # Of two rows with one identifier, one is right. The list of repeated rows names the later one.
         is_shared = kinds[cell] is CellKind.DUPLICATE and hearing.column not in hearing.rows.table.columns
         facts = (
@@ -104,8 +98,8 @@ def _speakers(judged: Judged) -> Array:
 
 
 def _place_to_speak(witness: Witness, column: str) -> int:
-    """A mere tendency of a key comes after the others, and so does whatever speaks of another cell."""
-    is_late = witness.column != column or (witness.family == "follows" and not witness.expectation.relation)
+    """A mere tendency of a key or an order comes after the others, and so does whatever speaks of another cell."""
+    is_late = witness.column != column or (witness.family in ("follows", "order") and not witness.expectation.relation)
     return TELLING_FIRST.index(witness.expectation.family) + len(TELLING_FIRST) * (is_late + (witness.column != column))
 
 
@@ -113,41 +107,3 @@ def _of_key(remark: Remark, other: str, hearing: Hearing, cell: int) -> Remark:
     """The cell is the key, and the witness spoke of another cell of its row."""
     words = f"{other} is {hearing.rows.shown(other, cell) or 'blank'} here, but {remark.words}"
     return Remark(words, f"does not fit {other}", is_indirect=True)
-
-
-def _proof(judged: Judged, cell: int, style: Style) -> Proof:
-    hearing, source, facts = judged.hearing, judged.proposals.sources[cell] or "", judged.proposals.facts
-    rows, column = hearing.rows.at(np.array([cell])), hearing.rows.column(hearing.column)
-    text, suggestion = rows.texts(column.name)[0], judged.proposals.texts[cell] or ""
-    is_sure = judged.wrong[cell] * judged.right[cell] >= (_SURE_NUMBER if rows.is_measured(column.name) else SURE)
-    if source in TEXT_SLIPS and TEXT_SLIPS[source].keeps_meaning(Cell(text, column, style)):
-        return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
-    if source == BLANK:
-        ranges = (each.expectation for each in hearing.witnesses if isinstance(each.expectation, Range))
-        is_far = any(each.is_far_code(rows.numbers(hearing.column)[0], column) for each in ranges)
-        return Proof.FAR_CODE if is_far and is_sure else Proof.NONE
-    # The row's other cells are one witness. The other is the cell's own spelling or digits. A column's range admits
-    # many values, so it seconds only a formula.
-    heard = zip(hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True)
-    mended = {each.family for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled}
-    is_slip = facts["proposal: slips"][cell] > 0
-    if rows.is_measured(column.name):
-        is_seconded = is_slip or (source == "formula" and "range" in mended)
-    else:
-        is_seconded = (is_slip or not mended.isdisjoint({"shape", "word"})) and _is_misspelling(text, suggestion)
-    is_proven = is_sure and is_seconded and facts["proposal: mended in row"][cell] > 0
-    is_opposed = facts["proposal: left objecting"][cell] or _is_echoed(rows, column.name, suggestion)
-    return Proof.WITNESSES if is_proven and not is_opposed else Proof.NONE
-
-
-def _is_misspelling(text: str, meant: str) -> bool:
-    """Short codes are all an edit apart, and a mark at either end says something: "Goblet?", "B+", "<LOD"."""
-    is_qualified = fold(text) != fold(meant) and fold(text.strip(_QUALIFIERS)) == fold(meant.strip(_QUALIFIERS))
-    return 2 * OSA.distance(text, meant) < min(len(text), len(meant)) and not is_qualified
-
-
-def _is_echoed(row: CellRows, column: str, suggestion: str) -> bool:
-    """Whether a word that the suggestion would change is another cell of the row, as a state is in "AK-1042"."""
-    old, new = (set(re.findall(r"[^\W\d_]{2,}", fold(text))) for text in (row.texts(column)[0], suggestion))
-    others = (name for name in row.table.columns if name != column and not row.is_measured(name))
-    return bool(old - new) and any(fold(row.texts(name)[0]) in old - new for name in others)

@@ -10,7 +10,7 @@ from odga.cells.expectation import ODD, USUAL
 from odga.cells.hearing import Hearing, Numbers, cost_of
 from odga.cells.rows import TriedValues
 from odga.cells.scale import FEW_VALUES, has_decimals
-from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell, is_code
+from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell, is_code, with_point_moved
 from odga.cells.style import Style
 from odga.kernels.matrix import Array
 
@@ -81,9 +81,12 @@ def propose(hearing: Hearing, style: Style) -> Proposals:
     facts |= {
         f"from {each.source}": np.where(sources[best] == SOURCES.index(each.source), 1, np.nan) for each in options
     }
-    numbers = iter(style.written(tried.numbers[best][~tried.is_new_text[best]], rows.column(name)))
+    numbers = tried.numbers[best]
+    if rows.column(name).role == "number":
+        numbers = np.where(np.isnan(exact := with_point_moved(rows.numbers(name), numbers)), numbers, exact)
+    written = iter(style.written(numbers[~tried.is_new_text[best]], rows.column(name)))
     texts = [
-        text if is_text else next(numbers)
+        text if is_text else next(written)
         for text, is_text in zip(tried.texts[best], tried.is_new_text[best], strict=True)
     ]
     return Proposals(

@@ -97,7 +97,10 @@ class Axis:
         return np.where(is_proper, (np.datetime64("0000-01") + counted).astype("M8[D]").astype(np.float64), np.nan)
 
     def show(self, time: float, rows: CellRows) -> str:
-        return rows.column(self.columns[0]).show(time) if len(self.columns) == 1 else show_date(time)[:7]
+        if len(self.columns) > 1:
+            return show_date(time)[:7]
+        column = rows.column(self.columns[0])
+        return column.show(float(f"{time:.6g}") if column.role == "number" and time % 1 else time)
 
 
 def are_years(low: float, high: float) -> bool:

@@ -14,6 +14,7 @@ TAIL = 0.02  # of the rows at each end may be wrong without bending anything
 FEW_ROWS = 4  # that may be wrong in the same way, and so vouch for nothing
 FEW_VALUES = 12  # So many distinct numbers may be levels or counts. More are a measurement.
 MOST_DECIMALS = 9
+SINGLE_PRECISION = 1e-7  # its relative error
 _MEDIAN_DEVIATE, _SHOULDER, _SHOULDER_DEVIATE = 0.6745, 0.1, 1.645  # of the normal distribution
 _MOST_KNOTS = 24
 _MOST_PROBED = 500
@@ -95,6 +96,11 @@ class Scale:
             return np.asarray(1 / np.hypot(values, self.unit) / self.spread)
         return np.asarray(self.power * (np.abs(values) + self.unit) ** (self.power - 1) / self.spread)
 
+    def possible(self, ends: Array) -> Array:
+        """A range in the column's own units, drawn in to whole numbers if it has only those: a count has no 1.21."""
+        is_count = self.grain == 1 and np.ceil(ends[0]) <= ends[1]
+        return np.array([np.ceil(ends[0]), np.floor(ends[1])]) + 0.0 if is_count else ends
+
     def rounding(self, scaled: Array) -> Array:
         """Half a grain, on this scale and at these places: no spread is smaller."""
         return np.asarray(self.slopes(np.abs(self.backward(scaled)) + self.grain) * self.grain / 2)
@@ -109,7 +115,7 @@ def spread_of(deviations: Array) -> float:
 def has_decimals(values: Array, decimals: int) -> Array:
     """Whether so many places are enough. Single precision's own error is let pass."""
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.asarray(~(np.abs(values - np.round(values, decimals)) > 1e-7 * np.abs(values)))
+        return np.asarray(~(np.abs(values - np.round(values, decimals)) > SINGLE_PRECISION * np.abs(values)))
 
 
 def decimals_in(values: Array) -> Array:

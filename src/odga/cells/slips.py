@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
+from odga.cells.scale import SINGLE_PRECISION
 from odga.cells.style import NUMBER_CELL, Style, unit_in
 from odga.cells.suspects import CellKind
 from odga.encode.columns import Column
@@ -33,6 +34,12 @@ _MOST_DIGITS, _LONGEST = 3, 40  # that are tried, from the first; and of a text 
 def is_code(numbers: Array, is_date: bool) -> Array:
     """Whether each is one that often stands for "unknown"."""
     return np.isin(numbers, DATE_CODES if is_date else NUMBER_CODES)
+
+
+def with_point_moved(numbers: Array, wanted: Array) -> Array:
+    """Each number with all its digits, at the size and sign of the wanted one; NaN if that one has other digits."""
+    moved = np.copysign(numbers, wanted) * 10 ** np.rint(np.log10(np.abs(wanted / numbers)))
+    return np.where(np.abs(moved - wanted) < SINGLE_PRECISION * np.abs(wanted), moved, np.nan)
 
 
 class NumberSlip(NamedTuple):

@@ -39,7 +39,7 @@ def suspect_clues(suspects: Sequence[Suspect], table: TableCells) -> dict[int, l
             if column is not None and math.isfinite(number) and is_typed:
                 value = column.show(number)
             elif value and found.kind in _QUOTED:
-                value = f'"{value}"'
+                value = f'"{shortened(text, keeps_spaces=True)}"'  # A stray space may be the whole fault.
             facts = found.evidence, True, found.kind, float(found.confidence), found.suggestion, number
             clue = Clue(name, value or MISSING_LEVEL, float(found.surprise), *facts, proof=accepted_proof(found, table))
             clues.setdefault(row, []).append(clue)

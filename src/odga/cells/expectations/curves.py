@@ -91,7 +91,7 @@ class Curves(Banded):
         series, time = int(self.groups.places(rows)[row]), float(self.axis.read(rows.at(np.array([row])))[0])
         ends, shown = self._ends(band.centre[row], band.spread[row]), self.axis.show(time, rows)
         if rows.column(self.columns[0]).role == "number":
-            ends = rounded_outward(*ends, *self.extremes)
+            ends = rounded_outward(*self.scale.possible(ends), *self.extremes)
         basis = f"around {shown}" if self.axis.is_time else f"where {self.axis.name} is about {shown}"
         remark = self.worded(rows, row, value, ends, basis, f" at that {self.axis.name}")
         return remark.plotted(LazyPlot(partial(self._plot, rows, row, series, time, value)))

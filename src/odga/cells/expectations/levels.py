@@ -78,7 +78,7 @@ class Levels(Banded):
             or rows.column(self.columns[0]).role == "date"
             or rows.column(self.columns[0]).clock
         ):
-            ends = rounded_beside(value, *ends, *self.ends[:, group])
+            ends = rounded_beside(value, *self.scale.possible(ends), *self.ends[:, group])
         remark = self.worded(rows, row, value, ends, f"({counted(int(self.sizes[group]), 'row')})")
         return remark.plotted(LazyPlot(partial(self._plot, rows, row, group, value, ends)))
 

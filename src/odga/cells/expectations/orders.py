@@ -11,6 +11,7 @@ from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, TAIL
 from odga.cells.search import Search
 from odga.cells.suspects import CellKind, Relation, Remark
+from odga.kernels.matrix import Array
 from odga.stored import stored
 
 MOST_COLUMNS, _MOST_PROBED, _MOST_OF_A_COLUMN = 40, 500, 2
@@ -28,9 +29,10 @@ class Order(Expectation):
     n_broken: int
     n_rows: int
     by_chance: float  # the share of rows that would break it if the two columns had nothing to do with each other
-    tightness: (
-        float  # the least gaps beside the usual one. Near 0, the gaps stop short at zero and do not just thin out.
-    )
+    # The least gaps beside the usual one. Near 0, the gaps stop short at zero and do not just thin out.
+    tightness: float
+    # The same of the gaps as shares of the two numbers. A price that is far above a weight has small gaps if it is low.
+    relative_tightness: float = 0.0
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -43,10 +45,8 @@ class Order(Expectation):
 
     @property
     def relation(self) -> Relation | None:
-        sql, is_limit = (
-            f"{quoted(self.upper)} >= {quoted(self.lower)}",
-            self.is_of_dates or FEW_ROWS * self.tightness < 1,
-        )
+        sql = f"{quoted(self.upper)} >= {quoted(self.lower)}"
+        is_limit = self.is_of_dates or FEW_ROWS * max(self.tightness, self.relative_tightness) < 1
         return Relation("order", self.columns, sql, self.n_rows - self.n_broken, self.n_rows) if is_limit else None
 
     def kind_in(self, rows: CellRows, column: str) -> CellKind:
@@ -103,6 +103,12 @@ def _order(search: Search, lower: str, upper: str) -> Iterator[Order]:
     gaps, mixed = (each[~np.isnan(each)] for each in (high - low, high - low[search.shuffled]))
     n_broken = int(np.sum(gaps < 0))
     if np.sum(gaps > 0) > RULE_ODDS * (n_broken + 1):
-        near, usual = np.quantile(gaps[gaps >= 0], TAIL * 2), float(np.median(gaps[gaps > 0]))
-        figures = n_broken, len(gaps), float(np.mean(mixed < 0)), float(near / usual)
-        yield Order(lower, upper, search.sample.column(lower).role == "date", usual, *figures)
+        shares = np.where(high == low, 0, (high - low) / (np.abs(high) + np.abs(low)))
+        figures = n_broken, len(gaps), float(np.mean(mixed < 0)), _tightness(gaps), _tightness(shares)
+        yield Order(
+            lower, upper, search.sample.column(lower).role == "date", float(np.median(gaps[gaps > 0])), *figures
+        )
+
+
+def _tightness(gaps: Array) -> float:
+    return float(np.quantile(gaps[gaps >= 0], TAIL * 2) / np.median(gaps[gaps > 0]))

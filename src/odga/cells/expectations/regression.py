@@ -120,9 +120,7 @@ def _of_number(target: Regressed, predicted: Array, rows: CellRows, common: Fact
 
     def remark(row: int) -> Remark:
         width, column, extremes = USUAL * target.misses.unit * spread[row], rows.column(name), target.regressor.ends[2:]
-        ends = scale.backward([centre[row] - width, centre[row] + width]).clip(*extremes)
-        if scale.grain == 1 and np.ceil(ends[0]) <= ends[1]:  # A count has no 1.21.
-            ends = np.array([np.ceil(ends[0]), np.floor(ends[1])]) + 0.0
+        ends = scale.possible(scale.backward([centre[row] - width, centre[row] + width]).clip(*extremes))
         ends = np.rint(ends) if column.role == "date" else rounded_outward(*ends, *extremes)
         usual, side = " to ".join(dict.fromkeys(map(column.show, ends))), "above" if misses[row] > 0 else "below"
         words = f"the other cells, above all {joined(target.partners)}, suggest {usual}"

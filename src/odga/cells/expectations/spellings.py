@@ -108,7 +108,11 @@ class Lexicon(ColumnExpectation):
             known = {name: np.where(near.meant >= 0, values, np.nan)[among] for name, values in figures.items()}
             return known | {"length": lengths[among], "near share": self.near_share, "crowding": self.crowding}
 
-        return Reading(misfit[among], facts, lambda row: self._remark(int(near.meant[among[row]])), proposal)
+        def remark(row: int) -> Remark:
+            own = int(among[row])
+            return self._remark(int(near.meant[own]), texts[own] if texts[own] != cells[own] else "")
+
+        return Reading(misfit[among], facts, remark, proposal)
 
     def nearest(self, texts: pl.Series) -> Nearest:
         keys, counts = level_keys(texts), np.maximum(self.written[key_hashes(texts)], 1)
@@ -141,10 +145,13 @@ class Lexicon(ColumnExpectation):
                 gaps[rows] = cdist(own, others, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
         return gaps
 
-    def _remark(self, meant: int) -> Remark:
+    def _remark(self, meant: int, word: str) -> Remark:
+        """`word` is the misspelt one, if it is not the whole cell."""
         spelling, count = shortened(self._spellings[meant]), self.counts[meant] * self.rows_per_sampled
         times = f"{count:,.0f}" if self.rows_per_sampled == 1 else f"about {float(f'{count:.2g}'):,.0f}"
-        return Remark(f'probably a typing error for "{spelling}", which occurs {times} times', "misspelt", spelling)
+        subject = f'"{shortened(word)}" is ' * bool(word)
+        words = f'{subject}probably a typing error for "{spelling}", which occurs {times} times'
+        return Remark(words, "misspelt", spelling)
 
     @cached_property
     def _keys(self) -> list[str]:

@@ -1,0 +1,74 @@
+"""Whether a suggestion is known to be right, and not only likely."""
+
+import re
+
+import numpy as np
+import polars as pl
+from rapidfuzz.distance import OSA
+
+from odga.cells.expectation import ODD
+from odga.cells.expectations.ranges import Range
+from odga.cells.expectations.spellings import Lexicon
+from odga.cells.hearing import Witness
+from odga.cells.judging import SURE, Judged
+from odga.cells.proposals import BLANK
+from odga.cells.rows import CellRows
+from odga.cells.slips import TEXT_SLIPS, Cell, with_point_moved
+from odga.cells.style import Style
+from odga.cells.suspects import Proof
+from odga.parsing.text import fold
+
+_QUALIFIERS = "?!*†‡+-−<>≤≥~() "
+_SURE_NUMBER = 0.95  # of a repair. A number has more near rivals than a text, so it takes more than `SURE`.
+
+
+def proof_of(judged: Judged, cell: int, style: Style) -> Proof:
+    hearing, source, facts = judged.hearing, judged.proposals.sources[cell] or "", judged.proposals.facts
+    row, column = hearing.rows.at(np.array([cell])), hearing.rows.column(hearing.column)
+    text, suggestion = row.texts(column.name)[0], judged.proposals.texts[cell] or ""
+    is_sure = judged.wrong[cell] * judged.right[cell] >= (_SURE_NUMBER if row.is_measured(column.name) else SURE)
+    if source in TEXT_SLIPS and TEXT_SLIPS[source].keeps_meaning(Cell(text, column, style)):
+        return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
+    if source == BLANK:
+        ranges = (each.expectation for each in hearing.witnesses if isinstance(each.expectation, Range))
+        is_far = any(each.is_far_code(row.numbers(column.name)[0], column) for each in ranges)
+        return Proof.FAR_CODE if is_far and is_sure else Proof.NONE
+    # The row's other cells are one witness. The other is the cell's own spelling or digits.
+    if not (is_sure and facts["proposal: mended in row"][cell] > 0) or facts["proposal: left objecting"][cell]:
+        return Proof.NONE
+    heard = zip(hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True)
+    mended = {each.family for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled}
+    is_slip = facts["proposal: slips"][cell] > 0
+    if row.is_measured(column.name):
+        # A column's range admits many values, so it seconds only a formula.
+        is_seconded = (source == "formula" and "range" in mended) or (
+            is_slip and (_is_misspelling(text, suggestion) or _has_same_digits(row, column.name, suggestion))
+        )
+    else:
+        is_seconded = (is_slip or not mended.isdisjoint({"shape", "word"})) and _is_misspelling(text, suggestion)
+        # "emale" is as near to "male" as to "female". Only a key can say which.
+        is_seconded = is_seconded and ("follows" in mended or not _has_rivals(row, column.name, hearing.witnesses))
+    return Proof.WITNESSES if is_seconded and not _is_echoed(row, column.name, suggestion) else Proof.NONE
+
+
+def _is_misspelling(text: str, meant: str) -> bool:
+    """Short codes and numbers are all an edit apart, and a mark at either end says something: "B+", "<LOD"."""
+    is_qualified = fold(text) != fold(meant) and fold(text.strip(_QUALIFIERS)) == fold(meant.strip(_QUALIFIERS))
+    return 2 * OSA.distance(text, meant) < min(len(text), len(meant)) and not is_qualified
+
+
+def _has_same_digits(row: CellRows, column: str, suggestion: str) -> bool:
+    meant = row.column(column).numbers(pl.Series([suggestion]))
+    return not np.isnan(with_point_moved(row.numbers(column), meant)[0])
+
+
+def _has_rivals(row: CellRows, column: str, witnesses: list[Witness]) -> bool:
+    lexicons = (each.expectation for each in witnesses if each.family == Lexicon.family)
+    return any(isinstance(each, Lexicon) and each.nearest(row.texts(column)).rivals[0] > 1 for each in lexicons)
+
+
+def _is_echoed(row: CellRows, column: str, suggestion: str) -> bool:
+    """Whether a word that the suggestion would change is another cell of the row, as a state is in "AK-1042"."""
+    old, new = (set(re.findall(r"[^\W\d_]{2,}", fold(text))) for text in (row.texts(column)[0], suggestion))
+    others = (name for name in row.table.columns if name != column and not row.is_measured(name))
+    return bool(old - new) and any(fold(row.texts(name)[0]) in old - new for name in others)

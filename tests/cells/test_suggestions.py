@@ -1,0 +1,94 @@
+"""What is suggested for a wrong cell, when that is put in unasked, and how it is worded."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from context_cases import labels
+
+from odga import AutoODGA
+
+N, ROW = 900, 7
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def fitted(table, column, text):
+    table = table.cast(pl.String)
+    table[ROW, column] = text
+    return AutoODGA().fit(table), table
+
+
+def suggested(table, column, text):
+    """The suggestion for the cell with that text, and whether it is put in."""
+    model, table = fitted(table, column, text)
+    [(suggestion, apply)] = model.suspect_cells(table).filter(row=ROW, column=column)["suggestion", "apply"].rows()
+    return suggestion, apply == "yes"
+
+
+def reason(table, column, text):
+    model, table = fitted(table, column, text)
+    return model.reasons(table[ROW])[0]
+
+
+def test_a_moved_point_keeps_the_digits_that_single_precision_left(rng):
+    sites = rng.integers(12, size=N)
+    levels = (600 + 8 * sites + rng.normal(0, 1, N)).round(1).astype(np.float32).tolist()
+    table = pl.DataFrame({"site": labels("S", sites), "level": [f"{level:.15g}" for level in levels]})
+    assert len(table[ROW, "level"]) > 12
+    assert suggested(table, "level", f"{levels[ROW] / 10:.15g}")[0] == table[ROW, "level"]
+
+
+def test_any_digit_is_one_slip_from_any_other(rng):
+    people = np.arange(N) // 10
+    union = (people % 3 == 1) ^ (rng.random(N) < 0.03)
+    table = pl.DataFrame({"person": labels("P", people), "union": union.astype(int), "age": rng.integers(20, 60, N)})
+    assert suggested(table, "union", "8") == ("0", False)
+
+
+@pytest.mark.parametrize(("typed", "is_repaired"), [("emale", False), ("malle", True)])
+def test_a_slip_between_two_spellings_is_not_repaired(rng, typed, is_repaired):
+    is_male = (rng.random(N) < 0.75) | (np.arange(N) == ROW)
+    height = np.where(is_male, 180, 166) + rng.normal(0, 5, N)
+    height[ROW] = 185
+    table = pl.DataFrame({"sex": np.where(is_male, "male", "female"), "height": height.round(1)})
+    assert suggested(table, "sex", typed) == ("male", is_repaired)
+
+
+@pytest.mark.parametrize("ticks", [1, 1000])
+def test_unix_times_from_before_2001_are_written_like_the_others(rng, ticks):
+    table = pl.DataFrame({"timestamp": rng.integers(850_000_000, 1_450_000_000, N) * ticks, "x": rng.normal(size=N)})
+    model = AutoODGA(roles={"timestamp": "date"}).fit(table := table.cast(pl.String))
+    assert model.suspect_cells(table).is_empty()
+
+
+@pytest.mark.parametrize("typed", ["Unauthorized access ", " Unauthorized access", "Unauthorized  access"])
+def test_a_stray_space_can_be_seen_in_the_reason(rng, typed):
+    table = pl.DataFrame({"kind": rng.choice(["Unauthorized access", "Theft", "Loss"], N), "x": rng.normal(size=N)})
+    assert reason(table, "kind", typed).startswith(f'kind is "{typed}"; ')
+
+
+def test_the_reason_names_the_misspelt_word(rng):
+    items = rng.choice(["Seagate drive ", "Toshiba drive ", "Lenovo laptop "], N) + rng.integers(300, size=N).astype(
+        str
+    )
+    table = pl.DataFrame({"item": items, "x": rng.normal(size=N)})
+    assert '; "Segaate" is probably a typing error for "Seagate"' in reason(table, "item", "Segaate drive 700")
+
+
+def test_the_usual_range_of_a_count_has_whole_ends(rng):
+    links = np.rint(12 - 10 * np.cos(np.arange(N) / 90) + rng.normal(0, 0.6, N)).astype(int)
+    table = pl.DataFrame({"day": np.datetime64("2020-01-01") + np.arange(N), "links": links})
+    assert re.search(r"rows usually have \d to \d around 2020-01-08$", reason(table, "links", "17"))
+
+
+def test_two_amounts_that_never_come_near_each_other_have_no_order(rng):
+    price = rng.lognormal(3, 1.3, N)
+    paid = np.where(rng.random(N) < 0.3, price, price * rng.random(N))
+    table = pl.DataFrame({"price": price, "paid": paid, "kg": price * rng.uniform(0.01, 0.2, N)})
+    orders = [each.columns for each in AutoODGA().fit(table).fitted_.table_views.relations if each.kind == "order"]
+    assert orders == [("price", "paid")]
