@@ -191,7 +191,7 @@ def boosted(
     rising: bool = True,
 ) -> Forest:
     names = tuple(sorted({name for part in parts for name in part}))
-    table = np.vstack([fact_table(part, names, len(part["cost"])) for part in parts])
+    table = np.vstack([fact_table(part, names, len(part["cost"])).T for part in parts])
     model = HistGradientBoostingClassifier(
         learning_rate=rate,
         max_iter=n_trees,

@@ -30,24 +30,22 @@ class Forest:
     def __call__(self, facts: Mapping[str, Array], n_cells: int) -> Array:
         if not n_cells:
             return np.empty(0)
-        table, odds = fact_table(facts, self.facts, n_cells), np.empty(n_cells)
+        table, cells, odds = fact_table(facts, self.facts, n_cells), np.arange(n_cells), np.empty(n_cells)
+        starts, children = self.asked.astype(np.intp) * n_cells, self.children.astype(np.intp)
         for block in cache_blocks(n_cells, len(self.roots)):
-            flat, starts = table[block].ravel(), len(self.facts) * np.arange(len(table[block]))[:, None]
-            nodes = np.broadcast_to(self.roots, (len(starts), len(self.roots)))
+            nodes = self.roots[:, None]  # trees by cells
             for _ in range(self.depth):
-                nodes = self.children.take(nodes) + (
-                    flat.take(starts + self.asked.take(nodes)) > self.limits.take(nodes)
-                )
-            odds[block] = self.votes.take(nodes).sum(axis=1, dtype=np.float64)
+                nodes = children.take(nodes) + (table.take(starts.take(nodes) + cells[block]) > self.limits.take(nodes))
+            odds[block] = self.votes.take(nodes).sum(axis=0, dtype=np.float64)
         return np.asarray(1 / (1 + np.exp(-odds)))
 
 
 def fact_table(facts: Mapping[str, Array], names: tuple[str, ...], n_cells: int) -> Array:
-    table = np.full((len(names), n_cells), np.nan, np.float32)
+    """Facts by cells."""
+    table = np.empty((len(names), n_cells), np.float32)
     for place, name in enumerate(names):
-        if name in facts:
-            table[place] = facts[name]
-    return np.ascontiguousarray(np.where(np.isnan(table), UNKNOWN, table.clip(UNKNOWN / 2, -UNKNOWN)).T)
+        table[place] = facts.get(name, np.nan)
+    return np.asarray(np.fmax(table.clip(UNKNOWN / 2, -UNKNOWN, out=table), UNKNOWN, out=table))
 
 
 @stored("judge")

@@ -101,10 +101,11 @@ def surroundings(
         return np.asarray(np.where(values == tops[0, among], tops[1, among], tops[0, among]))
 
     others, misfits = np.maximum(expected - first, 0), np.nan_to_num(misfits).clip(max=1e30)
+    other_first = highest_other(first)
     return {
         "first": first,
-        "row: other first": highest_other(first),
-        "row: lead": first / (highest_other(first) + WORTH_A_LOOK),
+        "row: other first": other_first,
+        "row: lead": first / (other_first + WORTH_A_LOOK),
         "row: other firsts": np.bincount(among, first)[among] - first,
         "row: other cells heard": np.bincount(among)[among] - 1,
         "row: lead in misfit": misfits / (highest_other(misfits) + 1),

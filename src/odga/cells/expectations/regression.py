@@ -39,7 +39,7 @@ class Regressor:
     def doubts(self, rows: CellRows) -> Array:
         """The variance of its number's feature: 1 if that is missing, or the square of what was cut off a far one."""
         scaled = self._scaled(rows)
-        return np.asarray(np.nan_to_num((scaled - scaled.clip(*self.ends[:2])) ** 2, nan=1))
+        return np.where(np.isnan(scaled), 1, (scaled - scaled.clip(*self.ends[:2])) ** 2)
 
     def _scaled(self, rows: CellRows) -> Array:
         assert self.scale
@@ -86,8 +86,10 @@ class Regression(Expectation):
 
     def _predicted(self, rows: CellRows) -> Array:
         """For each target its predictions, and then the variance that missing and far cells add to the first."""
-        features = np.vstack([regressor.features(rows) for regressor in self.regressors]) - self.means[:, None]
-        predicted = self.weights.T @ np.where(np.isnan(features), 0, features) + self.offsets[:, None]
+        features = np.vstack([regressor.features(rows) for regressor in self.regressors], dtype=np.float64)
+        np.copyto(features, self.means[:, None], where=np.isnan(features))
+        predicted = self.weights.T @ features
+        predicted += (self.offsets - self.means @ self.weights)[:, None]
         firsts = np.array([target.first for target in self.targets.values()])
         lasts = firsts + [_width(target.regressor) for target in self.targets.values()]
         predicted[lasts] = _added_variances(self.regressors, self.weights[:, firsts], _doubts(self.regressors, rows))
