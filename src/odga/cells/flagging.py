@@ -32,6 +32,7 @@ class Flagging:
     widespread: float = 0.15  # of a column. A cause that covers more is how the table is, and flags no row.
     rise_below: float = 0.1  # the power of the odds below the fence: any doubt of a cell outranks most rows' points
     doubt_weight: float = 0.0  # Odds of its inverse take a row halfway from the score of its point to the fence.
+    sure_causes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Most of their cells have sure odds.
 
     @classmethod
     def fit(cls, columns: Sequence[Judged], n_rows: int, is_matrix: bool) -> "Flagging":
@@ -40,7 +41,15 @@ class Flagging:
         if is_matrix:
             plain = cls(n_rows, least_odds=1.0, rise_below=0.5, doubt_weight=60.0)
         causes = {each.hearing.column: Counter(_causes_of(each)[each.odds > plain.least_odds]) for each in columns}
-        plain = replace(plain, causes={name: dict(counts) for name, counts in causes.items() if counts})
+        sure = {each.hearing.column: Counter(_causes_of(each)[each.odds > plain.sure_odds]) for each in columns}
+        plain = replace(
+            plain,
+            causes={name: dict(counts) for name, counts in causes.items() if counts},
+            sure_causes={
+                name: tuple(cause for cause, n in counts.items() if 2 * n > max(causes[name][cause], 2 * FEW_ROWS))
+                for name, counts in sure.items()
+            },
+        )
         odds = plain.row_odds(columns, n_rows + 2 * FEW_ROWS)
         last = -np.sort(-odds)[max(int(_UNSURE_SHARE * n_rows), 2 * FEW_ROWS)]
         return replace(plain, bar=float(np.clip(last, plain.least_odds, cls.sure_odds)))
@@ -73,9 +82,15 @@ class Flagging:
             # A row's leading cells get all its doubt: of two that contradict each other, one is wrong.
             odds = np.where(3 * own >= tops[each.rows], sums[each.rows], own)
             times = np.where(odds > self.bar, np.sqrt(odds / self.least_odds), (odds / self.bar) ** self.rise_below)
-            is_sure = (each.odds > self.sure_odds) & ~self._is_widespread(count)
+            is_sure = self._is_sure(each) & ~self._is_widespread(count)
             least = np.where(is_sure, FENCE + each.wrong, LISTED * (each.wrong >= SUSPECT))
             yield np.maximum(FENCE * times, least), count > FEW_ROWS
+
+    def _is_sure(self, column: Judged) -> Array:
+        """Where a cause is beyond doubt, all its listed cells flag their rows, and not just most."""
+        causes = self.sure_causes.get(column.hearing.column)
+        has_sure_cause = np.isin(_causes_of(column), causes) if causes else False
+        return np.asarray((column.odds > self.sure_odds) | (has_sure_cause & (column.wrong >= SUSPECT)))
 
     def _recurrences(self, column: Judged) -> Array:
         """For each cell: how many of the sample's have the same cause."""
