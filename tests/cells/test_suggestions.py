@@ -92,3 +92,61 @@ def test_two_amounts_that_never_come_near_each_other_have_no_order(rng):
     table = pl.DataFrame({"price": price, "paid": paid, "kg": price * rng.uniform(0.01, 0.2, N)})
     orders = [each.columns for each in AutoODGA().fit(table).fitted_.table_views.relations if each.kind == "order"]
     assert orders == [("price", "paid")]
+
+
+def sales(rng, usual):
+    """Each name has a region of its own, so that a row's region names it."""
+    which = np.where(np.arange(N) == ROW, 0, rng.integers(4, size=N))
+    names = np.array([usual, "Christian Weber", "Laura Klein", "Jonas Meyer"])
+    return pl.DataFrame({"name": names[which], "region": labels("R", which), "amount": rng.normal(90, 9, N).round(2)})
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare", "is_repaired"),
+    [
+        ("Daniel Fischer", "Daniela Fischer", False),
+        ("Zambia", "Gambia", False),
+        ("Ireland", "Iceland", False),
+        ("Alfisol", "Alisol", False),
+        ("Running Shoes Men", "Running Shoes Women", False),
+        ("Battery Pack AA", "Battery Pack AAA", False),
+        ("Daniel Fischer", "Daneil Fischer", True),
+        ("Engineering", "Enginering", True),
+        ("Morgan-Monroe", "Morgan Monroe", True),
+    ],
+)
+def test_a_lone_name_that_may_be_a_sibling_is_suggested_but_not_repaired(rng, usual, rare, is_repaired):
+    assert suggested(sales(rng, usual), "name", rare) == (usual, is_repaired)
+
+
+def test_a_suggestion_that_a_key_names_is_explained_by_that_key(rng):
+    table = sales(rng, "Daniel Fischer")
+    assert suggested(table, "name", "Laura Kleni")[0] == "Daniel Fischer"
+    assert reason(table, "name", "Laura Kleni").endswith(" have Daniel Fischer")
+
+
+def test_a_spelling_that_many_rows_share_is_no_typing_error(rng):
+    groups = rng.choice(["A+", "A-", "O+", "O-"], 2 * N, p=[0.42, 0.07, 0.43, 0.08])
+    table = pl.DataFrame({"blood": groups, "age": rng.integers(18, 90, 2 * N)})
+    assert AutoODGA().fit(table).suspect_cells(table).is_empty()
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("1500 g", "1.5 kg"), ("1234 g", "1.234 kg"), ("9 lb", "4.08 kg")])
+def test_a_conversion_is_not_rounded_away(rng, typed, meant):
+    table = pl.DataFrame({"weight": [f"{kg} kg" for kg in rng.integers(1, 12, N)], "x": rng.normal(size=N)})
+    assert suggested(table, "weight", typed)[0] == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_repaired"),
+    [("17 March 1968", True), ("1968-03-17", True), ("17-Mar-38", False), ("Q2 1968", False), ("May 1968", False)],
+)
+def test_a_repair_invents_no_day_and_no_century(rng, typed, is_repaired):
+    days = pl.Series(np.datetime64("1930-01-01") + rng.integers(22_000, size=N)).dt.to_string("%d/%m/%Y")
+    assert suggested(pl.DataFrame({"born": days, "x": rng.normal(size=N)}), "born", typed)[1] == is_repaired
+
+
+@pytest.mark.parametrize(("code", "is_blanked"), [("9999", False), ("-999", True)])
+def test_a_long_tail_may_reach_9999(rng, code, is_blanked):
+    table = pl.DataFrame({"amount": rng.lognormal(4, 0.7, N).round(2), "x": rng.normal(size=N)})
+    assert suggested(table, "amount", code) == ("", is_blanked)

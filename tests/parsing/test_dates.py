@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from odga.parsing import looks_like_value
-from odga.parsing.dates import date_order_of, is_date, parse_dates, show_date
+from odga.parsing.dates import date_order_of, has_one_reading, is_date, parse_dates, show_date
 
 DAYS = [
     *("2024-01-31", "2024/1/31", "2024.01.31", "31/01/2024", "1/31/2024", "31.01.24", "31-01-2024", "20240131"),
@@ -82,3 +82,15 @@ def test_a_cell_is_read_alike_whichever_iso_form_comes_first(ending):
     cells += ["2024-01-02 03:04:05.5", "2024-01-02T03:04:05.250Z", "2024-01-02T03:04:05-08:00", f"2023-05-06{ending}"]
     after_iso = parse_dates(pl.Series([f"2024-01-02{ending}", *cells]))[1:]
     assert after_iso.equals(parse_dates(pl.Series(["x"] * 20 + cells))[20:])
+
+
+@pytest.mark.parametrize(
+    ("text", "has_one"),
+    [
+        *((text, True) for text in ("13/04/2023", "04/04/2023", "March 3rd, 2021", "2023-06-14T17:45:00Z")),
+        *((text, False) for text in ("03/04/2023", "13/04/23", "2023-Q2", "2023-05", "45000", "20230614")),
+        *((text, False) for text in ("2023-06-14T17:45:00+02:00", "2023-06-14 17:45 CET")),
+    ],
+)
+def test_one_reading_takes_a_whole_date_and_no_other_zone(text, has_one):
+    assert has_one_reading(text) == has_one

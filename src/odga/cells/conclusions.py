@@ -12,7 +12,6 @@ from odga.cells.judging import Judged
 from odga.cells.proofs import proof_of
 from odga.cells.proposals import BLANK
 from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS
-from odga.cells.style import Style
 from odga.cells.suspects import SUSPECT, CellKind, Proof, Remark, Suspect
 from odga.kernels.matrix import Array
 from odga.surprise import FENCE
@@ -20,7 +19,7 @@ from odga.surprise import FENCE
 _LEAST_BLAMED = FENCE - 1  # surprise
 
 
-def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Suspect]:
+def suspects_of(judged: Judged, surprises: Array) -> Iterator[Suspect]:
     hearing, speakers, kinds = judged.hearing, _speakers(judged), kinds_of(judged)
     own = (each.expectation.keys for each in hearing.witnesses if each.column == hearing.column)
     keys = next((names for names in own if names and not any(map(hearing.rows.is_measured, names))), ())
@@ -31,7 +30,7 @@ def suspects_of(judged: Judged, surprises: Array, style: Style) -> Iterator[Susp
         elif keys and remark.direction and witness.family in ("range", "others"):
             remark = replace(remark, words=f"{remark.words} (this row: {hearing.rows.group_name(keys, cell)})")
         suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
-        proof = Proof.NONE if suggestion is None or judged.wrong[cell] < SUSPECT else proof_of(judged, cell, style)
+        proof = Proof.NONE if suggestion is None or judged.wrong[cell] < SUSPECT else proof_of(judged, cell)
         # Of two rows with one identifier, one is right. The list of repeated rows names the later one.
         is_shared = kinds[cell] is CellKind.DUPLICATE and hearing.column not in hearing.rows.table.columns
         facts = (
@@ -88,13 +87,13 @@ def _speakers(judged: Judged) -> Array:
     is_mended = judged.proposals.is_settled & (judged.right >= SUSPECT)
     is_code = np.array([source == BLANK for source in judged.proposals.sources]) & (judged.right >= SUSPECT)
     tells_of_code = is_code & [[each.family == "range"] for each in hearing.witnesses]
+    # A suggestion that no slip explains needs the words of the witness that named it.
+    is_named = np.array([[each.family] for each in hearing.witnesses]) == np.array(judged.proposals.sources, str)
+    is_named &= (judged.right >= SUSPECT) & (judged.proposals.facts.get("proposal: slips", 1) == 0)
     # A witness that hardly objects does not speak before one that does so strongly.
     is_strong = 2 * misfits >= misfits.max(axis=0)
-    return np.asarray(
-        np.lexsort(
-            np.broadcast_arrays(-misfits, order, ~is_strong, ~is_mended, ~tells_of_code, misfits <= ODD), axis=0
-        )[0]
-    )
+    keys = -misfits, order, ~is_named, ~is_strong, ~is_mended, ~tells_of_code, misfits <= ODD
+    return np.asarray(np.lexsort(np.broadcast_arrays(*keys), axis=0)[0])
 
 
 def _place_to_speak(witness: Witness, column: str) -> int:

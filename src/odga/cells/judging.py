@@ -24,6 +24,7 @@ class Judged:
     proposals: Proposals
     wrong: Array  # the chance for each
     right: Array  # that its proposal is
+    n_expected: float  # of the column's cells in the fitted sample seemed wrong
 
     @property
     def odds(self) -> Array:
@@ -130,7 +131,11 @@ def judged(
     wrong, right = (
         np.split(forest(facts, sum(sizes)), np.cumsum(sizes, dtype=int)) for forest in (judge.wrong, judge.right)
     )
-    return map(Judged, heard.doubtful, proposals, map(_certain_if_unreadable, heard.doubtful, wrong), right)
+    right = [np.maximum(chances, each.keeps_meaning) for chances, each in zip(right, proposals, strict=False)]
+    wrong = list(map(_certain_if_unreadable, heard.doubtful, wrong))
+    return map(
+        Judged, heard.doubtful, proposals, wrong, right, (expected.get(each.column, 0) for each in heard.doubtful)
+    )
 
 
 def _certain_if_unreadable(hearing: Hearing, wrong: Array) -> Array:

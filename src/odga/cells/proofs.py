@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 import polars as pl
-from rapidfuzz.distance import OSA
 
+from odga.cells.edits import is_misspelling, may_be_another_name
 from odga.cells.expectation import ODD
 from odga.cells.expectations.ranges import Range
 from odga.cells.expectations.spellings import Lexicon
@@ -13,21 +13,20 @@ from odga.cells.hearing import Witness
 from odga.cells.judging import SURE, Judged
 from odga.cells.proposals import BLANK
 from odga.cells.rows import CellRows
-from odga.cells.slips import TEXT_SLIPS, Cell, with_point_moved
-from odga.cells.style import Style
+from odga.cells.scale import FEW_VALUES
+from odga.cells.slips import with_point_moved
 from odga.cells.suspects import Proof
 from odga.parsing.text import fold
 
-_QUALIFIERS = "?!*†‡+-−<>≤≥~() "
 _SURE_NUMBER = 0.95  # of a repair. A number has more near rivals than a text, so it takes more than `SURE`.
 
 
-def proof_of(judged: Judged, cell: int, style: Style) -> Proof:
+def proof_of(judged: Judged, cell: int) -> Proof:
     hearing, source, facts = judged.hearing, judged.proposals.sources[cell] or "", judged.proposals.facts
     row, column = hearing.rows.at(np.array([cell])), hearing.rows.column(hearing.column)
     text, suggestion = row.texts(column.name)[0], judged.proposals.texts[cell] or ""
     is_sure = judged.wrong[cell] * judged.right[cell] >= (_SURE_NUMBER if row.is_measured(column.name) else SURE)
-    if source in TEXT_SLIPS and TEXT_SLIPS[source].keeps_meaning(Cell(text, column, style)):
+    if judged.proposals.keeps_meaning[cell]:
         return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
     if source == BLANK:
         ranges = (each.expectation for each in hearing.witnesses if isinstance(each.expectation, Range))
@@ -42,19 +41,15 @@ def proof_of(judged: Judged, cell: int, style: Style) -> Proof:
     if row.is_measured(column.name):
         # A column's range admits many values, so it seconds only a formula.
         is_seconded = (source == "formula" and "range" in mended) or (
-            is_slip and (_is_misspelling(text, suggestion) or _has_same_digits(row, column.name, suggestion))
+            is_slip and (is_misspelling(text, suggestion) or _has_same_digits(row, column.name, suggestion))
         )
     else:
-        is_seconded = (is_slip or not mended.isdisjoint({"shape", "word"})) and _is_misspelling(text, suggestion)
+        is_seconded = (is_slip or not mended.isdisjoint({"shape", "word"})) and is_misspelling(text, suggestion)
+        # A sibling's row agrees as well as a typing error's does. So it takes a column that is full of those.
+        is_seconded = is_seconded and (judged.n_expected > FEW_VALUES or not may_be_another_name(text, suggestion))
         # "emale" is as near to "male" as to "female". Only a key can say which.
         is_seconded = is_seconded and ("follows" in mended or not _has_rivals(row, column.name, hearing.witnesses))
     return Proof.WITNESSES if is_seconded and not _is_echoed(row, column.name, suggestion) else Proof.NONE
-
-
-def _is_misspelling(text: str, meant: str) -> bool:
-    """Short codes and numbers are all an edit apart, and a mark at either end says something: "B+", "<LOD"."""
-    is_qualified = fold(text) != fold(meant) and fold(text.strip(_QUALIFIERS)) == fold(meant.strip(_QUALIFIERS))
-    return 2 * OSA.distance(text, meant) < min(len(text), len(meant)) and not is_qualified
 
 
 def _has_same_digits(row: CellRows, column: str, suggestion: str) -> bool:

@@ -1,6 +1,7 @@
 """What a cell may have been: every slip run backward, and what the expectations name. All are tried in its row."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ class Options(NamedTuple):
     cells: Array
     values: Array | pl.Series  # numbers or texts
     variety: int = 1  # Among many variants, one fits by chance.
+    keeps_meaning: bool = False  # They only respell their cells, and so come before all others.
 
 
 class Proposals(NamedTuple):
@@ -37,6 +39,7 @@ class Proposals(NamedTuple):
     texts: list[str | None]
     is_settled: Array  # witnesses by cells: whether each is content with it
     facts: Numbers
+    keeps_meaning: Array  # whether each only respells its cell
 
 
 def propose(hearing: Hearing, style: Style) -> Proposals:
@@ -45,7 +48,7 @@ def propose(hearing: Hearing, style: Style) -> Proposals:
         each for each in (*_named(hearing), *_respelt(hearing, style), *_moved(hearing, style)) if len(each.cells)
     ]
     if not options:
-        return Proposals([None] * n, [None] * n, np.zeros((len(hearing.witnesses), n), bool), {})
+        return Proposals([None] * n, [None] * n, np.zeros((len(hearing.witnesses), n), bool), {}, np.zeros(n, bool))
 
     def of_each(figure: Callable[[Options], float]) -> Array:
         return np.repeat(list(map(figure, options)), [len(each.cells) for each in options])
@@ -59,7 +62,8 @@ def propose(hearing: Hearing, style: Style) -> Proposals:
     # A spelling that contents every witness is not outbid by a value that is merely more common for the row.
     is_spelt = of_each(lambda each: each.source in _SPELLING) & ~(after > USUAL).any(axis=0)
     gains[np.isin(cells, cells[is_spelt]) & of_each(lambda each: each.source not in _BY_ITSELF)] = -np.inf
-    order, best = np.lexsort((sources, -gains.round(7), cells))[::-1], np.full(n, -1)
+    keeps_meaning = of_each(lambda each: each.keeps_meaning)
+    order, best = np.lexsort((sources, -gains.round(7), ~keeps_meaning, cells))[::-1], np.full(n, -1)
     best[cells[order]] = order
     values = trial.keys(name)
     is_best = values == values[best[cells]]
@@ -94,6 +98,7 @@ def propose(hearing: Hearing, style: Style) -> Proposals:
         [text if place >= 0 else None for place, text in zip(best, texts, strict=True)],
         (after[:, best] <= USUAL) & (best >= 0),
         {f"proposal: {fact}": np.where(best < 0, np.nan, figures) for fact, figures in facts.items()},
+        keeps_meaning[best] & (best >= 0),
     )
 
 
@@ -127,10 +132,13 @@ def _respelt(hearing: Hearing, style: Style) -> Iterator[Options]:
     if not len(odd := np.flatnonzero((hearing.misfits[is_shape] > ODD).any(axis=0))):
         return
     texts, column = hearing.rows.at(odd).texts(hearing.column).to_list(), hearing.rows.column(hearing.column)
+    cells = {text: Cell(text, column, style) for text in texts}
     for source, slip in TEXT_SLIPS.items():
-        undone = {text: sorted({*slip.undo(Cell(text, column, style))} - {text, ""}) for text in set(texts)}
-        if news := [new for text in texts for new in undone[text]]:
-            yield Options(source, np.repeat(odd, [len(undone[text]) for text in texts]), pl.Series(news))
+        undone = {text: sorted({*slip.undo(cell)} - {text, ""}) for text, cell in cells.items()}
+        keeps = {text: slip.keeps_meaning(cells[text]) for text, news in undone.items() if news}
+        for keeps_meaning in sorted(set(keeps.values())):
+            own = [undone[text] if keeps.get(text) == keeps_meaning else [] for text in texts]
+            yield Options(source, np.repeat(odd, list(map(len, own))), pl.Series([*chain(*own)]), 1, keeps_meaning)
 
 
 def _moved(hearing: Hearing, style: Style) -> Iterator[Options]:
@@ -153,7 +161,7 @@ def _moved(hearing: Hearing, style: Style) -> Iterator[Options]:
 
 def _values(hearing: Hearing, options: list[Options]) -> TriedValues:
     own, texts, numbers = hearing.rows.texts(hearing.column), [], []
-    for _, cells, values, _ in options:
+    for _, cells, values, *_ in options:
         texts.append(values if isinstance(values, pl.Series) else own.gather(cells))
         numbers.append(np.full(len(cells), np.nan) if isinstance(values, pl.Series) else values)
     tried = TriedValues(pl.concat(texts), np.concatenate(numbers), np.isnan(np.concatenate(numbers)))

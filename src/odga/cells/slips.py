@@ -17,7 +17,7 @@ from odga.cells.style import NUMBER_CELL, Style, unit_in
 from odga.cells.suspects import CellKind
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
-from odga.parsing.dates import parse_dates
+from odga.parsing.dates import has_one_reading
 from odga.parsing.units import UNIT_FACTORS, conversions, names_of, unit_named
 
 _NINES = [float("9" * digits + fraction) for digits in range(1, 12) for fraction in ("", ".9", ".99")]
@@ -194,10 +194,16 @@ def _converted(cell: Cell) -> Iterable[str]:
     number, label = _amount(cell) or (0, "")
     given, wanted = unit_in(label), unit_in(cell.style.before + cell.style.after)
     amounts = [value for unit, value in conversions(number, given).items() if wanted in (unit, None)] if given else []
+    # A moved point loses no digit, and other units keep the column's decimals or else a few digits.
+    exact, kept = with_point_moved(np.array(number), np.array(amounts)), cell.style.decimals
     rounded = [
-        value if value == number else round(value, max(cell.style.decimals, 2 * (abs(value) < 1))) for value in amounts
+        round(each, kept) if abs(each) * 10**kept >= 10 ** (_MOST_DIGITS - 1) else _few_digits(each) for each in amounts
     ]
-    return filter(None, cell.style.written(np.array(rounded), cell.column))
+    return filter(None, cell.style.written(np.where(np.isnan(exact), rounded, exact), cell.column))
+
+
+def _few_digits(number: float) -> float:
+    return float(f"{number:.{_MOST_DIGITS}g}")
 
 
 def _relabelled(cell: Cell) -> Iterable[str]:
@@ -213,12 +219,6 @@ def _redated(cell: Cell, style: Style) -> list[str]:
     return texts if texts and (style != cell.style or cell.column.numbers(pl.Series(texts))[0] == days[0]) else []
 
 
-def _has_one_reading(cell: Cell) -> bool:
-    """03/04 has two, and a year of two digits or a bare number many."""
-    first, second = (parse_dates(pl.Series([cell.text]), order)[0] for order in ("dmy", "mdy"))
-    return first == second and not re.search(r"^\s*\d\d?\D\d\d?\D\d\d\b|^\d{4}\D\d\d?\s*$|^\d+$", cell.text)
-
-
 TEXT_SLIPS = {
     "garbled": TextSlip(
         CellKind.TYPO, lambda c, _: c.text.encode().decode("cp1252", "replace"), _ungarbled, lambda _: True
@@ -232,7 +232,7 @@ TEXT_SLIPS = {
             _redated(c, Style(date_format=_pick(["%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%Y-%m-%d"], rng))), rng
         ),
         lambda c: _redated(c, c.style),
-        _has_one_reading,
+        lambda c: has_one_reading(c.text),
     ),
     "stated unit": TextSlip(
         CellKind.UNIT, _in_another_unit, _converted, lambda c: bool(unit_in(c.style.after)) and len(c.text.split()) <= 2

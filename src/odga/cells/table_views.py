@@ -113,12 +113,7 @@ class TableViews:
         outcome = self._outcome(rows)
         with np.errstate(all="ignore"):
             pairs = zip(outcome.columns, outcome.surprises, strict=True)
-            found = [
-                each
-                for column, own in pairs
-                for each in suspects_of(column, own, self.styles.get(column.hearing.column, Style()))
-            ]
-        return worth_telling(found)
+            return worth_telling([each for column, own in pairs for each in suspects_of(column, own)])
 
     def excused(self, rows: TableCells) -> dict[str, Array]:
         """For some columns, the cells that are accounted for, so that their rarity in the table is no reason."""

@@ -81,10 +81,12 @@ class Range(ColumnExpectation):
         )
 
     def is_far_code(self, number: float, column: Column) -> bool:
-        """Further from the real values than they are wide."""
-        lowest, *_, highest = self.ends
-        gap = max(lowest - number, number - highest)
-        return bool(is_code(np.array([number]), column.role == "date")[0] and gap > highest - lowest)
+        """Further from the real values than they are wide. On the side of a long tail, that is on their own scale."""
+        points = np.array([self.ends[0], self.ends[-1], number])
+        is_in_tail = self.scale.power < 1 and np.any(self.ends * number > 0)
+        lowest, highest, own = self.scale.forward(points) if is_in_tail else points
+        is_far = max(lowest - own, own - highest) > highest - lowest
+        return bool(is_code(points[-1:], column.role == "date")[0] and is_far)
 
     def _facts(self, numbers: Array, column: Column) -> Facts:
         scaled, knots, n = self.scale.forward(numbers), self._knots, self._n_rows
@@ -137,7 +139,7 @@ class Range(ColumnExpectation):
         gap = np.ptp(self.scale.forward(np.array([number, np.clip(number, lowest, highest)])))
         if is_code(np.array([number]), column.role == "date")[0] and gap > _NEAR:
             usual = f"{column.show(lowest)} to {column.show(highest)}"
-            words = f'probably a code for "unknown", since the real values run from {usual}'
+            words = f'probably a code for "unknown", since the other values run from {usual}'
             return Remark(words, 'holds a code for "unknown"', usual)
         if low <= number <= high and not has_decimals(np.array(number), self._decimals):
             return Remark("nearly all other values have fewer decimals", "has more decimals than its column")

@@ -174,11 +174,12 @@ class Shapes(ColumnExpectation):
                 return Remark("that is the error message of a spreadsheet", "holds a spreadsheet's error")
             if is_garbled[own]:
                 return Remark("a wrong encoding has damaged some of its characters", "damaged by a wrong encoding")
-            if is_unreadable[row]:
+            if is_unreadable[row] and not _unit_of(labels[own]):
                 words = f"it cannot be read as a {'time' if read.clock else read.role}"
                 return Remark(words, "cannot be read")
             if self.usual not in ("", labels[own], written.patterns[own]):
-                usual = "a plain number" if self.usual == "9" and read.role == "number" else shortened(self.usual)
+                plain = "a plain number" + " with a decimal comma" * (read.decimal == ",")
+                usual = plain if self.usual == "9" and read.role == "number" else shortened(self.usual)
                 return Remark(f"most of the column is written like {usual}", f"not written like {usual}", usual)
             trait = ["pattern", *counts][int(rarities[:, own].argmin())]
             trait = trait if trait in (_LABEL, "length", "letter case", "characters") else "pattern"

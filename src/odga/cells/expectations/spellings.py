@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from rapidfuzz.distance import OSA, Postfix, Prefix
+from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cdist
 
+from odga.cells.edits import Edit
 from odga.cells.expectation import ODD, ColumnExpectation, Facts, Reading
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_VALUES
@@ -104,7 +105,7 @@ class Lexicon(ColumnExpectation):
                 "times rarer": self.counts[near.meant] / near.counts,
                 "rivals": near.rivals,
                 "variants": np.nan if self.variants is None else self.variants[near.meant],
-            } | dict(zip(_Edit._fields, np.array(list(map(_edit, texts, meant())), float).T, strict=True))
+            } | dict(zip(Edit._fields, np.array(list(map(Edit.between, texts, meant())), float).T, strict=True))
             known = {name: np.where(near.meant >= 0, values, np.nan)[among] for name, values in figures.items()}
             return known | {"length": lengths[among], "near share": self.near_share, "crowding": self.crowding}
 
@@ -129,7 +130,9 @@ class Lexicon(ColumnExpectation):
             rows, places = np.nonzero(gaps <= reach[:, None])
             exact = gaps[rows, places]
             rivals[some] = np.bincount(rows, exact == 1, len(some))
-            is_likely = self.counts[places] >= 2 * counts[some][rows]
+            # The more rows hold a spelling, the likelier it is a value of its own, as the blood group A- is.
+            own = counts[some][rows]
+            is_likely = self.counts[places] >= own * np.maximum(2, np.sqrt(own) * (exact > 0))
             order = np.flatnonzero(is_likely)[np.lexsort((places[is_likely], exact[is_likely]))][::-1]
             meant[some[rows[order]]], edits[some[rows[order]]] = places[order], exact[order]
         return Nearest(meant, edits, counts, rivals)
@@ -199,25 +202,3 @@ def fit(sample: CellRows, column: str, rows_per_sampled: float) -> Iterator[Lexi
 def _words(cells: pl.Series) -> tuple[Array, pl.Series]:
     words = pl.DataFrame({"word": cells.str.extract_all(_WORD)}).with_row_index().explode("word").drop_nulls()
     return words["index"].to_numpy(), words["word"]
-
-
-class _Edit(NamedTuple):
-    is_swap: float
-    is_doubling: float
-    growth: float
-    letters_before: float
-    letters_after: float
-    digits: float
-    signs: float
-    word_length: float
-
-
-def _edit(typed: str, meant: str | None) -> _Edit:
-    typed, meant = typed.lower(), (meant or "").lower()
-    start = Prefix.similarity(typed, meant)
-    end = Postfix.similarity(typed[start:], meant[start:])
-    put, lost = typed[start : len(typed) - end], meant[start : len(meant) - end]
-    word = meant[:start].rpartition(" ")[2] + meant[start:].partition(" ")[0]
-    digits, signs = sum(map(str.isdigit, put + lost)), sum(not letter.isalnum() for letter in put + lost)
-    is_swap, is_doubling = len(put) == 2 and put == lost[::-1], put + lost == typed[start - 1 : start]
-    return _Edit(is_swap, is_doubling, len(put) - len(lost), start, end, digits, signs, len(word))

@@ -1,0 +1,52 @@
+"""How a text differs from the one that may have been meant."""
+
+import re
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA, Postfix, Prefix
+
+from odga.parsing.text import fold
+
+_QUALIFIERS = "?!*†‡+-−<>≤≥~() "
+_SHORTEST_WORD = 4  # Shorter ones, such as XL and XXL, are codes.
+
+
+class Edit(NamedTuple):
+    """The judge knows these facts by their names."""
+
+    is_swap: bool
+    is_doubling: bool  # or its reverse
+    growth: int
+    letters_before: int
+    letters_after: int
+    digits: int
+    signs: int
+    word_length: int
+
+    @classmethod
+    def between(cls, typed: str, meant: str | None) -> "Edit":
+        typed, meant = typed.lower(), (meant or "").lower()
+        start = Prefix.similarity(typed, meant)
+        end = Postfix.similarity(typed[start:], meant[start:])
+        put, lost = typed[start : len(typed) - end], meant[start : len(meant) - end]
+        word = meant[:start].rpartition(" ")[2] + meant[start:].partition(" ")[0]
+        digits, signs = sum(map(str.isdigit, put + lost)), sum(not letter.isalnum() for letter in put + lost)
+        is_swap, is_doubling = len(put) == 2 and put == lost[::-1], put + lost == typed[start - 1 : start]
+        return cls(is_swap, is_doubling, len(put) - len(lost), start, end, digits, signs, len(word))
+
+
+def is_misspelling(typed: str, meant: str) -> bool:
+    """Short codes and numbers are all an edit apart, and a mark at either end says something: "B+", "<LOD"."""
+    is_qualified = fold(typed) != fold(meant) and fold(typed.strip(_QUALIFIERS)) == fold(meant.strip(_QUALIFIERS))
+    return 2 * OSA.distance(typed, meant) < min(len(typed), len(meant)) and not is_qualified
+
+
+def may_be_another_name(typed: str, meant: str) -> bool:
+    """As Gambia is beside Zambia. Swapped or doubled letters, letter case and marks between words seldom make one."""
+    edit = Edit.between(typed, meant)
+    is_of_the_fingers = (edit.is_swap or edit.is_doubling) and not edit.digits and edit.word_length >= _SHORTEST_WORD
+    return not is_of_the_fingers and _without_marks(typed) != _without_marks(meant)
+
+
+def _without_marks(text: str) -> str:
+    return re.sub(r"(?<!\d)\W+(?!\d)", "", fold(text))
