@@ -150,3 +150,13 @@ def test_a_repair_invents_no_day_and_no_century(rng, typed, is_repaired):
 def test_a_long_tail_may_reach_9999(rng, code, is_blanked):
     table = pl.DataFrame({"amount": rng.lognormal(4, 0.7, N).round(2), "x": rng.normal(size=N)})
     assert suggested(table, "amount", code) == ("", is_blanked)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y"])
+@pytest.mark.parametrize("others", [[], ["25/03/2019", "1900-01-01", "2109-03-04"]])
+def test_a_day_that_does_not_exist_is_certainly_wrong(rng, form, others):
+    days = pl.Series(np.datetime64("2010-01-01") + rng.integers(4000, size=N)).dt.to_string(form)
+    table = pl.DataFrame({"hired": [*days[len(others) :], *others], "x": rng.normal(size=N)})
+    model, table = fitted(table, "hired", form.replace("%Y", "2019").replace("%m", "02").replace("%d", "30"))
+    assert model.suspect_cells(table).filter(row=ROW)["kind", "confidence"].rows() == [("unreadable", 1)]
+    assert model.reasons(table[ROW])[0].endswith("; there is no such date")

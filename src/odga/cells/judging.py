@@ -128,14 +128,13 @@ def judged(
     sizes = [len(each.rows) for each in heard.doubtful]
     facts = heard.facts | joined_facts([each.facts for each in proposals], sizes)
     facts |= {name: values[heard.first > WORTH_A_LOOK] for name, values in around.items()}
-    wrong, right = (
-        np.split(forest(facts, sum(sizes)), np.cumsum(sizes, dtype=int)) for forest in (judge.wrong, judge.right)
-    )
-    right = [np.maximum(chances, each.keeps_meaning) for chances, each in zip(right, proposals, strict=False)]
-    wrong = list(map(_certain_if_unreadable, heard.doubtful, wrong))
-    return map(
-        Judged, heard.doubtful, proposals, wrong, right, (expected.get(each.column, 0) for each in heard.doubtful)
-    )
+    wrong, right = judge.wrong(facts, sum(sizes)), judge.right(facts, sum(sizes))
+    # What is written like the column's other dates and is none, such as 30 February, needs no weighing.
+    wrong[np.equal(facts.get("shape: unreadable", 0), 1) & (2 * facts.get("shape: letters share", 0) > 1)] = 1
+    ends = np.cumsum(sizes, dtype=int)
+    for hearing, own, start, end in zip(heard.doubtful, proposals, ends - sizes, ends, strict=True):
+        chances = _certain_if_unreadable(hearing, wrong[start:end]), np.maximum(right[start:end], own.keeps_meaning)
+        yield Judged(hearing, own, *chances, expected.get(hearing.column, 0))
 
 
 def _certain_if_unreadable(hearing: Hearing, wrong: Array) -> Array:

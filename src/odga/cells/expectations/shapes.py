@@ -175,8 +175,10 @@ class Shapes(ColumnExpectation):
             if is_garbled[own]:
                 return Remark("a wrong encoding has damaged some of its characters", "damaged by a wrong encoding")
             if is_unreadable[row] and not _unit_of(labels[own]):
-                words = f"it cannot be read as a {'time' if read.clock else read.role}"
-                return Remark(words, "cannot be read")
+                noun, is_well_formed = "time" if read.clock else read.role, written.patterns[own] == self.usual
+                return Remark(
+                    f"there is no such {noun}" if is_well_formed else f"it cannot be read as a {noun}", "cannot be read"
+                )
             if self.usual not in ("", labels[own], written.patterns[own]):
                 plain = "a plain number" + " with a decimal comma" * (read.decimal == ",")
                 usual = plain if self.usual == "9" and read.role == "number" else shortened(self.usual)
