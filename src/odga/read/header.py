@@ -41,7 +41,7 @@ class Header:
     notes: tuple[Note, ...] = ()
 
 
-class _Kind(Enum):
+class _CellType(Enum):
     MISSING = auto()
     NUMBER = auto()
     DATE = auto()
@@ -83,11 +83,11 @@ class _Body:
         self.sample = rows[max(len(rows) // 2, min(1, len(rows) - 1)) :]
         self.width = median_low(len(row.cells) for row in self.sample)
         self.filled = median_low(_filled(row) for row in self.sample)
-        self.value_columns: dict[int, _Kind] = {}
+        self.value_columns: dict[int, _CellType] = {}
         for column in range(min(self.width, _JUDGED_COLUMNS)):
             kinds = Counter(_kind(_cell(row, column)) for row in self.sample[-20:])
-            kind = max((_Kind.NUMBER, _Kind.DATE), key=kinds.__getitem__)
-            if kinds[kind] > kinds[_Kind.WORD]:
+            kind = max((_CellType.NUMBER, _CellType.DATE), key=kinds.__getitem__)
+            if kinds[kind] > kinds[_CellType.WORD]:
                 self.value_columns[column] = kind
 
     def find_names(self) -> int | None:
@@ -114,7 +114,7 @@ class _Body:
     def count_titles(self) -> int:
         """The rows above a table that has no header. Only a lone text or a comment is surely not data."""
         for index, row in enumerate(self.rows):
-            is_lone_text = _filled(row) == 1 and _kind(row.cells[0]) is _Kind.WORD
+            is_lone_text = _filled(row) == 1 and _kind(row.cells[0]) is _CellType.WORD
             if not (self._is_title(row) and (is_lone_text or _COMMENT.match(row.cells[0]))):
                 return index
         return 0
@@ -157,7 +157,7 @@ class _Body:
         cells = [(_cell(row, column), kind) for column, kind in self.value_columns.items()]
         return (
             [cell for cell, kind in cells if _kind(cell) is kind],
-            [cell for cell, kind in cells if _kind(cell) not in (kind, _Kind.MISSING)],
+            [cell for cell, kind in cells if _kind(cell) not in (kind, _CellType.MISSING)],
         )
 
     def _recurs(self, row: Row) -> bool:
@@ -208,12 +208,12 @@ def _filled(row: Row) -> int:
     return sum(map(bool, map(str.strip, row.cells)))
 
 
-def _kind(cell: str) -> _Kind:
+def _kind(cell: str) -> _CellType:
     if is_missing(cell):
-        return _Kind.MISSING
+        return _CellType.MISSING
     if len(cell) > 64 or not looks_like_value(cell):
-        return _Kind.WORD
-    return _Kind.NUMBER if is_number(cell) else _Kind.DATE
+        return _CellType.WORD
+    return _CellType.NUMBER if is_number(cell) else _CellType.DATE
 
 
 def _shape(cell: str) -> str:

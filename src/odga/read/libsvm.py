@@ -18,7 +18,7 @@ _BYTES_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _LineFormat:
     text: Text
     width: int
     side_columns: list[str]
@@ -31,7 +31,7 @@ def pieces(source: Source, options: ReadOptions, batch_bytes: int | None) -> Ite
         yield block.piece(partial(_read_block, layout))
 
 
-def _survey(text: Text) -> _Layout:
+def _survey(text: Text) -> _LineFormat:
     """Take a pass over the file, so that every batch has the same columns."""
     width, has_label, has_qid = 0, False, False
     for block in text.blocks(_BYTES_AT_ONCE):
@@ -43,7 +43,7 @@ def _survey(text: Text) -> _Layout:
         has_qid |= lines.str.contains("qid:", literal=True).any()
     if not width:
         raise InputError(f"{text.source.name} has no features such as 3:0.5. If it is not LIBSVM, give its --format.")
-    return _Layout(text, width, ["label"] * has_label + ["qid"] * has_qid)
+    return _LineFormat(text, width, ["label"] * has_label + ["qid"] * has_qid)
 
 
 def _lines(block: Block) -> pl.Series:
@@ -54,7 +54,7 @@ def _lines(block: Block) -> pl.Series:
     return lines.str.replace("#.*", "").str.strip_chars()
 
 
-def _read_block(layout: _Layout, block: Block) -> Table:
+def _read_block(layout: _LineFormat, block: Block) -> Table:
     name = layout.text.source.name
     lines = _lines(block)
     numbers = block.first_line + np.flatnonzero((lines != "").to_numpy())
