@@ -50,7 +50,7 @@ def test_any_digit_is_one_slip_from_any_other(rng):
     assert suggested(table, "union", "8") == ("0", False)
 
 
-@pytest.mark.parametrize(("typed", "is_repaired"), [("emale", False), ("malle", True)])
+@pytest.mark.parametrize(("typed", "is_repaired"), [("emale", False), ("mlae", True)])
 def test_a_slip_between_two_spellings_is_not_repaired(rng, typed, is_repaired):
     is_male = (rng.random(N) < 0.75) | (np.arange(N) == ROW)
     height = np.where(is_male, 180, 166) + rng.normal(0, 5, N)
@@ -110,8 +110,9 @@ def sales(rng, usual):
         ("Alfisol", "Alisol", False),
         ("Running Shoes Men", "Running Shoes Women", False),
         ("Battery Pack AA", "Battery Pack AAA", False),
+        ("Michelle", "Michele", False),
+        ("X-Large", "XX-Large", False),
         ("Daniel Fischer", "Daneil Fischer", True),
-        ("Engineering", "Enginering", True),
         ("Morgan-Monroe", "Morgan Monroe", True),
     ],
 )
@@ -146,10 +147,50 @@ def test_a_repair_invents_no_day_and_no_century(rng, typed, is_repaired):
     assert suggested(pl.DataFrame({"born": days, "x": rng.normal(size=N)}), "born", typed)[1] == is_repaired
 
 
-@pytest.mark.parametrize(("code", "is_blanked"), [("9999", False), ("-999", True)])
-def test_a_long_tail_may_reach_9999(rng, code, is_blanked):
-    table = pl.DataFrame({"amount": rng.lognormal(4, 0.7, N).round(2), "x": rng.normal(size=N)})
+@pytest.mark.parametrize(
+    ("draw", "code", "is_blanked"),
+    [
+        (lambda rng: rng.lognormal(4, 0.7, N).round(2), "9999", False),
+        (lambda rng: rng.lognormal(4, 0.7, N).round(2), "-999", True),
+        (lambda rng: 9 + 10 * rng.integers(2, 20, N), "999", False),
+        (lambda rng: rng.integers(18, 90, N), "999", True),
+        (lambda rng: rng.uniform(-78, -73, N).round(1), "-99", False),
+    ],
+)
+def test_a_code_that_may_be_an_amount_is_not_blanked(rng, draw, code, is_blanked):
+    table = pl.DataFrame({"amount": draw(rng), "x": rng.normal(size=N)})
     assert suggested(table, "amount", code) == ("", is_blanked)
+
+
+@pytest.mark.parametrize("fee", [5, 10, -10, 100])
+def test_a_fee_is_no_mistyped_digit(rng, fee):
+    price, quantity = rng.choice([12.9, 14.5, 31, 49.9, 62], N), rng.integers(2, 10, N)
+    total = price * quantity + fee * (np.arange(N) % 150 == 0)
+    table = pl.DataFrame({"price": price, "quantity": quantity, "total": total.round(2)})
+    cells = AutoODGA().fit(table).suspect_cells(table)
+    assert len(cells.filter(column="total")) >= 3
+    assert cells.filter(apply="yes").is_empty()
+
+
+def test_a_round_number_may_be_ten_times_another(rng):
+    drug = np.where(np.arange(N) == ROW, 0, rng.integers(5, size=N))
+    table = pl.DataFrame({"drug": labels("D", drug), "mg": np.array([10, 25, 40, 250, 500])[drug]})
+    assert suggested(table, "mg", "100") == ("10", False)
+
+
+@pytest.mark.parametrize(("typed", "is_repaired"), [("2 h", True), ("1.30 h", False)])
+def test_a_fraction_of_an_hour_may_be_minutes(rng, typed, is_repaired):
+    table = pl.DataFrame({"took": [f"{n} min" for n in rng.integers(30, 200, N)], "x": rng.normal(size=N)})
+    assert suggested(table, "took", typed)[1] == is_repaired
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_repaired"), [("15.03.2024 13:30", True), ("2024-03-15", False), ("2024-03-15T13:30:00Z", False)]
+)
+def test_a_repair_invents_no_midnight_and_drops_no_zone(rng, typed, is_repaired):
+    moments = pl.Series(np.datetime64("2024-01-01", "ms") + 60_000 * rng.integers(300_000, size=N))
+    table = pl.DataFrame({"at": moments.dt.to_string("%F %T"), "x": rng.normal(size=N)})
+    assert suggested(table, "at", typed)[1] == is_repaired
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y"])
@@ -160,3 +201,9 @@ def test_a_day_that_does_not_exist_is_certainly_wrong(rng, form, others):
     model, table = fitted(table, "hired", form.replace("%Y", "2019").replace("%m", "02").replace("%d", "30"))
     assert model.suspect_cells(table).filter(row=ROW)["kind", "confidence"].rows() == [("unreadable", 1)]
     assert model.reasons(table[ROW])[0].endswith("; there is no such date")
+
+
+def test_a_salary_that_recurs_among_payments_is_no_duplicate(rng):
+    amounts = np.where(np.arange(300) % 30 == 0, 1500, -rng.lognormal(3.5, 0.6, 300).round(2))
+    table = pl.DataFrame({"day": np.datetime64("2024-01-01") + np.arange(300), "amount": amounts})
+    assert AutoODGA().fit(table).suspect_cells(table).filter(kind="duplicate").is_empty()

@@ -87,9 +87,9 @@ def test_a_cell_is_read_alike_whichever_iso_form_comes_first(ending):
 @pytest.mark.parametrize(
     ("text", "has_one"),
     [
-        *((text, True) for text in ("13/04/2023", "04/04/2023", "March 3rd, 2021", "2023-06-14T17:45:00Z")),
+        *((text, True) for text in ("13/04/2023", "04/04/2023", "March 3rd, 2021", "2023-06-14 5:45 pm")),
         *((text, False) for text in ("03/04/2023", "13/04/23", "2023-Q2", "2023-05", "45000", "20230614")),
-        *((text, False) for text in ("2023-06-14T17:45:00+02:00", "2023-06-14 17:45 CET")),
+        *((text, False) for text in ("2023-06-14T17:45:00+02:00", "2023-06-14T17:45:00Z", "2023-06-14 17:45 CET")),
     ],
 )
 def test_one_reading_takes_a_whole_date_and_no_other_zone(text, has_one):

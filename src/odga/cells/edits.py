@@ -8,7 +8,6 @@ from rapidfuzz.distance import OSA, Postfix, Prefix
 from odga.parsing.text import fold
 
 _QUALIFIERS = "?!*†‡+-−<>≤≥~() "
-_SHORTEST_WORD = 4  # Shorter ones, such as XL and XXL, are codes.
 
 
 class Edit(NamedTuple):
@@ -36,16 +35,15 @@ class Edit(NamedTuple):
 
 
 def is_misspelling(typed: str, meant: str) -> bool:
-    """Short codes and numbers are all an edit apart, and a mark at either end says something: "B+", "<LOD"."""
+    """Short codes are all an edit apart, and a mark at either end says something: "B+", "<LOD"."""
     is_qualified = fold(typed) != fold(meant) and fold(typed.strip(_QUALIFIERS)) == fold(meant.strip(_QUALIFIERS))
     return 2 * OSA.distance(typed, meant) < min(len(typed), len(meant)) and not is_qualified
 
 
 def may_be_another_name(typed: str, meant: str) -> bool:
-    """As Gambia is beside Zambia. Swapped or doubled letters, letter case and marks between words seldom make one."""
+    """As Gambia is beside Zambia. Swapped letters, letter case and marks between words seldom make one."""
     edit = Edit.between(typed, meant)
-    is_of_the_fingers = (edit.is_swap or edit.is_doubling) and not edit.digits and edit.word_length >= _SHORTEST_WORD
-    return not is_of_the_fingers and _without_marks(typed) != _without_marks(meant)
+    return not (edit.is_swap and not edit.digits) and _without_marks(typed) != _without_marks(meant)
 
 
 def _without_marks(text: str) -> str:

@@ -38,23 +38,28 @@ def proof_of(judged: Judged, cell: int) -> Proof:
     heard = zip(hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True)
     mended = {each.family for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled}
     is_slip = facts["proposal: slips"][cell] > 0
-    if row.is_measured(column.name):
-        # A column's range admits many values, so it seconds only a formula.
-        is_seconded = (source == "formula" and "range" in mended) or (
-            is_slip and (is_misspelling(text, suggestion) or _has_same_digits(row, column.name, suggestion))
-        )
+    if column.role == "number":
+        # A fee or a voucher changes one digit too, so only a moved point counts. A column's range admits many values,
+        # so it seconds only a formula.
+        is_seconded = _has_same_digits(row, column.name, suggestion) or (source == "formula" and "range" in mended)
+    elif column.role == "date":
+        is_seconded = is_slip
     else:
-        is_seconded = (is_slip or not mended.isdisjoint({"shape", "word"})) and is_misspelling(text, suggestion)
-        # A sibling's row agrees as well as a typing error's does. So it takes a column that is full of those.
-        is_seconded = is_seconded and (judged.n_expected > FEW_VALUES or not may_be_another_name(text, suggestion))
-        # "emale" is as near to "male" as to "female". Only a key can say which.
-        is_seconded = is_seconded and ("follows" in mended or not _has_rivals(row, column.name, hearing.witnesses))
+        is_seconded = (
+            (is_slip or not mended.isdisjoint({"shape", "word"}))
+            and is_misspelling(text, suggestion)
+            # A sibling's row agrees as well as a typing error's does. So it takes a column that is full of those.
+            and (judged.n_expected > FEW_VALUES or not may_be_another_name(text, suggestion))
+            # "emale" is as near to "male" as to "female". Only a key can say which.
+            and ("follows" in mended or not _has_rivals(row, column.name, hearing.witnesses))
+        )
     return Proof.WITNESSES if is_seconded and not _is_echoed(row, column.name, suggestion) else Proof.NONE
 
 
 def _has_same_digits(row: CellRows, column: str, suggestion: str) -> bool:
-    meant = row.column(column).numbers(pl.Series([suggestion]))
-    return not np.isnan(with_point_moved(row.numbers(column), meant)[0])
+    """A single one shows nothing: 10 and 100 are both round."""
+    meant, digits = row.column(column).numbers(pl.Series([suggestion])), re.sub(r"\D", "", suggestion).strip("0")
+    return len(digits) > 1 and not np.isnan(with_point_moved(row.numbers(column), meant)[0])
 
 
 def _has_rivals(row: CellRows, column: str, witnesses: list[Witness]) -> bool:

@@ -17,7 +17,7 @@ from odga.parsing.booleans import parse_boolean
 YES = "yes"  # in the column `apply`
 Value = tuple[str, str]  # a column, named as in the input, and a cell's text
 
-_LEAST_CODE = 100  # Smaller numbers, such as 0 and 99, are too often meant.
+_LEAST_CODE = 100  # Smaller numbers, such as 0, 99 and -99, are too often meant.
 _OPEN_END = float(np.datetime64("2099-01-01").astype(int))  # From here on, a date says "until further notice".
 _A_FEW_TIMES, _RARE_SHARE = 5, 0.001
 _RARE_BESIDE = 0.2  # of the rows that hold the suggestion
@@ -51,7 +51,7 @@ def accepted_proof(suspect: Suspect, table: TableCells) -> Proof:
         return suspect.proof if new or suspect.proof is Proof.FAR_CODE else Proof.NONE
     before = table.numbers(name)[suspect.row]
     if not new:
-        may_be_meant = before >= _OPEN_END if column.role == "date" else -1 <= before < _LEAST_CODE
+        may_be_meant = before >= _OPEN_END if column.role == "date" else abs(before) < _LEAST_CODE
         return Proof.FAR_CODE if suspect.proof is Proof.FAR_CODE and not may_be_meant else Proof.NONE
     flips_sign = column.role == "number" and np.isfinite(before) and before * column.numbers(pl.Series([new]))[0] < 0
     return Proof.NONE if flips_sign else suspect.proof

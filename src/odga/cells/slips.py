@@ -18,7 +18,7 @@ from odga.cells.suspects import CellKind
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
 from odga.parsing.dates import has_one_reading
-from odga.parsing.units import UNIT_FACTORS, conversions, names_of, unit_named
+from odga.parsing.units import UNIT_FACTORS, conversions, is_loose, names_of, unit_named
 
 _NINES = [float("9" * digits + fraction) for digits in range(1, 12) for fraction in ("", ".9", ".99")]
 _OTHER_CODES = [-1, 0, -888, -8888, 8888, -(2**15), 2**15 - 1, 2**16 - 1, 2**31 - 1]
@@ -219,6 +219,17 @@ def _redated(cell: Cell, style: Style) -> list[str]:
     return texts if texts and (style != cell.style or cell.column.numbers(pl.Series(texts))[0] == days[0]) else []
 
 
+def _keeps_its_moment(cell: Cell) -> bool:
+    """The column's format must add no time of day, and no zone."""
+    form = cell.style.date_format or ""
+    return has_one_reading(cell.text) and (":" in cell.text or ":" not in form) and not form.endswith("Z")
+
+
+def _has_one_amount(cell: Cell) -> bool:
+    number, label = _amount(cell) or (0, "")
+    return bool(unit_in(cell.style.after)) and len(cell.text.split()) <= 2 and not is_loose(number, unit_in(label))
+
+
 TEXT_SLIPS = {
     "garbled": TextSlip(
         CellKind.TYPO, lambda c, _: c.text.encode().decode("cp1252", "replace"), _ungarbled, lambda _: True
@@ -232,11 +243,9 @@ TEXT_SLIPS = {
             _redated(c, Style(date_format=_pick(["%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%Y-%m-%d"], rng))), rng
         ),
         lambda c: _redated(c, c.style),
-        lambda c: has_one_reading(c.text),
+        _keeps_its_moment,
     ),
-    "stated unit": TextSlip(
-        CellKind.UNIT, _in_another_unit, _converted, lambda c: bool(unit_in(c.style.after)) and len(c.text.split()) <= 2
-    ),
+    "stated unit": TextSlip(CellKind.UNIT, _in_another_unit, _converted, _has_one_amount),
     "unit's name": TextSlip(CellKind.FORMAT, _renamed_unit, lambda _: ()),  # Converting it changes only the name.
     "label": TextSlip(
         CellKind.FORMAT, lambda c, rng: _pick(["{}%", "€{}", "{} pcs", "ca. {}"], rng).format(c.text), _relabelled

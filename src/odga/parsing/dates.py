@@ -61,13 +61,13 @@ def is_date(text: str) -> bool:
 
 
 def has_one_reading(text: str) -> bool:
-    """Whether it is one day in any country and century, and is in no other time zone. Q2 2023 is no day."""
+    """Whether it is one day in any country and century, and names no time zone. Q2 2023 is no day."""
     folded = fold(text)
     day, time = _day_part(folded), re.search(_TIME_IN_DATE, folded)
     numbers, has_month_name = re.findall(r"\d+", day), not _MONTHS.keys().isdisjoint(re.findall(r"[^\W\d]+", day))
     is_whole = len(numbers) + has_month_name == 3 and any(len(number) == 4 for number in numbers)
-    is_shifted = time is not None and re.search(r"[-+]0?[1-9]|(?<!gm)t$", time[0][1:]) is not None
-    return is_whole and not is_shifted and _day_number(day, "dmy") == _day_number(day, "mdy")
+    has_zone = time is not None and not re.fullmatch(TIME, time[0][1:])
+    return is_whole and not has_zone and _day_number(day, "dmy") == _day_number(day, "mdy")
 
 
 def date_order_of(text: pl.Series) -> str | None:

@@ -76,6 +76,11 @@ def names_of(unit: Unit) -> list[str]:
     return _NAMES[unit].split()
 
 
+def is_loose(number: float, unit: Unit | None) -> bool:
+    """A day may be a working day, 1.30 h may be 1:30, and 5.10 ft may be 5 ft 10."""
+    return unit == _UNITS["day"] or (number % 1 != 0 and unit in (_UNITS["h"], _UNITS["min"], _UNITS["ft"]))
+
+
 def conversions(number: float, given: Unit) -> dict[Unit, float]:
     """The same amount in every unit of its quantity."""
     amount = (number - given.zero) * given.size

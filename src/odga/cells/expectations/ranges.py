@@ -18,6 +18,7 @@ from odga.wording import rounded_beside
 
 _MOST_KNOTS, _MOST_AT_AN_END = 200, 30
 _NEAR = 0.25  # spreads
+_LEAST_CODE_FACTOR = 8  # 999 among ages
 
 
 @stored("range")
@@ -81,12 +82,16 @@ class Range(ColumnExpectation):
         )
 
     def is_far_code(self, number: float, column: Column) -> bool:
-        """Further from the real values than they are wide. On the side of a long tail, that is on their own scale."""
+        """Further from the real values than they are wide.
+
+        A price may be 999. So a code with their sign must be that far on their own scale, and many times any of them.
+        """
         points = np.array([self.ends[0], self.ends[-1], number])
-        is_in_tail = self.scale.power < 1 and np.any(self.ends * number > 0)
-        lowest, highest, own = self.scale.forward(points) if is_in_tail else points
+        has_their_sign = column.role == "number" and np.any(self.ends * number > 0)
+        lowest, highest, own = self.scale.forward(points) if has_their_sign else points
         is_far = max(lowest - own, own - highest) > highest - lowest
-        return bool(is_code(points[-1:], column.role == "date")[0] and is_far)
+        is_longer = not has_their_sign or abs(number) > _LEAST_CODE_FACTOR * np.abs(self.ends).max()
+        return bool(is_code(points[-1:], column.role == "date")[0] and is_far and is_longer)
 
     def _facts(self, numbers: Array, column: Column) -> Facts:
         scaled, knots, n = self.scale.forward(numbers), self._knots, self._n_rows

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from odga.cells.expectation import ODD, RULE_ODDS, Expectation, Facts, Reading, misfit_of
-from odga.cells.rows import CellRows
+from odga.cells.rows import CellRows, number_hashes
 from odga.cells.scale import FEW_ROWS, TAIL
 from odga.cells.search import MOST_COMBINED, Search
+from odga.cells.slips import NUMBER_CODES
 from odga.cells.suspects import CellKind, Relation, Remark
 from odga.cells.tally import Counts
 from odga.kernels.matrix import Array
@@ -87,6 +88,8 @@ class UniquenessPlan:
         hashes, counts = tally["key"].to_numpy(), tally["n"].to_numpy()
         figures = int(np.sum(counts == 1)), int(np.sum(counts == 2)), int(counts.sum())
         is_odd = Uniqueness(self.columns, Counts(hashes, counts), *figures).misfit(counts) > ODD - 1
+        if [sample.column(name).role for name in self.columns] == ["number"]:  # A salary or a round tip may recur.
+            is_odd &= (counts <= FEW_ROWS) | np.isin(hashes, number_hashes(NUMBER_CODES))
         if FEW_ROWS * figures[0] < figures[2]:  # In a sample, even values that recur may stand alone.
             return
         if is_odd.any() or not sample.is_measured(self.columns[0]) or len(self.columns) > 1:
