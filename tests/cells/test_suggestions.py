@@ -110,6 +110,7 @@ def sales(rng, usual):
         ("Alfisol", "Alisol", False),
         ("Running Shoes Men", "Running Shoes Women", False),
         ("Battery Pack AA", "Battery Pack AAA", False),
+        ("Clear*white", "Clear?*white", False),
         ("Michelle", "Michele", False),
         ("X-Large", "XX-Large", False),
         ("Daniel Fischer", "Daneil Fischer", True),

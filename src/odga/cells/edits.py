@@ -47,4 +47,4 @@ def may_be_another_name(typed: str, meant: str) -> bool:
 
 
 def _without_marks(text: str) -> str:
-    return re.sub(r"(?<!\d)\W+(?!\d)", "", fold(text))
+    return re.sub(r"(?<!\d)[-\s_.,']+(?!\d)", "", fold(text))
