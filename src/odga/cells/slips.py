@@ -5,6 +5,7 @@ To add one, list it in `NUMBER_SLIPS` or `TEXT_SLIPS`, and train the judge again
 
 import re
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -194,16 +195,10 @@ def _converted(cell: Cell) -> Iterable[str]:
     number, label = _amount(cell) or (0, "")
     given, wanted = unit_in(label), unit_in(cell.style.before + cell.style.after)
     amounts = [value for unit, value in conversions(number, given).items() if wanted in (unit, None)] if given else []
-    # A moved point loses no digit, and other units keep the column's decimals or else a few digits.
-    exact, kept = with_point_moved(np.array(number), np.array(amounts)), cell.style.decimals
-    rounded = [
-        round(each, kept) if abs(each) * 10**kept >= 10 ** (_MOST_DIGITS - 1) else _few_digits(each) for each in amounts
-    ]
+    # A moved point loses no digit. Other units keep the column's decimals, and at least three digits.
+    exact = with_point_moved(np.array(number), np.array(amounts))
+    rounded = [round(each, max(cell.style.decimals, 2 - Decimal(each).adjusted())) for each in amounts]
     return filter(None, cell.style.written(np.where(np.isnan(exact), rounded, exact), cell.column))
-
-
-def _few_digits(number: float) -> float:
-    return float(f"{number:.{_MOST_DIGITS}g}")
 
 
 def _relabelled(cell: Cell) -> Iterable[str]:
