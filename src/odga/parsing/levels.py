@@ -58,6 +58,12 @@ def level_keys(text: pl.Series) -> pl.Series:
     return keys.scatter(others, rest.replace_strict(distinct, [level_key(cell) for cell in distinct.to_list()]))
 
 
+def code_keys(text: pl.Series) -> pl.Series:
+    """As `level_keys`, but a code keeps its leading zeros."""
+    stripped = blank_for_null(text).str.strip_chars()
+    return stripped.zip_with(stripped.str.contains(r"^0\d+$"), level_keys(text))
+
+
 def key_hashes(keys: pl.Series) -> NDArray[np.uint64]:
     """64 bits for each key, and 0 for the empty one. Models store them, so they must never change, as Polars' may."""
     runs = (keys.slice(start, _HASHED_AT_ONCE).cast(pl.Binary) for start in range(0, len(keys), _HASHED_AT_ONCE))

@@ -161,9 +161,8 @@ class Job:
         given: dict[str, object] = {"--cells": outputs.cells, "--repaired": outputs.repaired, "--rules": self.rules}
         given |= {"--history": gate.history, "--fail-on-shift": gate.fails_on_shift}
         if keys and (option := next((option for option, value in given.items() if value), None)):
-            raise InputError(
-                f"{option} is for single rows, and this run scores each {joined(keys)}. Run it without --per."
-            )
+            way = "Run it without --per" if self.per else "Use a model that was fitted without --per"
+            raise InputError(f"{option} is for single rows, and this run scores each {joined(keys)}. {way}.")
 
     def _teaching(self) -> Callable[[Model, InputSurvey], tuple[Model, InputSurvey]] | None:
         """The verdicts are read now, so that a fault in them is found before the long work."""

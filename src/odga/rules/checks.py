@@ -5,7 +5,7 @@ Only known functions are let through, so it can read no file, and no other row.
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
@@ -16,6 +16,8 @@ from odga.encode.columns import Column
 from odga.encode.names import did_you_mean
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
+from odga.kernels.matrix import Array
+from odga.limits import MAX_EXACT_FLOAT
 from odga.parsing.booleans import parse_boolean
 from odga.parsing.dates import DAY
 from odga.rules.breach import Breach, column_named
@@ -26,6 +28,8 @@ from odga.wording import excerpt
 _TOKEN = re.compile(
     r"""\s*('(?:[^']|'')*'|"(?:[^"]|"")+"|\d*\.?\d+(?:[eE][-+]?\d+)?|[^\W\d]\w*|[<>!=]=|<>|\|\||[-+*/%<>=~(),])\s*"""
 )
+_BARE_DATE = re.compile(r"\b(?:(?:19|20)\d\d([-/])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:19|20)\d\d)\b")
+_DATE_HINT = "Write a date in single quotes, as '2024-01-31'."
 _LOGIC = "and or not is in between like ilike case when then else end"
 _WORDS = f"{_LOGIC} null true false distinct from as current_date"
 _PARTNERS = {"end": {"case"}, "from": {"extract", "distinct"}}
@@ -52,7 +56,7 @@ class SqlCheck:
         has_yes = any(token[0] == "'" and math.isfinite(parse_boolean(token[1:-1])) for token in tokens)
         choices = [_readings(sample, name, has_yes) for name in names]
         dates = {f"c{place}" for place, readings in enumerate(choices) if readings == ["date"]}
-        own = replace(self, columns=names, tokens=_with_days(tokens, dates))
+        own = replace(self, columns=names, tokens=_with_days(_rounding_halves_up(tokens), dates))
         own = replace(own, column=own.column and column_named(own.column, sample.schema.roles))
         errors = []
         for readings in islice(product(*choices), _MOST_READINGS):  # A postcode may be meant as a number or as text.
@@ -77,12 +81,15 @@ class SqlCheck:
             holds, *sides = pl.SQLContext(t=frame).execute(f"SELECT {query} FROM t").collect()
         except pl.exceptions.PolarsError as error:
             cause = str(error).splitlines()[0].partition(" at Line")[0].rstrip(".")
-            raise InputError(f"{excerpt(self.check, 80)} cannot be worked out: {cause}.") from error
+            hint = f" {_DATE_HINT}" * ("date" in self.readings)
+            raise InputError(f"{excerpt(self.check, 80)} cannot be worked out: {cause}.{hint}") from error
         if holds.dtype != pl.Boolean:
             raise InputError(f"{excerpt(self.check, 80)} is not true or false. Compare it with something.")
         if comparison is not None and all(side.dtype.is_numeric() for side in sides):  # 3 * 1.1 is 3.3
             left, right = (side.cast(pl.Float64).to_numpy() for side in sides)
-            is_equal = pl.Series(np.isclose(left, right, rtol=_ROUNDING / 1000, atol=_ROUNDING))
+            are_whole = (left == np.rint(left)) & (right == np.rint(right)) & (np.abs(left) < MAX_EXACT_FLOAT)
+            is_close = np.isclose(left, right, rtol=_ROUNDING / 1000, atol=_ROUNDING)
+            is_equal = pl.Series(np.where(are_whole, left == right, is_close))
             holds = holds | is_equal if _COMPARISONS[self.tokens[comparison]] else holds & ~is_equal
         blamed = (self.column,) if self.column else self.columns
         return Breach(self.check, blamed, (~holds).arg_true().to_numpy())
@@ -101,6 +108,8 @@ def _parsed(check: str, roles: dict[str, str]) -> tuple[list[str], tuple[str, ..
     """The tokens, and the columns that they name."""
     if rest := _TOKEN.sub("", check):
         raise InputError(f"{excerpt(rest[0])} has no place in a check. Put a text in 'single quotes'.")
+    if bare := _BARE_DATE.search(re.sub(r"""'[^']*'|"[^"]*\"""", "", check)):
+        raise InputError(f"{bare[0]} would be worked out as a number. {_DATE_HINT}")
     tokens, names, depth = _TOKEN.findall(check), list[str](), 0
     said = set(map(str.lower, tokens))
     # Without their partners, "end" and "from" are the names of columns.
@@ -124,6 +133,23 @@ def _parsed(check: str, roles: dict[str, str]) -> tuple[list[str], tuple[str, ..
     return tokens, tuple(names)
 
 
+def _rounding_halves_up(tokens: list[str]) -> list[str]:
+    """Away from zero, as invoices do. Polars rounds to even, and a float holds 8.865 as a little less."""
+    depths = _depths(tokens)
+    for start in [at + 1 for at, token in enumerate(tokens) if token.lower() == "round"]:
+        ends = (
+            at for at in range(start, len(tokens)) if (tokens[at], depths[at] - depths[start]) in ((",", 0), (")", -1))
+        )
+        end = next(ends, start)
+        tokens[start], tokens[end] = "((1 + 1e-14) * (", f"){tokens[end]}"
+    return tokens
+
+
+def _depths(tokens: Sequence[str]) -> Array:
+    """Of brackets, after each token."""
+    return np.cumsum([token.count("(") - token.count(")") if token[0] not in "'\"" else 0 for token in tokens])
+
+
 def _with_days(tokens: list[str], dates: set[str]) -> tuple[str, ...]:
     """The difference of two dates is a number of days, and not of microseconds."""
     for place in range(len(tokens) - 2, 0, -1) if "interval" not in map(str.lower, tokens) else ():
@@ -134,7 +160,7 @@ def _with_days(tokens: list[str], dates: set[str]) -> tuple[str, ...]:
 
 
 def _lone_comparison(tokens: tuple[str, ...]) -> int | None:
-    depths = np.cumsum([(token == "(") - (token == ")") for token in tokens])
+    depths = _depths(tokens)
     outer = [
         at for at, token in enumerate(tokens) if not depths[at] and token.lower() in (*_COMPARISONS, *_LOGIC.split())
     ]
@@ -148,7 +174,11 @@ def _readings(sample: TableCells, name: str, has_yes: bool) -> list[str]:
             ["text"] if column.role == "boolean" and has_yes else [column.role, *["text"] * (column.role == "number")]
         )
     n_filled = np.count_nonzero(sample.keys(name))
-    return [*(kind for kind in ("number", "date") if _typed(sample, name, kind).count() >= n_filled / 2), "text"]
+    kinds = [kind for kind in ("number", "date") if _typed(sample, name, kind).count() >= n_filled / 2]
+    is_long_code = (
+        _typed(sample, name, "number").abs() >= MAX_EXACT_FLOAT
+    ).any()  # A float would lose its last digits.
+    return ["text", *kinds] if is_long_code else [*kinds, "text"]
 
 
 def _typed(table: TableCells, name: str, reading: str) -> pl.Series:

@@ -14,7 +14,7 @@ from odga.encode.series import cell_texts
 from odga.encode.table_cells import TableCells
 from odga.errors import InputError
 from odga.kernels.matrix import Array
-from odga.parsing.levels import level_keys
+from odga.parsing.levels import code_keys, level_keys
 from odga.parsing.text import fold, fold_all
 from odga.rules.breach import Breach, check_present, column_named
 from odga.stored import stored
@@ -83,10 +83,12 @@ class ColumnRules:
 
         if self.blank is False:
             yield breach("is never blank", self._is_blank(table))
-        if self.min is not None:
-            yield breach(f"is at least {self.min}", self._numbers(table) < self._bounds(table)[0])
-        if self.max is not None:
-            yield breach(f"is at most {self.max}", self._numbers(table) > self._bounds(table)[1])
+        if self.min is not None or self.max is not None:  # An unreadable cell keeps no bound.
+            numbers, (low, high), is_blank = self._numbers(table), self._bounds(table), self._is_blank(table)
+            if self.min is not None:
+                yield breach(f"is at least {self.min}", ~((numbers >= low) | is_blank))
+            if self.max is not None:
+                yield breach(f"is at most {self.max}", ~((numbers <= high) | is_blank))
         if self.values is not None:
             values = listed(self.values) if len(self.values) <= _MOST_TOLD else f"{len(self.values):,} listed values"
             found = breach(f"is one of {values}", ~self._is_among(table, self.values) & ~self._is_blank(table))
@@ -165,8 +167,8 @@ def numbers_of(table: TableCells, reader: Column) -> Array:
 
 
 def is_among(texts: pl.Series, values: Collection[str]) -> Array:
-    """As levels are compared: whatever the case, and 1.0 is 1. But "NA" is not every other word for a blank."""
-    keys = [key for key in level_keys(pl.Series(list(values), dtype=pl.String)) if key]
+    """As levels are compared: whatever the case, and 1.0 is 1. But "NA" is not every blank, nor 1067 01067."""
+    keys = [key for key in code_keys(pl.Series(list(values), dtype=pl.String)) if key]
     return (level_keys(texts).is_in(keys) | fold_all(texts).is_in(list(map(fold, values)))).to_numpy(writable=True)
 
 

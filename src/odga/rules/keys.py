@@ -15,7 +15,7 @@ from odga.encode.table_cells import TableCells, WholeTable
 from odga.errors import InputError
 from odga.kernels.matrix import Array
 from odga.limits import MAX_EXACT_FLOAT
-from odga.parsing.levels import key_hashes, level_keys, mixed_bits
+from odga.parsing.levels import code_keys, key_hashes, mixed_bits
 from odga.read import ReadOptions, read_batches
 from odga.rules.breach import Breach, column_named
 from odga.stored import stored
@@ -81,7 +81,7 @@ class Unique:
         return f"no two rows have the same {joined(self.columns)}"
 
     def hashes(self, table: TableCells) -> Array:
-        return row_keys(table, self.columns)
+        return row_keys(table, self.columns, keeps_zeros=True)
 
 
 @stored("user found in")
@@ -99,7 +99,7 @@ class FoundIn:
         return f"each {joined(self.columns)} is found in {Path(self.path).name}"
 
     def hashes(self, table: TableCells) -> Array:
-        return _combined([table.keys(name) for name in self.columns])
+        return _combined([_code_hashes(*table.distinct(name)) for name in self.columns])
 
     def known(self) -> Iterator[Array]:
         """The distinct hashes of each batch of the other table."""
@@ -109,20 +109,25 @@ class FoundIn:
                 raise InputError(f"{batch.name} is a matrix, and has no columns to look in.")
             places = places_of(self.other_columns, batch.data.columns, table=batch.name, why="to look in.")
             cells = (distinct_cells(batch.data.to_series(place)) for place in places)
-            yield np.unique(_combined([key_hashes(level_keys(texts))[at] for texts, at in cells]))
+            yield np.unique(_combined([_code_hashes(*distinct) for distinct in cells]))
 
 
-def row_keys(table: TableCells, names: Sequence[str]) -> Array:
+def row_keys(table: TableCells, names: Sequence[str], keeps_zeros: bool = False) -> Array:
     """A hash of each row's cells, however a number or a date is spelt; 0 if one is blank."""
     parts = []
     for name in names:
-        column, keys = table.columns.get(name), table.keys(name)
+        column = table.columns.get(name)
+        keys = _code_hashes(*table.distinct(name)) if keeps_zeros else table.keys(name)
         if column and column.role in ("number", "date"):
             numbers = table.numbers(name) + 0.0
             is_exact = np.abs(numbers) < MAX_EXACT_FLOAT
             keys = np.where(is_exact, mixed_bits(numbers.view(np.uint64) + np.uint64(1)), keys)
         parts.append(keys)
     return _combined(parts)
+
+
+def _code_hashes(texts: pl.Series, places: Array) -> Array:
+    return np.asarray(key_hashes(code_keys(texts))[places])
 
 
 def _combined(parts: Sequence[Array]) -> Array:
