@@ -208,3 +208,11 @@ def test_a_salary_that_recurs_among_payments_is_no_duplicate(rng):
     amounts = np.where(np.arange(300) % 30 == 0, 1500, -rng.lognormal(3.5, 0.6, 300).round(2))
     table = pl.DataFrame({"day": np.datetime64("2024-01-01") + np.arange(300), "amount": amounts})
     assert AutoODGA().fit(table).suspect_cells(table).filter(kind="duplicate").is_empty()
+
+
+@pytest.mark.parametrize("detected", [0.02, 0.1, 0.3])
+def test_a_measurement_is_no_odd_format_among_limits_of_detection(rng, detected):
+    levels = [f"{0.05 + rng.exponential(0.1):.2f}" if rng.random() < detected else "<0.05" for _ in range(N)]
+    table = pl.DataFrame({"atrazine": levels, "x": rng.normal(size=N)})
+    model = AutoODGA(roles={"atrazine": "number"}).fit(table)
+    assert model.suspect_cells(table).filter(kind="format").is_empty()

@@ -7,7 +7,7 @@ from rapidfuzz.distance import OSA, Postfix, Prefix
 
 from odga.parsing.text import fold
 
-_QUALIFIERS = "?!*†‡+-−<>≤≥~() "
+_QUALIFIERS = "!*†‡+-−<>≤≥~() "
 
 
 class Edit(NamedTuple):
@@ -35,8 +35,9 @@ class Edit(NamedTuple):
 
 
 def is_misspelling(typed: str, meant: str) -> bool:
-    """Short codes are all an edit apart, and a mark at either end says something: "B+", "<LOD"."""
-    is_qualified = fold(typed) != fold(meant) and fold(typed.strip(_QUALIFIERS)) == fold(meant.strip(_QUALIFIERS))
+    """Short codes are all an edit apart, and a mark may say something: "B+", "<LOD", "Goblet?"."""
+    bare, bare_meant = (fold(text.replace("?", "").strip(_QUALIFIERS)) for text in (typed, meant))
+    is_qualified = fold(typed) != fold(meant) and bare == bare_meant
     return 2 * OSA.distance(typed, meant) < min(len(typed), len(meant)) and not is_qualified
 
 

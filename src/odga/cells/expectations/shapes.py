@@ -31,6 +31,7 @@ from odga.wording import shortened
 
 _LONGEST, _MOST_PATTERNS = 80, 2**16
 _SPREADSHEET_ERRORS = [text.upper() for text in MISSING if text.startswith("#") and text.endswith(("!", "?"))]
+_BOUND = r"^[<>≤≥~(]|9\+$|^9 ?- ?9$"
 _GAPS = sorted({*PLAINLY_MISSING} - {*_SPREADSHEET_ERRORS})
 
 
@@ -139,6 +140,8 @@ class Shapes(ColumnExpectation):
             # A second notation is heard however common it is. But a later file may use a new one throughout.
             ladder = self.traits[_LABEL].ladder
             misfits = np.where(counts[_LABEL] < ladder[-1], np.maximum(misfits, ODD + 1), misfits) * (len(ladder) > 1)
+        if re.search(_BOUND, self.usual_label):  # Where most cells are below a limit of detection, some are not.
+            misfits[(labels == "9").to_numpy()] = 0
         misfit = (
             np.where(np.isnan(rows.parsed(column)), np.nan, misfits[among])
             if rows.is_measured(column)
@@ -158,7 +161,7 @@ class Shapes(ColumnExpectation):
                 "length": written.patterns.str.len_chars().to_numpy(),
                 "longer": written.patterns.str.len_chars().to_numpy() - float(self.usual_length),
                 "only digits": (labels == "9").to_numpy(),
-                "is bound": labels.str.contains(r"^[<>≤≥~(]|9\+$|^9 ?- ?9$").to_numpy(),
+                "is bound": labels.str.contains(_BOUND).to_numpy(),
                 "unit": np.array([bool(each) * (1 + (each == unit)) for each in map(_unit_of, labels)], int),
             }
             for name, own in counts.items():
