@@ -8,6 +8,7 @@ import pytest
 from context_cases import labels
 
 from odga import AutoODGA
+from odga.cells.edits import is_misspelling
 
 N, ROW = 900, 7
 
@@ -216,3 +217,14 @@ def test_a_measurement_is_no_odd_format_among_limits_of_detection(rng, detected)
     table = pl.DataFrame({"atrazine": levels, "x": rng.normal(size=N)})
     model = AutoODGA(roles={"atrazine": "number"}).fit(table)
     assert model.suspect_cells(table).filter(kind="format").is_empty()
+
+
+def test_no_change_amid_rises_and_falls_is_no_code(rng):
+    changes = np.where(rng.random((4, 290)) < 0.12, 0, rng.normal(0.004, 0.005, (4, 290)))
+    table = pl.DataFrame(list(changes))
+    assert AutoODGA().fit(table).suspect_cells(table).filter(kind="code for unknown").is_empty()
+
+
+def test_a_letter_after_a_number_is_no_misspelling():
+    assert not is_misspelling("495S", "495")
+    assert is_misspelling("3595x", "35957")

@@ -35,9 +35,9 @@ class Edit(NamedTuple):
 
 
 def is_misspelling(typed: str, meant: str) -> bool:
-    """Short codes are all an edit apart, and a mark may say something: "B+", "<LOD", "Goblet?"."""
+    """Short codes are all an edit apart, and a mark may say something: "B+", "<LOD", "Goblet?", "12b"."""
     bare, bare_meant = (fold(text.replace("?", "").strip(_QUALIFIERS)) for text in (typed, meant))
-    is_qualified = fold(typed) != fold(meant) and bare == bare_meant
+    is_qualified = fold(typed) != fold(meant) and bare_meant in (bare, re.sub(r"(?<=\d)[a-z]$", "", bare))
     return 2 * OSA.distance(typed, meant) < min(len(typed), len(meant)) and not is_qualified
 
 

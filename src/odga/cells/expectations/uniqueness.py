@@ -88,8 +88,10 @@ class UniquenessPlan:
         hashes, counts = tally["key"].to_numpy(), tally["n"].to_numpy()
         figures = int(np.sum(counts == 1)), int(np.sum(counts == 2)), int(counts.sum())
         is_odd = Uniqueness(self.columns, Counts(hashes, counts), *figures).misfit(counts) > ODD - 1
-        if [sample.column(name).role for name in self.columns] == ["number"]:  # A salary or a round tip may recur.
-            is_odd &= (counts <= FEW_ROWS) | np.isin(hashes, number_hashes(NUMBER_CODES))
+        if [sample.column(name).role for name in self.columns] == ["number"]:  # A salary or a site's height may recur.
+            low, high = np.nanquantile(sample.numbers(self.columns[0]), [TAIL, 1 - TAIL])
+            codes = NUMBER_CODES[(low >= NUMBER_CODES) | (high <= NUMBER_CODES)]  # Amid changes, 0 is no code.
+            is_odd &= (counts <= FEW_ROWS) | np.isin(hashes, number_hashes(codes))
         if FEW_ROWS * figures[0] < figures[2]:  # In a sample, even values that recur may stand alone.
             return
         if is_odd.any() or not sample.is_measured(self.columns[0]) or len(self.columns) > 1:
