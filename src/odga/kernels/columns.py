@@ -14,10 +14,13 @@ _MOST_LOOKUP_ENTRIES = 2**22
 
 def column_counts(matrix: Matrix) -> tuple[Array, Array]:
     """The columns that hold anything but zeros, and in how many rows they do."""
-    if sp.issparse(matrix):
+    if not sp.issparse(matrix):
+        counts = np.count_nonzero(matrix, axis=0)
+    elif matrix.shape[1] < _MOST_LOOKUP_ENTRIES:
+        counts = np.bincount(sparse(matrix).indices)
+    else:
         columns, counts = np.unique(sparse(matrix).indices, return_counts=True)
         return columns.astype(np.int64), counts
-    counts = np.count_nonzero(matrix, axis=0)
     return np.flatnonzero(counts), counts[counts > 0]
 
 
