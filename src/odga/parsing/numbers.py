@@ -119,6 +119,8 @@ def with_formatted(plain: pl.Series, text: pl.Series, notation: Notation) -> pl.
     if notation.reads_estimates and parsed.has_nulls():
         unread = parsed.is_null().arg_true()
         parsed.scatter(unread, _parse_estimates(folded.gather(unread), notation))
+    if parsed.null_count() == len(parsed):  # as in a column of labels
+        return plain
     return plain.clone().scatter(failed, parsed.gather(rest.cast(pl.Enum(distinct)).to_physical()))
 
 
