@@ -68,6 +68,27 @@ def test_a_healthy_month_passes_into_the_new_year(models, model):
     assert check(models / model, month(12))["failures"] == []
 
 
+def test_a_month_that_comes_late_passes_and_one_of_years_ago_does_not(models):
+    late = check(models / "one", month(12).with_columns(pl.col("date").dt.offset_by("-5mo")))
+    assert late["failures"] == []
+    for years in ("-4y", "7y"):
+        summary = check(models / "files", month(12).with_columns(pl.col("date").dt.offset_by(years)))
+        assert list(told(summary)) == [("date", "moved")]
+        assert summary["counts"]["flagged"] < 10
+
+
+def test_codes_that_lose_their_leading_zeros_are_a_shift():
+    def with_zip_codes(k):
+        table = month(k)
+        return table.with_columns(zip=np.random.default_rng(k).choice(["01067", "04109", "20095", "80331"], len(table)))
+
+    with_zip_codes(11).write_csv("past.csv")
+    run("detect", "past.csv", "--save", "zip.odga")
+    assert check("zip.odga", with_zip_codes(12))["failures"] == []
+    summary = check("zip.odga", with_zip_codes(12).with_columns(pl.col("zip").cast(pl.Int64)))
+    assert "leading zeros" in told(summary)["zip", "format"]
+
+
 def test_a_model_of_a_year_passes_a_week_and_misses_none(models):
     day = pl.col("date").dt.day()
     assert check(models / "year", month(12).filter(day <= 7))["failures"] == []

@@ -59,7 +59,7 @@ CHANGES = [
     (pl.lit("EUR").alias("currency"), ShiftKind.CONSTANT, '100% of its values are "EUR"'),
     (pl.lit("A-1").alias("order id"), ShiftKind.CONSTANT, '100% of its values are "A-1"'),
     (pl.lit("Mars").alias("country"), ShiftKind.NEW_LEVELS, '100% of its values are "Mars", which is new'),
-    (pl.col("country").replace("FR", "fr"), ShiftKind.FORMAT, "other capitals or spaces"),
+    (pl.col("country").replace("FR", "fr"), ShiftKind.FORMAT, "other capitals, spaces or leading zeros"),
     (pl.lit("1970-01-01").alias("day"), ShiftKind.MOVED, "half of its dates lie within 1970-01-01;"),
     (in_rows(ROW % 5 == 0, "remark", "x"), ShiftKind.FILLED, "80% of its cells are missing; the fitted data had 100%"),
     (in_rows(pl.col("country") == "FR", "country", "DE"), ShiftKind.LOST_LEVELS, '0% of its values are "FR"'),

@@ -128,6 +128,7 @@ def side_effects(
     for (name, kind), count in Counter((each.column, each.kind) for each in suspects).items():
         has_moved_on = table.schema.roles[name] in ("date", "time") and count >= _LEAST_SHARE * len(table)
         follows = kind in _OF_CONTEXT and (has_moved_on or bool(kinds.keys() - {name}))
+        follows |= kind is CellKind.EXTREME and has_moved_on
         is_respelt = kind in _OF_SPELLING and kinds.get(name) is ShiftKind.FORMAT
         change = FeedChange(name, {}, kind.value)
         if is_respelt or (count >= FEWEST_CELLS and (follows or change.mark in accepted)):

@@ -51,13 +51,11 @@ class ReadColumn:
         own[places], known_keys = keys, key_hashes(level_keys(known))
         names = {key: text for text, key in sorted(zip(texts.to_list(), own.tolist(), strict=True))}
         names.update(zip(known_keys.tolist(), column.values, strict=True))
-        is_known, is_word = (
-            np.isin(own, known_keys),
-            texts.str.contains(r"^\D"),
-        )  # Every format has its way with numbers.
+        # Every format has its way with numbers, but none may drop the leading zeros of a code.
+        is_literal = np.isin(own, known_keys[known.str.contains(r"^(\D|0\d)").to_numpy()])
         marks = {
-            "new": ~is_known[places],
-            "respelt": ((is_word & ~texts.is_in(known.implode())).to_numpy() & is_known)[places],
+            "new": ~np.isin(own, known_keys)[places],
+            "respelt": (is_literal & ~texts.is_in(known.implode()).to_numpy())[places],
         }
         n_fitted = (
             pl.DataFrame({"key": keys}).select(pl.len().over("key")).to_series().to_numpy() if is_fitted else None

@@ -19,7 +19,7 @@ _NOTABLE_SHARE = 0.02  # A smaller level is not followed by itself.
 _FEWEST_OF_A_FIXTURE = 30  # cells in every delivery, from which a level is missed
 _ALL = share_reading(1, 1)[0]
 _ROSTER_SHARE = 0.8  # of the rows, in levels of one size
-_YEARS_OF_LEEWAY = 10
+_DAYS_BACK, _DAYS_ON = 365, 5 * 365  # of leeway for dates, besides the length of the earlier period
 _ORDER = {figure.words: place for place, figure in enumerate([*OF_DELIVERIES.values(), *OF_COLUMNS.values()])}
 _AT_AN_END = {
     (ShiftKind.MISSING, "100%"): ShiftKind.BLANK,
@@ -168,12 +168,11 @@ def _lost_levels(name: str, now: ColumnFigures, earlier: Sequence[ColumnFigures]
 
 
 def _far_dates(name: str, now: ColumnFigures, earlier: Sequence[ColumnFigures]) -> Shift | None:
-    """Dates move on, but not to 1970 or to the next century."""
+    """Dates move on, and a recent period may come late. But they do not jump by years."""
     if not now.dates or not (dates := [date for each in earlier for date in each.dates]):
         return None
     first, last, (_, low, high, _) = min(dates), max(dates), now.dates
-    leeway = _YEARS_OF_LEEWAY * 365 + last - first
-    if first - leeway <= low and high <= last + leeway:
+    if 2 * first - last - _DAYS_BACK <= low and high <= 2 * last - first + _DAYS_ON:
         return None
     own, usual = (
         " to ".join(dict.fromkeys(show_date(day // 1) for day in ends)) for ends in ((low, high), (first, last))

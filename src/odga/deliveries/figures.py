@@ -33,7 +33,9 @@ OF_COLUMNS = {
     ),
     "newcomer": Figure(ShiftKind.NEW_LEVELS, "{value} of its values are {level}, which is new", _STEADY, sides=_RISE),
     "new": Figure(ShiftKind.NEW_LEVELS, "{value} of its values are new, such as {example}", _SHARE, sides=_RISE),
-    "respelt": Figure(ShiftKind.FORMAT, "{value} of its values have other capitals or spaces", _STEADY, sides=_RISE),
+    "respelt": Figure(
+        ShiftKind.FORMAT, "{value} of its values have other capitals, spaces or leading zeros", _STEADY, sides=_RISE
+    ),
     "zeros": Figure(ShiftKind.ZEROS, "{value} of its values are 0", _SHARE),
     "level": Figure(ShiftKind.MIX, "{value} of its values are {level}", _SHARE),
     "commonest": Figure(ShiftKind.REPEATED_VALUES, "{value} of its values are {example}", _SHARE, sides=_RISE),
