@@ -122,6 +122,20 @@ def test_a_lone_name_that_may_be_a_sibling_is_suggested_but_not_repaired(rng, us
     assert suggested(sales(rng, usual), "name", rare) == (usual, is_repaired)
 
 
+def test_a_column_of_many_siblings_is_repaired_only_where_a_key_names_the_value(rng):
+    """As one of translations is. That the row's numbers suit the usual word shows nothing."""
+    is_usual = rng.random(N) < 0.6
+    words = np.where(is_usual, "Pagina", "Stranica").astype(object)
+    siblings = [f"Pag{vowel}na" for vowel in "aeouy"] + [f"Pagin{ending}" for ending in "eiouybcdfghklmns"]
+    words[np.flatnonzero(is_usual)[: len(siblings)]] = siblings
+    table = pl.DataFrame({"word": words.tolist(), "width": rng.normal(np.where(is_usual, 40, 60), 2).round(2)})
+    cells = AutoODGA().fit(table).suspect_cells(table)
+    assert set(cells["value"]) >= set(siblings)
+    assert cells["apply"].count() == 0
+    keyed = table.with_columns(book=labels("B", rng.integers(10, size=N) + 10 * is_usual))
+    assert AutoODGA().fit(keyed).suspect_cells(keyed)["apply"].count() > len(siblings) / 2
+
+
 def test_a_suggestion_that_a_key_names_is_explained_by_that_key(rng):
     table = sales(rng, "Daniel Fischer")
     assert suggested(table, "name", "Laura Kleni")[0] == "Daniel Fischer"

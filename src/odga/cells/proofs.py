@@ -48,8 +48,9 @@ def proof_of(judged: Judged, cell: int) -> Proof:
         is_seconded = (
             (is_slip or not mended.isdisjoint({"shape", "word"}))
             and is_misspelling(text, suggestion)
-            # A sibling's row agrees as well as a typing error's does. So it takes a column that is full of those.
-            and (judged.n_expected > FEW_VALUES or not may_be_another_name(text, suggestion))
+            # A sibling's row agrees as well as a typing error's does. So it takes a column that is full of those, and
+            # a key that names the value.
+            and ((judged.n_expected > FEW_VALUES and "follows" in mended) or not may_be_another_name(text, suggestion))
             # "emale" is as near to "male" as to "female". Only a key can say which.
             and ("follows" in mended or not _has_rivals(row, column.name, hearing.witnesses))
         )
