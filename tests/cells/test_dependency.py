@@ -8,6 +8,9 @@ from wrong_cells import Fitted, drawn, planted
 import odga
 from odga import AutoODGA
 from odga.cells import tally
+from odga.cells.expectation import ODD
+from odga.cells.rows import CellRows
+from odga.encode.table_cells import TableCells
 
 LANDS = ["France", "Peru", "Japan", "Kenya", "Norway"]
 CITIES = ["Lyon", "Lima", "Osaka", "Nakuru", "Bergen", "Nantes", "Cusco", "Kyoto", "Mombasa", "Tromsø"]
@@ -172,3 +175,15 @@ def test_many_hashes_are_placed_as_a_few_are():
     known, hashes = np.sort(pool[:400]), rng.choice(pool, 20_000)
     places = {key: place for place, key in enumerate(known.tolist())}
     assert tally.places_among(known, hashes).tolist() == [places.get(key, -1) for key in hashes.tolist()]
+
+
+def test_a_value_that_under_half_of_a_keys_rows_share_is_no_rule():
+    """Each technique has one artist. But the first is anybody's, and the second has a stray."""
+    techniques = np.arange(1200) // 20
+    artists = techniques.copy()
+    artists[7:21] = np.arange(100, 114)
+    table = pl.DataFrame({"technique": [f"T{each}" for each in techniques], "artist": [f"A{each}" for each in artists]})
+    model = AutoODGA().fit(table).fitted_
+    [rule] = (each for each in model.table_views.expectations if each.family == "follows" and each.column == "artist")
+    misfits = rule.read(CellRows(TableCells(model.encoder.schema, table)), "artist").misfit
+    assert np.flatnonzero(misfits > ODD).tolist() == [20]

@@ -242,3 +242,30 @@ def test_no_change_amid_rises_and_falls_is_no_code(rng):
 def test_a_letter_after_a_number_is_no_misspelling():
     assert not is_misspelling("495S", "495")
     assert is_misspelling("3595x", "35957")
+
+
+def listed(table):
+    return AutoODGA().fit(table).suspect_cells(table)
+
+
+def town_names(rng):
+    syllables = [first + second for first in "bdgklmnprst" for second in "aeiou"]
+    return ["".join(rng.choice(syllables, rng.integers(2, 5))).title() for _ in range(2 * N)]
+
+
+def test_where_many_names_have_an_accent_a_rare_one_is_proper(rng):
+    accents = list("áàâäãåāąçćčďéèêëēęěğíìîïīłńñňóòôöõøőřśşšťúùûüūůűýźżž")
+    towns = [name[:2] + rng.choice(accents) + name[3:] if rng.random() < 0.2 else name for name in town_names(rng)]
+    assert len(listed(pl.DataFrame({"town": towns, "height": rng.normal(300, 40, 2 * N).round()}))) <= 2
+
+
+def test_a_lone_accent_among_plain_codes_is_listed(rng):
+    codes = ["".join(rng.choice(list("ABCDEFGHKLMN"), 5)) for _ in range(N)]
+    codes[ROW] = "ABÉDK"
+    assert listed(pl.DataFrame({"code": codes, "size": rng.normal(50, 5, N).round()}))["row"].to_list() == [ROW]
+
+
+def test_small_numbers_have_more_decimals_where_all_are_rounded_to_so_many_digits(rng):
+    incomes = np.append(rng.uniform(500, 25_000, 2 * N - 20), rng.uniform(10, 500, 20))
+    table = pl.DataFrame({"income": [f"{each:.7g}" for each in incomes], "age": rng.integers(20, 60, 2 * N)})
+    assert listed(table).is_empty()

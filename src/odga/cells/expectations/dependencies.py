@@ -72,12 +72,14 @@ class Dependency(ColumnExpectation):
         is_telling = (lifts > 2 * RULE_ODDS) & (support[odd] > 2)
         misfit[odd] = np.maximum(misfit_of(1 / odds / lifts), is_telling * (ODD + 1e-9))
         misfit[odd] *= (own[odd] <= support[odd]) | (values[odd] == 0)
+        # A key's commonest value is no rule unless half of its other rows have it.
+        filled = totals - self.blanks[groups]
+        misfit[odd] *= 2 * support[odd] >= filled[odd] - 1
         misfit[(support < 2) & (misfit == 0)] = np.nan
         if self.last_day is not None:
             misfit[rows.numbers(column) > self.last_day] = np.nan
 
         def facts() -> Facts:
-            filled = totals - self.blanks[groups]
             return {
                 "support": support,
                 "own": own,

@@ -67,7 +67,7 @@ class Range(ColumnExpectation):
         misfit = np.abs(self.scale.of(rows, column))
         outside = np.flatnonzero((numbers < self._bounds[0]) | (numbers > self._bounds[1]))
         misfit[outside] = np.maximum(misfit[outside], ODD + 1e-9)
-        if 2 * self._decimals < MOST_DECIMALS and read.role == "number":
+        if self._has_fixed_decimals and read.role == "number":
             misfit[~has_decimals(numbers, self._decimals)] += ODD
         can_excuse = np.ones(len(rows), bool) if self.is_optional else None
         if self.is_time:  # Time goes on: for as long again as the fitted period, a later date is ordinary.
@@ -174,6 +174,11 @@ class Range(ColumnExpectation):
     @cached_property
     def _decimals(self) -> int:
         return int(np.count_nonzero(self.decimals > TAIL)) - 1
+
+    @cached_property
+    def _has_fixed_decimals(self) -> bool:
+        """Where numbers are rounded to so many digits instead, only the small ones need the last decimals."""
+        return bool(2 * self._decimals < MOST_DECIMALS and FEW_ROWS * self.decimals[self._decimals] > 1)
 
     @cached_property
     def _n_rows(self) -> float:

@@ -32,6 +32,8 @@ from odga.wording import shortened
 _LONGEST, _MOST_PATTERNS = 80, 2**16
 _SPREADSHEET_ERRORS = [text.upper() for text in MISSING if text.startswith("#") and text.endswith(("!", "?"))]
 _BOUND = r"^[<>≤≥~(]|9\+$|^9 ?- ?9$"
+# Letters with accents are a class too: where many names have one, it does not matter which.
+_CLASSES = {r"[\p{Ll}\p{Lo}--[À-ž]]": "a", r"[\p{Lu}--[À-ž]]": "A", r"[\p{L}&&[À-ž]]": "é"}
 _GAPS = sorted({*PLAINLY_MISSING} - {*_SPREADSHEET_ERRORS})
 
 
@@ -214,7 +216,9 @@ def _written(rows: CellRows, column: str, is_plain_telling: bool = False) -> Wri
         texts, places = distinct_cells(rows.at(cells).texts(column)) if read.role == "number" else rows.distinct(column)
     forms, codes = distinct_cells(pl.concat([plain, _forms(texts.set(texts.str.strip_chars().is_in(_GAPS), ""), read)]))
     among[:], among[cells] = codes[0], codes[1:][places]
-    patterns = forms.str.replace_all(r"[\p{Ll}\p{Lo}--[À-ž]]", "a").str.replace_all(r"[\p{Lu}--[À-ž]]", "A")
+    patterns = forms
+    for letters, sign in _CLASSES.items():
+        patterns = patterns.str.replace_all(letters, sign)
     return Written(forms if read.role == "date" else forms.str.replace_all("9+", "9"), patterns, among)
 
 
