@@ -4,7 +4,9 @@ import io
 import os
 import sys
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -90,8 +92,10 @@ def _text_writer(stream: IO[bytes], extension: str) -> Write:
             names = pl.DataFrame([batch.columns], orient="row")
             write_all(stream, _as_lines(names, separator))
             needs_header = False
-        for rows in batch.iter_slices(max(_CELLS_AT_ONCE // max(batch.width, 1), _FEWEST_ROWS)):
-            write_all(stream, _as_lines(rows, separator))
+        slices = batch.iter_slices(max(_CELLS_AT_ONCE // max(batch.width, 1), _FEWEST_ROWS))
+        with ThreadPoolExecutor(1) as ahead:  # The next lines are made while these are written.
+            for lines in ahead.map(partial(_as_lines, separator=separator), slices):
+                write_all(stream, lines)
 
     return write
 
