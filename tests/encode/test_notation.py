@@ -74,3 +74,24 @@ def test_a_description_without_the_newer_fields_reads_as_it_did():
     schema = Schema.from_json({"roles": [["x", "number"]], "columns": [{"name": "x", "role": "number", "values": []}]})
     features = schema.features(pl.DataFrame({"x": ["€5", "5%", "<5", "unknown"]}))
     assert features.ravel().tolist() == [5, 5, np.inf, np.inf]
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds", "shown"),
+    [
+        (
+            ["4:20.5", "4:21", "04:09,25", "75:00.0"],
+            [260.5, 261, 249.25, 4500],
+            ["4:20.5", "4:21", "4:09.25", "1:15:00"],
+        ),
+        (["52:10", "47:03", "1:02:10"], [3130, 2823, 3730], ["52:10", "47:03", "1:02:10"]),
+        (["14:30", "9:05", "1:14:30"], [52_200, 32_700, 4470], ["14:30", "9:05", "1:14:30"]),
+        (["37:30", "40:00", "38:15:30"], [135_000, 144_000, 137_730], ["37:30", "40:00", "38:15:30"]),
+    ],
+    ids=["fractions", "past the hour", "times of day", "hours of work"],
+)
+def test_two_fields_are_minutes_only_where_the_column_shows_a_stopwatch(cells, seconds, shown):
+    table = pl.DataFrame({"time": cells * 10})
+    schema = Schema.from_json(Schema.infer(table).to_json())
+    assert TableCells(schema, table).numbers("time").tolist() == seconds * 10
+    assert list(map(schema.columns[0].show, seconds)) == shown

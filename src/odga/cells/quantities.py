@@ -7,7 +7,8 @@ import numpy as np
 from odga.cells.rows import CellRows
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
-from odga.parsing.dates import DAY, YEARS, show_date
+from odga.parsing.clocks import DAY, HOUR
+from odga.parsing.dates import YEARS, show_date
 from odga.stored import stored
 
 _MAX_YEAR = 10_000
@@ -67,7 +68,7 @@ class Gap(Quantity):
 
     def show(self, value: float, column: Column) -> str:
         seconds = value * DAY if self.clock_start is None else value
-        units = ("day", DAY), ("hour", 3600), ("minute", 60), ("second", 1)
+        units = ("day", DAY), ("hour", HOUR), ("minute", 60), ("second", 1)
         unit, length = next(
             (each for each in units if abs(seconds) >= each[1]), units[0 if column.role == "date" else 2]
         )

@@ -11,7 +11,7 @@ from odga.cells.quantities import Axis, Gap, Quantity, Ratio, are_years
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, FEW_VALUES, TAIL, Scale, spread_of
 from odga.kernels.matrix import Array
-from odga.parsing.dates import DAY
+from odga.parsing.clocks import DAY
 
 MOST_KEY_COLUMNS, MOST_PARTNERS = 40, 16
 MOST_COMBINED = 6  # columns of each kind that are tried in pairs

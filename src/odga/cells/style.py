@@ -12,7 +12,7 @@ from odga.cells.rows import CellRows
 from odga.cells.scale import TAIL, decimals_of
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
-from odga.parsing.dates import DAY
+from odga.parsing.clocks import DAY
 from odga.parsing.text import fold
 from odga.parsing.units import Unit, unit_named
 from odga.stored import stored

@@ -63,7 +63,7 @@ class ColumnCells:
         if not (len(self.formatted) and len(self.finite)):
             return False
         first = fold(self.text[int(np.isfinite(self.numbers).argmax())])
-        return is_clock(first) or is_iso_duration(first)
+        return self.notation.in_minutes or is_clock(first) or is_iso_duration(first)
 
     @cached_property
     def text(self) -> pl.Series:

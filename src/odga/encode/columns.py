@@ -32,9 +32,10 @@ class Column:
     unit: str = ""  # written after the numbers, as in "12 kg"
     clock: bool = False  # the numbers are the seconds of times or durations
     date_order: str | None = None
-    sign: str | None = None  # this and the next two are as in `Notation`
+    sign: str | None = None  # this and the next three are as in `Notation`
     gap_words: tuple[str, ...] = ()
     reads_estimates: bool = False
+    in_minutes: bool = False
     usual_gap: str = MISSING_LEVEL  # what most cells without a value say
 
     @cached_property
@@ -46,7 +47,7 @@ class Column:
 
     @cached_property
     def notation(self) -> Notation:
-        return Notation(self.decimal, self.unit, self.sign, self.gap_words, self.reads_estimates)
+        return Notation(self.decimal, self.unit, self.sign, self.gap_words, self.reads_estimates, self.in_minutes)
 
     def show(self, value: float) -> str:
         """A number, date or boolean feature as a user would read it."""
@@ -58,7 +59,7 @@ class Column:
         if self.role == "date":
             return show_date(value)
         if self.clock:
-            return show_clock(value)
+            return show_clock(value, self.in_minutes)
         if float(exact := f"{value + 0.0:.12g}") == value and "e+" not in exact:  # An amount keeps its cents.
             return exact
         return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"

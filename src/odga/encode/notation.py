@@ -10,7 +10,8 @@ import polars as pl
 from odga.encode.column_cells import ColumnCells
 from odga.encode.identifiers import Named
 from odga.encode.series import read_numbers
-from odga.parsing.numbers import unit_of
+from odga.parsing.clocks import DAY, HOUR, MINUTES
+from odga.parsing.numbers import Notation, unit_of
 from odga.parsing.text import fold, fold_all
 from odga.parsing.units import SHARES, SIGN, SIGNS, signs_like
 
@@ -52,15 +53,30 @@ def gap_words(strays: Counter[str], present: int) -> tuple[str, ...]:
 
 
 def with_notation(cells: ColumnCells) -> ColumnCells:
-    """The cells read again if they have a unit, and with the sign that they share."""
+    """The cells read again if they have a unit or are minutes, and with the sign that they share."""
+    if len(cells.formatted) and any(re.match(MINUTES, fold(cell)) for cell in cells.probe) and _are_minutes(cells):
+        return _read_with(cells, cells.notation._replace(in_minutes=True))
     if len(cells.formatted) == 0 or not (len(cells.finite) or any(unit_of(fold(cell)) for cell in cells.probe)):
         return cells
     if unit := _unit(cells):
-        [with_unit] = read_numbers([cells.series], [cells.notation._replace(unit=unit)]).values()
-        again = replace(cells, notation=cells.notation._replace(unit=unit), numbers=with_unit.values)
+        again = _read_with(cells, cells.notation._replace(unit=unit))
         if _agree(cells.finite, again.numbers[np.isinf(cells.numbers)]):
             cells = again
     return replace(cells, sign=_sign(cells))
+
+
+def _read_with(cells: ColumnCells, notation: Notation) -> ColumnCells:
+    [numbers] = read_numbers([cells.series], [notation]).values()
+    return replace(cells, notation=notation, numbers=numbers.values)
+
+
+def _are_minutes(cells: ColumnCells) -> bool:
+    """If many have a fraction, as 4:20.5 does. Or if most, as hours, would be days beside a 1:02:10."""
+    is_short = fold_all(cells.text).str.contains(MINUTES).fill_null(False).to_numpy()
+    short, long = cells.numbers[is_short], cells.numbers[~is_short & np.isfinite(cells.numbers)]
+    if np.isinf(short).mean() > LARGE_PART:
+        return True
+    return bool(len(long) and np.median(short) > DAY > np.median(long) >= HOUR)
 
 
 def _unit(cells: ColumnCells) -> str:

@@ -189,8 +189,7 @@ def _is_sound(column: Column) -> bool:
         and column.decimal in DECIMAL_MARKS
         and column.date_order in (None, *DATE_ORDERS)
         and column.sign in (None, "", *SIGNS)
-        and isinstance(column.clock, bool)
-        and isinstance(column.reads_estimates, bool)
+        and all(isinstance(flag, bool) for flag in (column.clock, column.reads_estimates, column.in_minutes))
         and len(set(column.values)) == count == {"number": 0, "date": 0, "boolean": 2}.get(column.role, count)
     )
 

@@ -8,10 +8,10 @@ from odga.encode.columns import Column
 from odga.events.columns import TIME
 from odga.events.log import Events
 from odga.events.measures import AVERAGE, Measure, rounded
-from odga.parsing.dates import DAY
+from odga.parsing.clocks import DAY, HOUR
 from odga.wording import counted
 
-_UNITS = {"day": DAY, "hour": 3600, "minute": 60, "second": 1}
+_UNITS = {"day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 _LEAST_STEP = 0.2  # in logarithms
 _FEWEST_GAPS = 5  # fewer are even by chance
 

@@ -4,10 +4,12 @@ import re
 
 import polars as pl
 
+HOUR, DAY = 3600, 86_400  # seconds
 TIME = r"(?P<h>\d{1,9}):(?P<m>[0-5]\d)(?::(?P<s>[0-6]\d(?:[.,]\d+)?))?(?: ?(?P<half>[ap])\.?m\.?)?"
 
 # 14:30, 2:30 pm, -0:05:00, and Python's and pandas' "1 day, 2:30:00".
 _CLOCK = rf"^(?:(?P<d>-?\d+) days?,? \+?)?(?P<minus>-)?{TIME}$"
+MINUTES = r"^(?P<minus>-)?(?P<m>\d{1,9}):(?P<s>[0-5]\d(?:[.,]\d+)?)$"  # a stopwatch's 4:20 and 4:20.5
 _ISO_DURATION = r"^(?P<minus>-)?p(?:(?P<d>\d+)d)?(?:t(?:(?P<h>\d+)h)?(?:(?P<m>\d+)m)?(?:(?P<s>\d+(?:\.\d+)?)s)?)?$"
 
 
@@ -28,20 +30,27 @@ def seconds_of_time() -> pl.Expr:
     """The seconds in the groups that `TIME` captures."""
     half = pl.col("half")
     hours = pl.when(half.is_null()).then(field("h")).otherwise(field("h") % 12 + 12 * (half == "p"))
-    return hours * 3600 + field("m") * 60 + field("s")
+    return hours * HOUR + field("m") * 60 + field("s")
 
 
-def parse_clocks(folded: pl.Series) -> pl.Series:
-    """Seconds; null where the text is no time or duration."""
+def parse_clocks(folded: pl.Series, in_minutes: bool = False) -> pl.Series:
+    """Seconds; null where the text is no time or duration. With `in_minutes`, 4:20 is no hours and minutes."""
     sign = pl.when(pl.col("minus").is_null()).then(1).otherwise(-1)
-    days = field("d") * 86_400
+    days, nothing = field("d") * DAY, pl.lit(None, pl.String)
     clock = folded.str.extract_groups(_CLOCK).struct.unnest()
-    iso = folded.str.extract_groups(_ISO_DURATION).struct.unnest().with_columns(half=pl.lit(None, pl.String))
+    iso = folded.str.extract_groups(_ISO_DURATION).struct.unnest().with_columns(half=nothing)
     has_field = pl.any_horizontal(pl.col("d", "h", "m", "s").is_not_null())
     seconds = pl.when(has_field).then(sign * (days + seconds_of_time()).round(6))
-    return clock.select(seconds).to_series().fill_null(iso.select(seconds).to_series())
+    found = clock.select(seconds).to_series().fill_null(iso.select(seconds).to_series())
+    if not in_minutes:
+        return found
+    short = folded.str.extract_groups(MINUTES).struct.unnest().with_columns(d=nothing, h=nothing, half=nothing)
+    return short.select(seconds).to_series().fill_null(found)
 
 
-def show_clock(seconds: float) -> str:
-    minutes, second = divmod(round(abs(seconds)), 60)
-    return f"{'-' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{second:02}"
+def show_clock(seconds: float, in_minutes: bool = False) -> str:
+    """Whole minutes are shown without their seconds, since "3:31" may have been read as hours and been none."""
+    minutes, second = divmod(round(abs(seconds), 2 * in_minutes), 60)
+    (hour, minute), sign = divmod(int(minutes), 60), "-" * (seconds < 0)
+    last = f":{'0' * (second < 10)}{round(second, 2):g}" * bool(second or in_minutes)
+    return f"{sign}{minute}{last}" if in_minutes and not hour else f"{sign}{hour}:{minute:02}{last}"

@@ -6,13 +6,12 @@ from functools import lru_cache
 
 import polars as pl
 
-from odga.parsing.clocks import TIME, field, seconds_of_time
+from odga.parsing.clocks import DAY, HOUR, TIME, field, seconds_of_time
 from odga.parsing.text import MISSING, PLAINLY_MISSING, fold, fold_all
 
 _EPOCH = datetime(1970, 1, 1)
-DAY = 86_400  # seconds
 YEARS = (1800, 2100)  # Whole numbers between these may be years.
-_MICROSECONDS_A_DAY = 86_400_000_000
+_MICROSECONDS_A_DAY = DAY * 1_000_000
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?)?")
 _ISO_DAYS = (-354_285, 2_932_897)  # the years 1000 to 9999
 _LONGEST, _LONGEST_DAY = 80, len("31. 12. 2024")
@@ -148,7 +147,7 @@ def _parse_spelled(text: pl.Series, order: str | None) -> pl.Series:
         number=folded.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False),
         missing=folded.is_in(list(MISSING)),
     )
-    zone = (field("zone_h") * 3600 + field("zone_m") * 60) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    zone = (field("zone_h") * HOUR + field("zone_m") * 60) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     moment = pl.col("day") * _MICROSECONDS_A_DAY + ((seconds_of_time() - zone) * 1e6).round()
     counts = [
         pl.when(pl.col("number").is_between(low, high)).then((pl.col("number") - zero) * (_MICROSECONDS_A_DAY / units))

@@ -67,6 +67,7 @@ class Notation(NamedTuple):
     sign: str | None = None  # a currency or percent sign, beside which others are unreadable; None allows any
     gap_words: tuple[str, ...] = ()  # folded; they are read as missing
     reads_estimates: bool = False  # "<5" is 5, "5-10" is 7.5, and "1.2k" is 1200
+    in_minutes: bool = False  # 4:20 is minutes and seconds
 
 
 def is_number(text: str) -> bool:
@@ -146,7 +147,7 @@ def _parse_formatted(folded: pl.Series, notation: Notation) -> pl.Series:
     if numbers.has_nulls():
         numbers = numbers.fill_null(bare.str.replace("∞", "inf", literal=True).cast(pl.Float64, strict=False))
         if len(rows := (numbers.is_null() & folded.str.contains(r"\d:\d|^-?pt?\d")).arg_true()):
-            numbers.scatter(rows, parse_clocks(folded.gather(rows)))
+            numbers.scatter(rows, parse_clocks(folded.gather(rows), notation.in_minutes))
     return numbers
 
 

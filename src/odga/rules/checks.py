@@ -19,7 +19,7 @@ from odga.errors import InputError
 from odga.kernels.matrix import Array
 from odga.limits import MAX_EXACT_FLOAT
 from odga.parsing.booleans import parse_boolean
-from odga.parsing.dates import DAY
+from odga.parsing.clocks import DAY
 from odga.rules.breach import Breach, column_named
 from odga.rules.columns import numbers_of
 from odga.stored import stored

@@ -8,7 +8,7 @@ import polars as pl
 from odga.encode.columns import Column
 from odga.encode.schema import Schema
 from odga.encode.table_cells import TableCells
-from odga.parsing.dates import DAY
+from odga.parsing.clocks import DAY
 
 _MOST_TRIED = 20  # columns of each sort
 _FEWEST_STEPS = 20  # in a series, on average

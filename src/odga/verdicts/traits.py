@@ -10,7 +10,7 @@ from odga.encode.points import Points
 from odga.encode.table_cells import TableCells
 from odga.kernels.columns import Selection
 from odga.kernels.matrix import Array, Sparse, entry_rows, reduce_rows, squared_norms, with_values
-from odga.parsing.dates import DAY
+from odga.parsing.clocks import DAY
 from odga.parsing.levels import mixed_bits
 from odga.stored import stored
 from odga.verdicts.scored import Fitted, Scored

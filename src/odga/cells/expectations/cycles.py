@@ -16,7 +16,7 @@ from odga.cells.search import MOST_COMBINED, Search
 from odga.cells.suspects import CellKind, Remark
 from odga.cells.tally import Groups
 from odga.kernels.matrix import Array
-from odga.parsing.dates import DAY
+from odga.parsing.clocks import DAY
 from odga.stored import stored
 
 _WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
@@ -156,7 +156,8 @@ class CyclePlan:
 
 def plan(search: Search) -> Iterator[CyclePlan]:
     sample = search.sample
-    moments = [name for name in search.scales if sample.column(name).role == "date" or sample.column(name).clock]
+    columns = map(sample.column, search.scales)
+    moments = [column.name for column in columns if column.role == "date" or (column.clock and not column.in_minutes)]
     for name in moments[:MOST_COMBINED]:
         for period, n_bins in _BINS.items():
             bins = _bins(sample, name, period)

@@ -11,7 +11,7 @@ from odga.cells.rows import CellRows
 from odga.cells.search import MOST_COMBINED, Search
 from odga.cells.suspects import CellKind, Relation, Remark
 from odga.kernels.matrix import Array
-from odga.parsing.dates import DAY
+from odga.parsing.clocks import DAY
 from odga.stored import stored
 
 _UNITS = {"year": ("Y", None), "month": ("M", "Y"), "day": ("D", "M"), "hour": ("h", "D")}
