@@ -277,3 +277,9 @@ def test_runners_who_take_over_an_hour_are_not_strange(rng):
     model, table = fitted(pl.DataFrame({"time": texts, "age": rng.integers(18, 70, N)}), "time", "5:12")
     assert np.flatnonzero(model.predict(table) == -1).tolist() == [ROW]
     assert re.search(r"\b[34]\d:\d\d to (5\d|1:0\d):\d\d$", model.reasons(table[ROW])[0])
+
+
+def test_no_decimal_mark_is_suggested_that_leaves_a_cell_unreadable(rng):
+    table = pl.DataFrame({"weight": rng.normal(50, 5, N).round(1), "age": rng.integers(18, 70, N)})
+    assert suggested(table, "weight", "4,21,5") == (None, False)
+    assert suggested(table, "weight", "52,5") == ("52.5", True)

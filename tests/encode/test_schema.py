@@ -136,7 +136,7 @@ def test_values_are_shown_as_a_user_reads_them():
     number, boolean, day, clock = Schema.infer(frame).columns
     assert list(map(number.show, [41.0, 0.0032, 12345678.0, np.nan])) == ["41", "0.0032", "12345678", "missing"]
     assert [boolean.show(0.9), boolean.show(0), day.show(16495), clock.show(34200)] == [
-        *("Yes", "No", "2015-03-01", "9:30:00")
+        *("Yes", "No", "2015-03-01", "9:30")
     ]
 
 

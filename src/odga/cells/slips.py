@@ -158,7 +158,8 @@ def _ungarbled(cell: Cell) -> Iterable[str]:
 def _other_mark(cell: Cell) -> Iterable[str]:
     other = "," if cell.column.decimal == "." else "."
     has_it = cell.column.role == "number" and re.search(rf"\d[{other}](\d\d?|\d{{4,}})\D*$|^\D*0[{other}]", cell.text)
-    return [cell.text.translate(str.maketrans(".,", ",."))] if has_it else []
+    text = cell.text.translate(str.maketrans(".,", ",."))
+    return [text] if has_it and np.isfinite(cell.column.numbers(pl.Series([text]))[0]) else []
 
 
 def _amount(cell: Cell) -> tuple[float, str] | None:
