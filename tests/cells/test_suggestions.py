@@ -271,10 +271,11 @@ def test_small_numbers_have_more_decimals_where_all_are_rounded_to_so_many_digit
     assert listed(table).is_empty()
 
 
-def test_runners_who_take_over_an_hour_are_not_strange(rng):
+@pytest.mark.parametrize("gap", ["", " "])
+def test_runners_who_take_over_an_hour_are_not_strange(rng, gap):
     times = rng.normal(3100, 400, N).astype(int).tolist()
-    texts = [f"{each // 3600}:{each // 60 % 60:02}:{each % 60:02}".removeprefix("0:") for each in times]
-    model, table = fitted(pl.DataFrame({"time": texts, "age": rng.integers(18, 70, N)}), "time", "5:12")
+    texts = [gap + f"{each // 3600}:{each // 60 % 60:02}:{each % 60:02}".removeprefix("0:") for each in times]
+    model, table = fitted(pl.DataFrame({"time": texts, "age": rng.integers(18, 70, N)}), "time", gap + "5:12")
     assert np.flatnonzero(model.predict(table) == -1).tolist() == [ROW]
     assert re.search(r"\b[34]\d:\d\d to (5\d|1:0\d):\d\d$", model.reasons(table[ROW])[0])
 

@@ -251,7 +251,7 @@ def _forms(texts: pl.Series, column: Column) -> pl.Series:
     if column.clock or column.role == "date":
         text = text.str.replace(r"(?i)([\d ])[ap](\.?m\b)", "${1}a${2}")
     if column.in_minutes:  # An hour and a fraction are written only where there is one.
-        text = text.str.replace(r"^(\d+:)?\d+:[0-5]\d([.,]\d+)?$", "9:9")
+        text = text.str.strip_chars().str.replace(r"^(\d+:)?\d+:\d\d([.,]\d+)?$", "9:9")
     if column.role == "number":
         number = rf"^([^\d.,]*?)[-+−]?(?:{digits_with(column.decimal)})(?:[eE][-+]?\d+)?([^\d.,]*)$"
         text = text.str.replace_all(r"(\d)\s(\d)", "${1} ${2}")  # Programs part thousands with no-break spaces.
