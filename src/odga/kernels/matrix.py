@@ -82,12 +82,9 @@ def stored_per_row(matrix: Matrix) -> float:
 def squared_norms(matrix: Matrix) -> Array:
     if sp.issparse(matrix):
         return reduce_rows(np.add, matrix, np.square(matrix.data))
-    return row_products(matrix, matrix)
-
-
-def row_products(left: Array, right: Array) -> Array:
-    """The dot product of each row with its counterpart."""
-    return np.asarray(np.vecdot(left, right) if left.shape[1] > _SHORT_ROW else np.einsum("ij,ij->i", left, right))
+    return np.asarray(
+        np.vecdot(matrix, matrix) if matrix.shape[1] > _SHORT_ROW else np.einsum("ij,ij->i", matrix, matrix)
+    )
 
 
 def by_column(operation: np.ufunc, cells: Array, values: Array, out: Array | None = None) -> Array:

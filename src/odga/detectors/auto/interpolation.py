@@ -13,7 +13,7 @@ from odga.encode.points import Points
 from odga.findings.blame import Blame, blame_on_cells, no_band
 from odga.kernels.gaps import FILLING_SWEEPS, fill_gaps
 from odga.kernels.kmeans import kmeans
-from odga.kernels.matrix import TILE_ROWS, Array, by_column, product, row_maxima, row_products, squared_norms
+from odga.kernels.matrix import Array, by_column, product, row_maxima, squared_norms
 from odga.stored import stored
 from odga.surprise import LinearScale, normal_deviates, softened
 
@@ -70,8 +70,9 @@ class Interpolation:
         misfits = np.empty((2, len(rows)), np.float32)
         for cluster, members, deviations in self._by_cluster(rows):
             pulls = product(deviations, self.precisions[cluster])
-            misfits[0, members] = row_products(pulls, deviations)
-            misfits[1, members] = _four_norms(by_column(np.divide, pulls, self.tolerances[cluster], out=pulls))
+            misfits[0, members] = np.einsum("ij,ij->i", pulls, deviations)
+            pulls /= self.tolerances[cluster]
+            misfits[1, members] = _four_norms(pulls)
         misfits[0] = np.sqrt(np.maximum(misfits[0], 0))
         return self._surprises(misfits)
 
@@ -116,7 +117,7 @@ class Interpolation:
         residuals, distances = np.empty((n, d), np.float32), np.empty(n)
         for cluster, members, deviations in view._by_cluster(rows):
             pulls = deviations @ view.precisions[cluster]
-            squared, own = np.maximum(row_products(pulls, deviations), 0), pulls / view.tolerances[cluster]
+            squared, own = np.maximum(np.einsum("ij,ij->i", pulls, deviations), 0), pulls / view.tolerances[cluster]
             # The Sherman-Morrison formula takes each parent out of the covariance.
             weight = (weights[cluster] * (1 + borrowed / max(sizes.sum(), 1)) * is_parent[members]).astype(np.float32)
             rest = np.maximum(1 - weight * (1 + squared), 0.01)[:, None]
@@ -128,18 +129,14 @@ class Interpolation:
         return softened(np.array([scale(each) for scale, each in zip(self.scales, misfits, strict=True)]), self.knee)
 
     def _by_cluster(self, rows: Points) -> Iterator[tuple[int, Array, Array]]:
-        """Each cluster's rows, and their deviations from its centre. A gap gets what the other cells suggest.
-
-        The last row is repeated to fill a tile, on which the kernels are faster.
-        """
+        """Each cluster's rows, and their deviations from its centre. A gap gets what the other cells suggest."""
         clusters = self.clusters(rows)
         order = np.argsort(clusters, kind="stable")
         for cluster, members in enumerate(np.split(order, np.cumsum(np.bincount(clusters))[:-1])):
             if not len(members):
                 continue
-            members = members.take(np.arange(len(members) + -len(members) % TILE_ROWS), mode="clip")
             deviations = rows.cells.take(members, axis=0)
-            by_column(np.subtract, deviations, self.centres[cluster], out=deviations)
+            deviations -= self.centres[cluster]
             if rows.gaps is not None:
                 fill_gaps(deviations, rows.gaps[members], self.precisions[cluster], self.filling_sweeps)
             yield cluster, members, deviations
