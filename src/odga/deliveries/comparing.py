@@ -172,7 +172,8 @@ def _far_dates(name: str, now: ColumnFigures, earlier: Sequence[ColumnFigures]) 
     if not now.dates or not (dates := [date for each in earlier for date in each.dates]):
         return None
     first, last, (_, low, high, _) = min(dates), max(dates), now.dates
-    if 2 * first - last - _DAYS_BACK <= low and high <= 2 * last - first + _DAYS_ON:
+    span = last - first
+    if first - span - _DAYS_BACK <= low and high <= last + span + _DAYS_ON:
         return None
     own, usual = (
         " to ".join(dict.fromkeys(show_date(day // 1) for day in ends)) for ends in ((low, high), (first, last))

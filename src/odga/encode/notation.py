@@ -54,9 +54,11 @@ def gap_words(strays: Counter[str], present: int) -> tuple[str, ...]:
 
 def with_notation(cells: ColumnCells) -> ColumnCells:
     """The cells read again if they have a unit or are minutes, and with the sign that they share."""
-    if len(cells.formatted) and any(re.match(MINUTES, fold(cell)) for cell in cells.probe) and _are_minutes(cells):
+    if not len(cells.formatted):
+        return cells
+    if any(re.match(MINUTES, fold(cell)) for cell in cells.probe) and _are_minutes(cells):
         return _read_with(cells, cells.notation._replace(in_minutes=True))
-    if len(cells.formatted) == 0 or not (len(cells.finite) or any(unit_of(fold(cell)) for cell in cells.probe)):
+    if not (len(cells.finite) or any(unit_of(fold(cell)) for cell in cells.probe)):
         return cells
     if unit := _unit(cells):
         again = _read_with(cells, cells.notation._replace(unit=unit))

@@ -89,11 +89,9 @@ def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[
 
 def _learn(cells: ColumnCells, role: str, spelling: Spelling) -> Column:
     if role == "number":
-        decimal, unit = cells.notation.decimal, cells.notation.unit
-        column = Column(cells.name, role, (), decimal, unit, cells.are_clocks, sign=cells.sign, reads_estimates=True)
-        if not len(cells.formatted):
-            return column
-        return _with_gap_words(replace(column, in_minutes=cells.notation.in_minutes), cells, cells.strays)
+        notation = cells.notation._replace(sign=cells.sign, reads_estimates=True)
+        column = Column(cells.name, role, clock=cells.are_clocks, **notation._asdict())
+        return _with_gap_words(column, cells, cells.strays) if len(cells.formatted) else column
     if role == "date":
         column = Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.text))
         return _with_gap_words(column, cells, cells.days[1])

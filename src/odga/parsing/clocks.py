@@ -49,8 +49,10 @@ def parse_clocks(folded: pl.Series, in_minutes: bool = False) -> pl.Series:
 
 
 def show_clock(seconds: float, in_minutes: bool = False) -> str:
-    """Whole minutes are shown without their seconds, since "3:31" may have been read as hours and been none."""
-    minutes, second = divmod(round(abs(seconds), 2 * in_minutes), 60)
-    (hour, minute), sign = divmod(int(minutes), 60), "-" * (seconds < 0)
-    last = f":{'0' * (second < 10)}{round(second, 2):g}" * bool(second or in_minutes)
-    return f"{sign}{minute}{last}" if in_minutes and not hour else f"{sign}{hour}:{minute:02}{last}"
+    minutes, second = divmod(round(abs(seconds), 2 if in_minutes else 0), 60)
+    hour, minute = divmod(int(minutes), 60)
+    text = f"{minute}" if in_minutes and not hour else f"{hour}:{minute:02}"
+    # Without seconds, "3:31" reads rightly also where a song's length was taken for hours.
+    if second or in_minutes:
+        text += f":{second:05.2f}".rstrip("0").removesuffix(".")
+    return f"-{text}" if seconds < 0 else text
