@@ -263,6 +263,7 @@ class Planter:
         if not len(variants):
             return None
         new = variants[rng.integers(len(variants), size=1)]
+        new = np.array([float(f"{new[0]:.15g}")]) if column.role == "number" else new  # No noise gives a slip away.
         return (
             f"{int(new[0] // 3600 % 24):02}:{int(new[0] // 60 % 60):02}"
             if column.clock

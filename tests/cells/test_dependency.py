@@ -187,3 +187,13 @@ def test_a_value_that_under_half_of_a_keys_rows_share_is_no_rule():
     [rule] = (each for each in model.table_views.expectations if each.family == "follows" and each.column == "artist")
     misfits = rule.read(CellRows(TableCells(model.encoder.schema, table)), "artist").misfit
     assert np.flatnonzero(misfits > ODD).tolist() == [20]
+
+
+@pytest.mark.parametrize(("nights", "objects"), [("blank too", False), ("filled instead", False), ("unrelated", True)])
+def test_blanks_that_go_with_those_of_another_column_are_meant(nights, objects):
+    rows = np.arange(1000)
+    has_nights = {"blank too": rows % 13 > 0, "filled instead": rows % 13 == 0, "unrelated": rows % 11 > 0}[nights]
+    table = changed(places(1000), "country", dict.fromkeys(range(0, 1000, 13)))
+    views = Fitted(table | {"nights": pl.Series(rows % 7).set(pl.Series(~has_nights), None)})
+    [follows] = (each for each in views.view.expectations if each.family == "follows" and each.column == "country")
+    assert (follows.read(CellRows(views.cells()), "country").misfit[0] > 0) == objects

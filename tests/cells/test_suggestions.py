@@ -284,3 +284,57 @@ def test_no_decimal_mark_is_suggested_that_leaves_a_cell_unreadable(rng):
     table = pl.DataFrame({"weight": rng.normal(50, 5, N).round(1), "age": rng.integers(18, 70, N)})
     assert suggested(table, "weight", "4,21,5") == (None, False)
     assert suggested(table, "weight", "52,5") == ("52.5", True)
+
+
+def test_a_moved_point_keeps_all_seventeen_digits(rng):
+    sites = rng.integers(12, size=N)
+    shares = (0.2 + sites / 20 + rng.normal(0, 0.004, N)).astype(np.float32).astype(float)
+    table = pl.DataFrame({"site": labels("S", sites), "share": shares})
+    right = f"{shares[ROW]!s}"
+    assert len(right) > 17
+    assert suggested(table, "share", f"{right[2:4]}.{right[4:]}")[0] == right
+
+
+def test_of_a_broken_sum_one_cell_is_listed_so_that_approving_mends_it(rng):
+    parts = {name: rng.integers(100, 900, N) for name in ("north", "south", "west")}
+    table = pl.DataFrame(parts | {"total": sum(parts.values())})
+    rows = np.arange(0, N, 60)
+    table[rows, "total"] = table["total"][rows] + rng.choice([100, 200, 300], len(rows))
+    cells = listed(table).filter(pl.col("row").is_in(rows))
+    assert len(cells) == cells["row"].n_unique() > 0
+
+
+def test_a_name_may_start_with_an_accented_capital(rng):
+    towns = [name.replace("e", "é") if rng.random() < 0.3 else name for name in town_names(rng)]
+    towns[ROW] = "Écausine"
+    assert ROW not in listed(pl.DataFrame({"town": towns, "height": rng.normal(300, 40, 2 * N).round()}))["row"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("Bado ", "end with a space"), ("`Bado", 'hold "`"'), ("Ba  Do", "hold two spaces in a row")]
+)
+def test_the_reason_names_the_odd_character(rng, text, words):
+    towns = [f"{name} {name[::-1].title()}" if rng.random() < 0.4 else name for name in town_names(rng)]
+    table = pl.DataFrame({"town": towns, "height": rng.normal(300, 40, 2 * N).round()})
+    assert f"few other cells of the column {words}" in reason(table, "town", text)
+
+
+def test_a_short_name_two_edits_from_another_is_no_typing_error(rng):
+    table = pl.DataFrame({"city": rng.choice(["Lima", "Osaka", "Bergen", "Nantes"], N), "size": rng.normal(50, 5, N)})
+    assert "typing error" not in reason(table, "city", "Ōita")
+
+
+def test_zero_is_no_code_where_it_is_a_count_like_the_others(rng):
+    games = rng.integers(40, size=N)
+    table = pl.DataFrame({"games": games, "runs": np.maximum(3 * games + rng.integers(-6, 4, N), 0)})
+    table[ROW, "games"] = 35
+    model, table = fitted(table, "runs", "0")
+    assert model.predict(table)[ROW] == -1
+    assert "code for unknown" not in model.suspect_cells(table)["kind"]
+
+
+def test_a_count_along_which_a_curve_runs_is_named(rng):
+    visits, patients = np.divmod(np.arange(N), 30)
+    weights = 60 + patients + 10 * np.sin(visits / 5 + patients) + rng.normal(0, 0.1, N)
+    table = pl.DataFrame({"patient": labels("P", patients), "visit": visits + 1, "weight": weights.round(2)})
+    assert reason(table.reverse(), "weight", "71.5").endswith("where visit is about 30")

@@ -40,12 +40,32 @@ def suspects_of(judged: Judged, surprises: Array) -> Iterator[Suspect]:
             remark,
             proof,
             witness.expectation.relation,
+            _alternatives(hearing, cell),
         )
         yield Suspect(int(judged.rows[cell]), hearing.column, float(surprises[cell]), *facts)
 
 
+def _alternatives(hearing: Hearing, cell: int) -> frozenset[str]:
+    heard = zip(hearing.witnesses, hearing.readings, strict=True)
+    consulted = [each.expectation.consulted_for(each.column) for each, reading in heard if reading.misfit[cell] > ODD]
+    return frozenset(consulted[0]).intersection(*consulted) if consulted else frozenset()
+
+
+def _explained_away(suspects: list[Suspect]) -> Iterator[Suspect]:
+    """A cell that only contradicts a surer one is right if that is wrong. To mend both would break the row again."""
+    listed: dict[int, list[Suspect]] = {}
+    for each in sorted(suspects, key=lambda each: -each.confidence):
+        surer = listed.setdefault(each.row, [])
+        if cause := next((other for other in surer if other.column in each.alternatives), None):
+            each = each._replace(confidence=min(each.confidence, (1 - cause.confidence) * SUSPECT), proof=Proof.NONE)
+        if each.confidence >= SUSPECT:
+            surer.append(each)
+        yield each
+
+
 def worth_telling(suspects: list[Suspect]) -> list[Suspect]:
     """One contradiction is told once: beside a row's leading cell stand only listed ones, or else its rivals."""
+    suspects = list(_explained_away(suspects))
     ranked = sorted(suspects, key=lambda each: (each.surprise, _is_direct(each), each.confidence))
     leads = {each.row: each for each in ranked}
     listed = {each.row for each in suspects if each.confidence >= SUSPECT}

@@ -46,6 +46,10 @@ class Expectation(ABC):
         """What its objection to that column's cells is called."""
         return self.kind
 
+    def consulted_for(self, column: str) -> tuple[str, ...]:
+        """The columns on whose cells its opinion of that one rests."""
+        return *self.columns, *self.context
+
     @property
     def can_object(self) -> bool:
         """If no cell's misfit can be odd, it is read only for the cells that others object to."""

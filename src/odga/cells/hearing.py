@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from odga.cells.rows import CellRows
 from odga.kernels.matrix import Array
 
 Numbers = dict[str, Array]  # facts by name, each with a number for every cell
+Kind = TypeVar("Kind", bound=Expectation)
 _ROLES = "number", "date", "boolean", "category", "text", "identifier"
 
 
@@ -59,6 +60,11 @@ class Hearing:
     def misfits(self) -> Array:
         """Witnesses by cells."""
         return np.array([reading.misfit for reading in self.readings], np.float64)
+
+    def expectations(self, kind: type[Kind]) -> Iterator[Kind]:
+        """The column's own, of one class."""
+        own = (witness.expectation for witness in self.witnesses if witness.column == self.column)
+        return (each for each in own if isinstance(each, kind))
 
     def facts(self) -> Numbers:
         """Of each family: how many object and how many are content, and the facts of the one that objects most."""

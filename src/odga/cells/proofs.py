@@ -9,7 +9,7 @@ from odga.cells.edits import is_misspelling, may_be_another_name
 from odga.cells.expectation import ODD
 from odga.cells.expectations.ranges import Range
 from odga.cells.expectations.spellings import Lexicon
-from odga.cells.hearing import Witness
+from odga.cells.hearing import Hearing
 from odga.cells.judging import SURE, Judged
 from odga.cells.proposals import BLANK
 from odga.cells.rows import CellRows
@@ -29,14 +29,15 @@ def proof_of(judged: Judged, cell: int) -> Proof:
     if judged.proposals.keeps_meaning[cell]:
         return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
     if source == BLANK:
-        ranges = (each.expectation for each in hearing.witnesses if isinstance(each.expectation, Range))
-        is_far = any(each.is_far_code(row.numbers(column.name)[0], column) for each in ranges)
+        is_far = any(each.is_far_code(row.numbers(column.name)[0], column) for each in hearing.expectations(Range))
         return Proof.FAR_CODE if is_far and is_sure else Proof.NONE
     # The row's other cells are one witness. The other is the cell's own spelling or digits.
     if not (is_sure and facts["proposal: mended in row"][cell] > 0) or facts["proposal: left objecting"][cell]:
         return Proof.NONE
     heard = zip(hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True)
-    mended = {each.family for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled}
+    contented = [each for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled]
+    mended = {each.family for each in contented}
+    is_by_rule = any(each.family == "follows" and each.expectation.relation for each in contented)
     is_slip = facts["proposal: slips"][cell] > 0
     if column.role == "number":
         # A fee or a voucher changes one digit too, so only a moved point counts. A column's range admits many values,
@@ -51,8 +52,8 @@ def proof_of(judged: Judged, cell: int) -> Proof:
             # A sibling's row agrees as well as a typing error's does. So it takes a column that is full of those, and
             # a key that names the value.
             and ((judged.n_expected > FEW_VALUES and "follows" in mended) or not may_be_another_name(text, suggestion))
-            # "emale" is as near to "male" as to "female". Only a key can say which.
-            and ("follows" in mended or not _has_rivals(row, column.name, hearing.witnesses))
+            # "emale" is as near to "male" as to "female". Only a key with next to no exceptions can say which.
+            and (is_by_rule or not _has_rivals(row, hearing))
         )
     return Proof.WITNESSES if is_seconded and not _is_echoed(row, column.name, suggestion) else Proof.NONE
 
@@ -63,9 +64,9 @@ def _has_same_digits(row: CellRows, column: str, suggestion: str) -> bool:
     return len(digits) > 1 and not np.isnan(with_point_moved(row.numbers(column), meant)[0])
 
 
-def _has_rivals(row: CellRows, column: str, witnesses: list[Witness]) -> bool:
-    lexicons = (each.expectation for each in witnesses if each.family == Lexicon.family)
-    return any(isinstance(each, Lexicon) and each.nearest(row.texts(column)).rivals[0] > 1 for each in lexicons)
+def _has_rivals(row: CellRows, hearing: Hearing) -> bool:
+    lexicons = (each for each in hearing.expectations(Lexicon) if each.family == Lexicon.family)
+    return any(each.nearest(row.texts(hearing.column)).rivals[0] > 1 for each in lexicons)
 
 
 def _is_echoed(row: CellRows, column: str, suggestion: str) -> bool:

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from odga.cells.expectation import ODD, USUAL
+from odga.cells.expectations.ranges import Range
 from odga.cells.hearing import Hearing, Numbers, cost_of
 from odga.cells.rows import TriedValues
 from odga.cells.scale import FEW_VALUES, has_decimals
-from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell, is_code, with_point_moved
+from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell, with_point_moved
 from odga.cells.style import Style
 from odga.kernels.matrix import Array
 
@@ -147,8 +148,9 @@ def _moved(hearing: Hearing, style: Style) -> Iterator[Options]:
     if not hearing.rows.is_measured(column.name) or column.clock:
         return
     numbers = hearing.rows.numbers(column.name)
-    codes = np.flatnonzero(is_code(numbers, column.role == "date"))
-    yield Options(BLANK, codes, pl.Series([""] * len(codes), dtype=pl.String), 2)
+    for each in hearing.expectations(Range):
+        codes = np.flatnonzero(each.are_codes(numbers, column))
+        yield Options(BLANK, codes, pl.Series([""] * len(codes), dtype=pl.String), 2)
     for source, slip in NUMBER_SLIPS.items():
         if slip.role == column.role:
             variants = np.array(list(slip.variants(numbers, style)))

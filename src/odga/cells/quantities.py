@@ -97,6 +97,12 @@ class Axis:
         counted = np.where(is_proper, years * 12 + months - 1, 0).astype("m8[M]")
         return np.where(is_proper, (np.datetime64("0000-01") + counted).astype("M8[D]").astype(np.float64), np.nan)
 
+    def is_moment(self, time: float, rows: CellRows) -> bool:
+        """Whether a reader knows it for a date, a year or an hour without the column's name."""
+        column = rows.column(self.columns[0])
+        is_year = YEARS[0] <= time <= YEARS[1]
+        return self.is_time and (self.is_calendar or column.role == "date" or column.clock or is_year)
+
     def show(self, time: float, rows: CellRows) -> str:
         if len(self.columns) > 1:
             return show_date(time)[:7]

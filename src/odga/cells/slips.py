@@ -39,8 +39,12 @@ def is_code(numbers: Array, is_date: bool) -> Array:
 
 def with_point_moved(numbers: Array, wanted: Array) -> Array:
     """Each number with all its digits, at the size and sign of the wanted one; NaN if that one has other digits."""
-    moved = np.copysign(numbers, wanted) * 10 ** np.rint(np.log10(np.abs(wanted / numbers)))
-    return np.where(np.abs(moved - wanted) < SINGLE_PRECISION * np.abs(wanted), moved, np.nan)
+    signed, places = np.copysign(numbers, wanted), np.rint(np.log10(np.abs(wanted / numbers)))
+    has_its_digits = np.abs(signed * 10**places - wanted) < SINGLE_PRECISION * np.abs(wanted)
+    moved = np.full(len(wanted), np.nan)
+    for at in np.flatnonzero(has_its_digits):  # in decimal, since a product of floats would change the last digits
+        moved[at] = Decimal(str(signed[at])).scaleb(int(places[at]))
+    return moved
 
 
 class NumberSlip(NamedTuple):

@@ -67,7 +67,7 @@ class Style:
         return [None if column.clock else self._number(value, column.decimal) for value in values.tolist()]
 
     def _number(self, value: float, mark: str) -> str:
-        whole, _, fraction = np.format_float_positional(float(f"{abs(value):.15g}"), trim="-").partition(".")
+        whole, _, fraction = np.format_float_positional(abs(value), trim="-").partition(".")
         whole, fraction = f"{int(whole):,}".replace(",", self.thousands), fraction.ljust(self.padding, "0")
         return f"{'-' * (value < 0)}{self.before}{whole}{mark * bool(fraction)}{fraction}{self.after}"
 

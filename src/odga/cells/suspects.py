@@ -101,3 +101,4 @@ class Suspect(NamedTuple):
     evidence: Evidence
     proof: Proof = Proof.NONE
     relation: Relation | None = None  # that the cell breaks
+    alternatives: frozenset[str] = frozenset()  # the columns where one wrong cell would account for every objection

@@ -92,7 +92,7 @@ class Curves(Banded):
         ends, shown = self._ends(band.centre[row], band.spread[row]), self.axis.show(time, rows)
         if rows.column(self.columns[0]).role == "number":
             ends = rounded_outward(*self.scale.possible(ends), *self.extremes)
-        basis = f"around {shown}" if self.axis.is_time else f"where {self.axis.name} is about {shown}"
+        basis = f"around {shown}" if self.axis.is_moment(time, rows) else f"where {self.axis.name} is about {shown}"
         remark = self.worded(rows, row, value, ends, basis, f" at that {self.axis.name}")
         return remark.plotted(LazyPlot(partial(self._plot, rows, row, series, time, value)))
 

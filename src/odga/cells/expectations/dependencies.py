@@ -38,6 +38,7 @@ class Dependency(ColumnExpectation):
     texts: pl.Series  # of `values`; null unless one is usual for a key, and may be kept
     is_natural: bool  # whether the key names something, and is no measurement
     last_day: float | None = None  # of a column of dates. A key's earlier days say nothing against a later one.
+    is_optional: bool = False  # Its blanks are meant.
 
     @property
     def context(self) -> tuple[str, ...]:
@@ -76,6 +77,8 @@ class Dependency(ColumnExpectation):
         filled = totals - self.blanks[groups]
         misfit[odd] *= 2 * support[odd] >= filled[odd] - 1
         misfit[(support < 2) & (misfit == 0)] = np.nan
+        if self.is_optional:
+            misfit[values == 0] = np.nan
         if self.last_day is not None:
             misfit[rows.numbers(column) > self.last_day] = np.nan
 
@@ -125,6 +128,7 @@ class DependencyPlan:
     column: str
     keys: tuple[str, ...]
     is_natural: bool
+    is_optional: bool
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -163,10 +167,21 @@ class DependencyPlan:
         is_date = sample.is_measured(self.column) and sample.column(self.column).role == "date"
         last_day = float(np.nanmax(sample.numbers(self.column))) if is_date else None
         told = texts.set(~is_told, None)
-        yield Dependency(self.column, groups, values[tops], *figures, told, self.is_natural, last_day)
+        yield Dependency(self.column, groups, values[tops], *figures, told, self.is_natural, last_day, self.is_optional)
 
 
 def plan(search: Search) -> Iterator[DependencyPlan]:
+    optional = _optional_columns(search)
     for column in search.repeating:
         for found in search.keys_for(column, _MOST_KEYS_OF_A_COLUMN):
-            yield DependencyPlan(column, found.context.keys, search.is_natural(found.context))
+            yield DependencyPlan(column, found.context.keys, search.is_natural(found.context), column in optional)
+
+
+def _optional_columns(search: Search) -> set[str]:
+    """Those whose blanks go with another's: a row has both ends of a stay or none, and either a debit or a credit."""
+    n = len(search.sample)
+    fewer = {name: min(filled := np.count_nonzero(codes), n - filled) for name, codes in search.codes.items()}
+    fewer = {name: count for name, count in fewer.items() if count > RULE_ODDS}
+    signs = np.array([np.where(search.codes[name], 1, -1) for name in fewer], np.float32).reshape(-1, n)
+    exceptions = (n - np.abs(signs @ signs.T)) / 2 + n * np.eye(len(signs))
+    return {name for name, own in zip(fewer, exceptions, strict=True) if RULE_ODDS * own.min() <= fewer[name]}

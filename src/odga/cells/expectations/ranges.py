@@ -81,6 +81,12 @@ class Range(ColumnExpectation):
             misfit, lambda: self._facts(numbers, read), lambda row: self._remark(numbers[row], read), None, can_excuse
         )
 
+    def are_codes(self, numbers: Array, column: Column) -> Array:
+        """One that many rows have amid the other values, as 0 among counts, is such a value itself."""
+        is_amid = (self.values >= self.ends[0]) & (self.values <= self.ends[-1])
+        values = self.values[is_amid & (self.counts > FEW_ROWS)]
+        return np.asarray(is_code(numbers, column.role == "date") & ~np.isin(numbers, values))
+
     def is_far_code(self, number: float, column: Column) -> bool:
         """Further from the real values than they are wide.
 
@@ -124,7 +130,7 @@ class Range(ColumnExpectation):
                 "widest gap": np.maximum(gap, self._widest_gaps[inner]),
                 "gap share": np.maximum(gap, self._widest_gaps[inner]) / np.abs(scaled),
                 "near": np.maximum(self._rank(scaled + _NEAR) - self._rank(scaled - _NEAR) - copies, 0),
-                "code": is_code(numbers, column.role == "date") * (1 + np.log1p(np.abs(numbers))),
+                "code": self.are_codes(numbers, column) * (1 + np.log1p(np.abs(numbers))),
                 "sign": np.sign(numbers),
                 "negatives": self.counts[self.values < 0].sum() / n,
                 "low in widths": low / (high - low + self.scale.grain),

@@ -75,6 +75,9 @@ class Regression(Expectation):
     def kind_in(self, rows: CellRows, column: str) -> CellKind:
         return self.kind if rows.is_measured(column) else CellKind.DEPENDENCY
 
+    def consulted_for(self, column: str) -> tuple[str, ...]:
+        return self.targets[column].partners
+
     def read(self, rows: CellRows, column: str) -> Reading:
         target = self.targets[column]
         # A column is predicted from the others alone, so a value that is tried changes nothing.
@@ -127,7 +130,8 @@ def _of_number(target: Regressed, predicted: Array, rows: CellRows, common: Fact
         usual, side = " to ".join(dict.fromkeys(map(column.show, ends))), "above" if misses[row] > 0 else "below"
         words = f"the other cells, above all {joined(target.partners)}, suggest {usual}"
         if ends[0] == ends[1] == rows.numbers(name)[row] and abs(scaled[row] - centre[row]) > width:  # past all values
-            words, usual = f"{words.removesuffix(usual)}even {'less' if side == 'above' else 'more'}", ""
+            further = ("earlier", "later") if column.role == "date" else ("less", "more")
+            words, usual = f"{words.removesuffix(usual)}even {further[side == 'below']}", ""
         return Remark(words, f"far {side} what the other cells suggest", usual, side)
 
     return Reading(target.misses.misfit(misses), facts, remark)

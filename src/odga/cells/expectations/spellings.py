@@ -24,7 +24,8 @@ from odga.stored import stored
 from odga.wording import shortened
 
 MOST_SPELLINGS = 2000
-_MOST_EDITS, _LONGEST, _PAIRS_AT_ONCE = 2, 500, 2**22
+_LENGTHS_FOR_EDITS = 2, 5  # the least that a text must have for one edit, and for two
+_MOST_EDITS, _LONGEST, _PAIRS_AT_ONCE = len(_LENGTHS_FOR_EDITS), 500, 2**22
 _LEAST_COVERED = 0.08  # of the rows
 _WORD = r"\p{L}{4,}"
 _MOST_WORDS = 12  # in a cell, on average. Nobody wants the spelling of comments checked.
@@ -125,8 +126,8 @@ class Lexicon(ColumnExpectation):
         asked = np.flatnonzero(is_asked.to_numpy())
         for some in np.array_split(asked, 1 + len(asked) * len(self._keys) // _PAIRS_AT_ONCE) if len(asked) else ():
             gaps = self._edits(keys.gather(some))
-            # A lone letter is one edit from every other.
-            reach = (keys.gather(some).str.len_chars().to_numpy() // 2).clip(0, _MOST_EDITS).astype(np.uint8)
+            # A lone letter is one edit from every other, and short words are two from many, as Oita is from Lima.
+            reach = np.searchsorted(_LENGTHS_FOR_EDITS, keys.gather(some).str.len_chars().to_numpy(), "right")
             rows, places = np.nonzero(gaps <= reach[:, None])
             exact = gaps[rows, places]
             rivals[some] = np.bincount(rows, exact == 1, len(some))
