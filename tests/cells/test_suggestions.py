@@ -9,6 +9,9 @@ from context_cases import labels
 
 from odga import AutoODGA
 from odga.cells.edits import is_misspelling
+from odga.cells.slips import TEXT_SLIPS, Cell
+from odga.cells.style import Style
+from odga.encode.columns import Column
 
 N, ROW = 900, 7
 
@@ -338,3 +341,86 @@ def test_a_count_along_which_a_curve_runs_is_named(rng):
     weights = 60 + patients + 10 * np.sin(visits / 5 + patients) + rng.normal(0, 0.1, N)
     table = pl.DataFrame({"patient": labels("P", patients), "visit": visits + 1, "weight": weights.round(2)})
     assert reason(table.reverse(), "weight", "71.5").endswith("where visit is about 30")
+
+
+@pytest.mark.parametrize(("has_long_tail", "is_blanked"), [(False, True), (True, False)])
+def test_9999_may_be_an_amount(rng, has_long_tail, is_blanked):
+    values = rng.lognormal(3.3, 0.6, N) if has_long_tail else rng.normal(40, 5, N)
+    table = pl.DataFrame({"value": values.round(2), "hour": rng.integers(8, 18, N)})
+    assert suggested(table, "value", "9999") == ("", is_blanked)
+
+
+@pytest.mark.parametrize(("years", "is_repaired"), [(1, False), (-1, True)])
+def test_a_year_is_repaired_only_where_the_row_cannot_have_it(rng, years, is_repaired):
+    starts = pl.Series(np.datetime64("2022-01-01") + rng.integers(200, size=N))
+    table = pl.DataFrame({"start": starts, "end": starts.dt.offset_by("30d"), "fee": rng.normal(50, 5, N).round()})
+    wrong = table["end"].dt.offset_by(f"{years}y")[ROW]
+    assert suggested(table, "end", str(wrong)) == (str(table[ROW, "end"]), is_repaired)
+
+
+@pytest.mark.parametrize(
+    ("unit", "label", "meant"),
+    [("mg/L", "mg/dL", []), ("$", "CAD", []), ("patients", "patiemts", ["7 patients"]), ("kg", "", ["7 kg"])],
+)
+def test_another_label_is_not_taken_for_the_columns(unit, label, meant):
+    cell = Cell(f"7 {label}", Column("level", "number"), Style(after=f" {unit}"))
+    assert list(TEXT_SLIPS["label"].undo(cell)) == meant
+
+
+def births(rng):
+    days = np.datetime64("1940-01-01") + rng.integers(20_000, size=N)
+    return pl.DataFrame({"born": days, "height": rng.normal(170, 8, N).round()})
+
+
+def test_a_year_of_two_digits_gets_its_columns_century(rng):
+    assert suggested(births(rng), "born", "14 Mar 48") == ("1948-03-14", False)
+
+
+def test_a_birth_decades_after_all_others_is_flagged(rng):
+    model, table = fitted(births(rng), "born", "2025-03-14")
+    assert model.predict(table)[ROW] == -1
+
+
+def test_no_suggestion_breaks_a_formula_that_its_row_keeps(rng):
+    items, quantities = rng.integers(3, size=N), rng.integers(1, 4, N)
+    quantities[ROW], items[ROW] = 111, 0
+    prices = np.array([9, 29, 49])[items]
+    table = pl.DataFrame({"item": labels("", items), "n": quantities, "price": prices, "total": quantities * prices})
+    assert listed(table)["suggestion"].null_count() == len(listed(table))
+
+
+def test_a_rounded_product_is_told_as_it_was_worked_out(rng):
+    net, rate = rng.lognormal(6, 1, N).round(2), rng.choice([5, 7, 19], N)
+    model = AutoODGA().fit(pl.DataFrame({"net": net, "rate": rate, "tax": (net * rate / 100).round(2)}))
+    assert "The formula tax = 0.01 × net × rate is checked" in model.fitted_.lessons
+
+
+def test_a_reason_has_its_columns_decimal_mark(rng):
+    table = pl.DataFrame({"level": [f"{each:.2f}".replace(".", ",") for each in rng.normal(7, 0.2, N)]})
+    assert re.search(r"6,\d+ to 7,\d+$", reason(table.with_columns(x=rng.integers(9, size=N)), "level", "48,25"))
+
+
+def test_an_address_is_odd_for_what_it_lacks_and_not_for_being_the_longest(rng):
+    lengths = [*rng.integers(3, 14, (N - 1, 2)), (14, 14)]
+    mails = [f"{'a' * first}.{'b' * last}{row}@example.org" for row, (first, last) in enumerate(lengths, 100)]
+    table = pl.DataFrame({"mail": mails, "height": rng.normal(300, 40, N).round()})
+    assert not len(listed(table))
+    assert reason(table, "mail", "bado.lemi107example.org").endswith('nearly all other cells of the column hold "@"')
+
+
+def test_a_level_that_a_blank_nearly_always_tells_flags_its_row(rng):
+    has_left = rng.random(N) < 0.12
+    left = pl.Series(np.datetime64("2020-01-01") + rng.integers(2000, size=N)).set(pl.Series(~has_left), None)
+    table = pl.DataFrame({"left": left, "status": np.where(has_left, "gone", "active"), "pay": rng.normal(50, 5, N)})
+    model, table = fitted(table, "status", "active" if has_left[ROW] else "gone")
+    assert model.predict(table)[ROW] == -1
+
+
+def test_the_one_row_that_breaks_a_firm_order_is_flagged(rng):
+    major = rng.lognormal(0.5, 0.6, 3 * N).round(2)
+    table = pl.DataFrame({"major": major, "minor": (major * np.minimum(rng.uniform(0.3, 1.2, 3 * N), 1)).round(2)})
+    model, table = fitted(
+        table.with_columns(kind=labels("", rng.integers(3, size=3 * N))), "minor", f"{major[ROW] * 1.2:.2f}"
+    )
+    assert model.predict(table)[ROW] == -1
+    assert "above major" in model.reasons(table[ROW])[0]

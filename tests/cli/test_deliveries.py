@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import pytest
 from command import invoke, refusal, run
+from context_cases import labels
 
 from odga.deliveries.history import History
 
@@ -178,3 +179,23 @@ def test_the_report_plots_a_failed_figure_over_its_history(models):
     run("score", models / "files", "new.csv", "--report", "r.html")
     page = Path("r.html").read_text()
     assert all(f"<title>past-{k}.csv: {len(month(k)):,}</title>" in page for k in range(4, 12))
+
+
+def shipped(k):
+    rng, table = np.random.default_rng(k), month(k).select("order", "date", "weight")
+    towns = rng.integers(40, size=len(table))
+    later = pl.col("date") + pl.duration(days=pl.Series(rng.integers(1, 6, len(table))))
+    return table.with_columns(shipped=later, town=labels("T", towns), state=labels("S", towns % 7))
+
+
+def test_a_relation_that_most_rows_break_fails_unless_it_is_switched_off():
+    for k in range(4):
+        shipped(k).write_csv(f"past-{k}.csv")
+    run("detect", *(f"past-{k}.csv" for k in range(4)), "--contamination", "0", "--save", "model")
+    assert check("model", shipped(4))["failures"] == []
+    swapped = shipped(4).rename({"date": "shipped", "shipped": "date"})
+    assert "shipped comes before date in" in told(check("model", swapped))["shipped", "change"]
+    sorted_alone = shipped(4).with_columns(pl.col("state").sort())
+    assert "state no longer follows from town" in told(check("model", sorted_alone))["state", "change"]
+    Path("rules.toml").write_text('[[rules]]\ncolumn = "state"\nfollows = "town"\nenabled = false\n')
+    assert not told(check("model", sorted_alone, "--rules", "rules.toml"))

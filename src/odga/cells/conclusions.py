@@ -91,7 +91,8 @@ def kinds_of(judged: Judged) -> Array:
     for cell in np.flatnonzero(judged.right >= SUSPECT).tolist():
         kinds[cell] = _SLIP_KINDS.get(judged.proposals.sources[cell]) or kinds[cell]
     if hearing.rows.is_measured(hearing.column):
-        kinds[np.isinf(hearing.rows.parsed(hearing.column)) & (judged.right < SUSPECT)] = CellKind.UNREADABLE
+        is_unexplained = (judged.right < SUSPECT) | (kinds == CellKind.DEPENDENCY)
+        kinds[np.isinf(hearing.rows.parsed(hearing.column)) & is_unexplained] = CellKind.UNREADABLE
     kinds[(hearing.rows.keys(hearing.column) == 0) & (kinds == CellKind.DEPENDENCY)] = CellKind.MISSING
     return kinds
 
@@ -112,7 +113,7 @@ def _speakers(judged: Judged) -> Array:
     is_named &= (judged.right >= SUSPECT) & (judged.proposals.facts.get("proposal: slips", 1) == 0)
     # A witness that hardly objects does not speak before one that does so strongly.
     is_strong = 2 * misfits >= misfits.max(axis=0)
-    keys = -misfits, order, ~is_named, ~is_strong, ~is_mended, ~tells_of_code, misfits <= ODD
+    keys = -misfits, order, ~is_named, ~is_strong, ~(is_mended | is_named), ~tells_of_code, misfits <= ODD
     return np.asarray(np.lexsort(np.broadcast_arrays(*keys), axis=0)[0])
 
 

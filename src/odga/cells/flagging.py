@@ -82,15 +82,16 @@ class Flagging:
             # A row's leading cells get all its doubt: of two that contradict each other, one is wrong.
             odds = np.where(3 * own >= tops[each.rows], sums[each.rows], own)
             times = np.where(odds > self.bar, np.sqrt(odds / self.least_odds), (odds / self.bar) ** self.rise_below)
-            is_sure = self._is_sure(each) & ~self._is_widespread(count)
+            is_sure = self._is_sure(each, count) & ~self._is_widespread(count)
             least = np.where(is_sure, FENCE + each.wrong, LISTED * (each.wrong >= SUSPECT))
             yield np.maximum(FENCE * times, least), count > FEW_ROWS
 
-    def _is_sure(self, column: Judged) -> Array:
-        """Where a cause is beyond doubt, all its listed cells flag their rows, and not just most."""
+    def _is_sure(self, column: Judged, counts: Array) -> Array:
+        """A listed cell flags its row, however messy the table, if its cause is beyond doubt or hardly recurs."""
         causes = self.sure_causes.get(column.hearing.column)
         has_sure_cause = np.isin(_causes_of(column), causes) if causes else False
-        return np.asarray((column.odds > self.sure_odds) | (has_sure_cause & (column.wrong >= SUSPECT)))
+        is_enough = (has_sure_cause | (counts <= 2)) & (column.wrong >= SUSPECT)
+        return np.asarray((column.odds > self.sure_odds) | is_enough)
 
     def _recurrences(self, column: Judged) -> Array:
         """For each cell: how many of the sample's have the same cause."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from odga.cells.hearing import Hearing, Numbers
 from odga.cells.judge import Judge
 from odga.cells.proposals import Proposals, propose
 from odga.cells.style import Style
+from odga.cells.suspects import SUSPECT
 from odga.kernels.matrix import Array
 
 WORTH_A_LOOK = 0.01  # Below this first chance, a cell gets no proposal and counts as right.
@@ -52,7 +54,7 @@ class Heard(NamedTuple):
         columns, figures, doubtful, facts = [], [np.empty((3, 0))], [], []
         for each in hearings:
             own, n = each.facts(), len(each.rows)
-            first = judge.first(own, n)
+            first = np.maximum(judge.first(own, n), _least_chances(own))
             columns.append(each.column)
             figures.append(np.array([each.rows.places, first, own.get("others: misfit", np.zeros(n))]))
             if len(kept := np.flatnonzero(first > WORTH_A_LOOK)):
@@ -128,13 +130,30 @@ def judged(
     sizes = [len(each.rows) for each in heard.doubtful]
     facts = heard.facts | joined_facts([each.facts for each in proposals], sizes)
     facts |= {name: values[heard.first > WORTH_A_LOOK] for name, values in around.items()}
-    wrong, right = judge.wrong(facts, sum(sizes)), judge.right(facts, sum(sizes))
+    wrong, right = np.maximum(judge.wrong(facts, sum(sizes)), _least_chances(facts)), judge.right(facts, sum(sizes))
     # What is written like the column's other dates and is none, such as 30 February, needs no weighing.
     wrong[np.equal(facts.get("shape: unreadable", 0), 1) & (2 * facts.get("shape: letters share", 0) > 1)] = 1
     ends = np.cumsum(sizes, dtype=int)
     for hearing, own, start, end in zip(heard.doubtful, proposals, ends - sizes, ends, strict=True):
-        chances = _certain_if_unreadable(hearing, wrong[start:end]), np.maximum(right[start:end], own.keeps_meaning)
+        is_right = np.maximum(right[start:end] * ~_breaks_a_formula(hearing, own), own.keeps_meaning)
+        chances = _certain_if_unreadable(hearing, wrong[start:end]), is_right
         yield Judged(hearing, own, *chances, expected.get(hearing.column, 0))
+
+
+def _least_chances(facts: Numbers) -> Array:
+    """From evidence that rests on all rows, and holds however usual the cell looks.
+
+    A row that breaks a firm rule is as likely wrong as right, and has two cells to blame.
+    """
+    chances = {f"{family}: breaks firm rule": SUSPECT / 2 for family in ("order", "others")}
+    chances["second unit: is in it"] = SURE
+    return np.asarray(reduce(np.maximum, (np.equal(facts.get(name, 0), 1) * chances[name] for name in chances)))
+
+
+def _breaks_a_formula(hearing: Hearing, proposals: Proposals) -> Array:
+    """Whether each proposal would upset a sum or a product that its row keeps."""
+    formulas = [witness.family == "formula" for witness in hearing.witnesses]
+    return np.asarray(((hearing.misfits == 0) & ~proposals.is_settled)[formulas].any(axis=0))
 
 
 def _certain_if_unreadable(hearing: Hearing, wrong: Array) -> Array:

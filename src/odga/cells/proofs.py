@@ -44,7 +44,8 @@ def proof_of(judged: Judged, cell: int) -> Proof:
         # so it seconds only a formula.
         is_seconded = _has_same_digits(row, column.name, suggestion) or (source == "formula" and "range" in mended)
     elif column.role == "date":
-        is_seconded = is_slip
+        # A contract may run a year longer than the others. So the date must be one that its row cannot have.
+        is_seconded = is_slip and not mended.isdisjoint({"order", "formula"})
     else:
         is_seconded = (
             (is_slip or not mended.isdisjoint({"shape", "word"}))

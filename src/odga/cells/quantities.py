@@ -48,7 +48,7 @@ class Ratio(Quantity):
         return np.asarray(above / np.where((above > 1e-100) & (below > 1e-100), below, np.nan))
 
     def show(self, value: float, column: Column) -> str:
-        return f"{float(f'{value:.3g}'):,.12g}"
+        return column.show(float(f"{value:.3g}"))
 
 
 @stored("gap")

@@ -34,13 +34,13 @@ class Scale:
     @classmethod
     def fit(cls, values: Array, may_bend: bool = True) -> "Scale":
         """Of a column alone. `values` are finite, and in random order."""
-        scale = cls(grain=10.0 ** -decimals_of(values))
+        scale = cls(grain=_grain_of(values))
         return (scale.bent_for(values, np.roll(values, 1)) if may_bend else scale).centred_on(values)
 
     @classmethod
     def within(cls, values: Array, firsts: Array, seconds: Array, may_bend: bool) -> "Scale":
         """Within a context, of which `firsts` and `seconds` are pairs of like rows."""
-        first, second, scale = values[firsts], values[seconds], cls(grain=10.0 ** -decimals_of(values))
+        first, second, scale = values[firsts], values[seconds], cls(grain=_grain_of(values))
         scale = scale.bent_for(first, second) if may_bend else scale
         # If like rows often differ in sign, or in being zero, that is no error.
         beside_zero = np.abs(first + second)[((first == 0) != (second == 0)) & ~np.isnan(first + second)]
@@ -126,6 +126,10 @@ def decimals_of(values: Array) -> int:
     """The places that nearly all values keep to."""
     places = decimals_in(values[(values != 0) & ~np.isnan(values)][:_MOST_PROBED])
     return int(np.quantile(places, 1 - _SHOULDER, method="lower")) if len(places) else 0
+
+
+def _grain_of(values: Array) -> float:
+    return float(10.0 ** -decimals_of(values))
 
 
 @stored("misses")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from numpy.random import Generator
+from rapidfuzz.distance import OSA
 
 from odga.cells.scale import SINGLE_PRECISION
 from odga.cells.style import NUMBER_CELL, Style, unit_in
@@ -19,6 +20,7 @@ from odga.cells.suspects import CellKind
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
 from odga.parsing.dates import has_one_reading
+from odga.parsing.text import fold
 from odga.parsing.units import UNIT_FACTORS, conversions, is_loose, names_of, unit_named
 
 _NINES = [float("9" * digits + fraction) for digits in range(1, 12) for fraction in ("", ".9", ".99")]
@@ -28,6 +30,7 @@ _EARLY = "0001-01-01 1753-01-01 1800-01-01 1899-12-30 1899-12-31 1900-01-01 1901
 _LATE = "2099-01-01 2099-12-31 2999-01-01 2999-12-31 9999-01-01 9999-09-09 9999-12-31"
 DATE_CODES = np.array(f"{_EARLY} {_LATE}".split(), "M8[D]").astype(float)
 GARBLED = "\ufffd|Ã[\u0080-¿Ÿœ–„]|Â[\u00a0-¿]|â€"
+POINT_FACTORS = [10.0 ** (sign * places) for places in (1, 2, 3) for sign in (1, -1)]
 _LOOK_ALIKES = {"0": "Oo", "1": "lI"}
 _MOST_DIGITS, _LONGEST = 3, 40  # that are tried, from the first; and of a text whose characters are
 
@@ -95,7 +98,7 @@ def _day_for_month(days: Array, style: Style) -> Iterable[Array]:
 
 
 NUMBER_SLIPS = {
-    "point": NumberSlip("number", CellKind.UNIT, lambda x, _: (x * 10.0**p for n in (1, 2, 3) for p in (n, -n))),
+    "point": NumberSlip("number", CellKind.UNIT, lambda x, _: (x * factor for factor in POINT_FACTORS)),
     "sign": NumberSlip("number", None, lambda x, _: [-x]),
     "unit": NumberSlip(
         "number", CellKind.UNIT, lambda x, s: (np.round(x * f**p, s.decimals) for f in UNIT_FACTORS for p in (1, -1))
@@ -207,16 +210,27 @@ def _converted(cell: Cell) -> Iterable[str]:
 
 
 def _relabelled(cell: Cell) -> Iterable[str]:
-    amount = _amount(cell)
-    return (
-        filter(None, cell.style.written(np.array(amount[:1]), cell.column)) if amount and not unit_in(amount[1]) else []
-    )
+    """A label that takes the place of the column's, as CAD does of $, may mean another amount. A misspelt word not."""
+    if not (amount := _amount(cell)) or unit_in(amount[1]):
+        return []
+    label, own = fold(amount[1]), fold(cell.style.before + cell.style.after)
+    is_misspelt = own.isalpha() and len(own) > len("mmol") and OSA.distance(label, own) <= 2
+    is_same = not (label and own) or own in label.split() or is_misspelt
+    return filter(None, cell.style.written(np.array(amount[:1]), cell.column)) if is_same else []
 
 
 def _redated(cell: Cell, style: Style) -> list[str]:
     days = cell.column.numbers(pl.Series([cell.text])) if cell.column.role == "date" else np.array([np.nan])
     texts = list(filter(None, style.written(days, cell.column))) if np.isfinite(days[0]) else []
     return texts if texts and (style != cell.style or cell.column.numbers(pl.Series(texts))[0] == days[0]) else []
+
+
+def _in_its_format(cell: Cell) -> list[str]:
+    """A year of two digits may lie in either century."""
+    if not (texts := _redated(cell, cell.style)) or re.search(r"\d{4}", cell.text):
+        return texts
+    earlier = _months_on(cell.column.numbers(pl.Series(texts)), -1200)
+    return [*texts, *filter(None, cell.style.written(earlier, cell.column))]
 
 
 def _keeps_its_moment(cell: Cell) -> bool:
@@ -242,7 +256,7 @@ TEXT_SLIPS = {
         lambda c, rng: _pick(
             _redated(c, Style(date_format=_pick(["%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%Y-%m-%d"], rng))), rng
         ),
-        lambda c: _redated(c, c.style),
+        _in_its_format,
         _keeps_its_moment,
     ),
     "stated unit": TextSlip(CellKind.UNIT, _in_another_unit, _converted, _has_one_amount),

@@ -1,7 +1,7 @@
 """What a model knows of a table's cells, and how the judge's chances join the score of the rows' points."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from odga.cells.conclusions import suspects_of, worth_telling
 from odga.cells.excuses import discounted, minorities_of, own_gap_words
-from odga.cells.expectation import Expectation
+from odga.cells.expectation import USUAL, Expectation
 from odga.cells.expectations import MOST_COLUMNS, fit_expectations
 from odga.cells.flagging import LISTED, Flagging
 from odga.cells.hearing import screen
@@ -19,7 +19,7 @@ from odga.cells.judge import Judge, trained_judge
 from odga.cells.judging import Heard, Judged, judged
 from odga.cells.rows import CellRows
 from odga.cells.style import Style
-from odga.cells.suspects import SUSPECT, Relation, Suspect
+from odga.cells.suspects import SUSPECT, CellKind, Relation, Suspect
 from odga.encode.table_cells import TableCells, WholeTable
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array
@@ -118,6 +118,15 @@ class TableViews:
     def excused(self, rows: TableCells) -> dict[str, Array]:
         """For some columns, the cells that are accounted for, so that their rarity in the table is no reason."""
         return self._outcome(rows).excused
+
+    def breaches(self, table: TableCells) -> Iterator[tuple[Relation, CellKind, Array]]:
+        """For each relation: whether the rows to which it applies break it."""
+        rows = CellRows(table)
+        for each in self.expectations:
+            if (relation := each.relation) and all(name in table for name in relation.columns):
+                with np.errstate(all="ignore"):
+                    misfit = each.read(rows, relation.columns[0]).misfit
+                yield relation, each.kind_in(rows, relation.columns[0]), misfit[~np.isnan(misfit)] > USUAL
 
     def _outcome(self, table: TableCells) -> Outcome:
         """Scores, suspects and excuses of one batch are asked for in turn, and share the work."""

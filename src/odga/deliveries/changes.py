@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from odga.cells.suspects import SUSPECT, CellKind, Suspect
+from odga.cells.suspects import SUSPECT, CellKind, Relation, Suspect
 from odga.deliveries.calendar import is_calendar
 from odga.deliveries.delivery import Delivery
 from odga.deliveries.shifts import Shift, ShiftKind
@@ -17,7 +17,7 @@ from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 from odga.parsing.levels import key_hashes, level_keys
 from odga.stored import stored
-from odga.wording import counted, excerpt
+from odga.wording import counted, excerpt, joined
 
 FEWEST_CELLS = 10
 _LEAST_SHARE = 1 / 3  # of the rows that it could have hit. Errors spare most, and a change may come in mid-month.
@@ -103,6 +103,24 @@ def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], key
             before = f", where it was {excerpt(expected)}" if expected else ""
             sentence = f"{column} is now {_quoted(table, column, row)} in {counted(n_rows, 'row')}{place}{before}"
             yield FeedChange(column, change.cells, sentence=sentence)
+
+
+def lost_relations(
+    table: TableCells, breaches: Iterable[tuple[Relation, CellKind, Array]], shifts: Sequence[Shift]
+) -> Iterator[FeedChange]:
+    """What the fitted rows kept and most of these break, as when two columns are swapped or one is sorted alone.
+
+    A season may turn the order of two measurements, and a new period gives a key other dates.
+    """
+    told = {shift.column for shift in shifts}
+    for (what, (name, *others), *_), kind, is_broken in breaches:
+        is_time = [is_calendar(each) or table.schema.roles[each] in ("date", "time") for each in (name, *others)]
+        is_lasting = {"formula": True, "order": all(is_time), "follows": not any(is_time)}.get(what)
+        is_lost = is_broken.sum() > max(len(is_broken) / 2, FEWEST_CELLS)
+        if is_lasting and is_lost and told.isdisjoint([name, *others]):
+            told.update([name, *others])
+            how = f"comes before {others[0]}" if what == "order" else f"no longer follows from {joined(others)}"
+            yield FeedChange(name, {}, kind.value, f"{name} {how} in {counted(int(is_broken.sum()), 'row')}")
 
 
 def new_levels(

@@ -13,6 +13,7 @@ from odga.deliveries.changes import (
     FeedChange,
     changes_in,
     keys_of_texts,
+    lost_relations,
     new_levels,
     side_effects,
     with_changes,
@@ -144,6 +145,7 @@ def _changes(
     model: Parts, table: TableCells, new: Delivery, shifts: list[Shift], accepted: set[str]
 ) -> list[FeedChange]:
     suspects = model.table_views.blame(table)
-    told = changes_in(table, suspects, model.table_views.keys_of, shifts)
+    told = [*changes_in(table, suspects, model.table_views.keys_of, shifts)]
+    told += lost_relations(table, model.table_views.breaches(table), with_changes(shifts, told))
     implied = (*new_levels(table, suspects, new, shifts, accepted), *side_effects(table, suspects, shifts, accepted))
     return sorted({change.mark: change for change in (*implied, *told)}.values(), key=lambda change: change.mark)

@@ -114,6 +114,12 @@ class Model:
         table = TableCells(self.encoder.schema, rules.masked(sample))
         return replace(self, rules=rules.bound_to(WholeTable(table, MaskedScan(scan or FrameScan(sample), rules))))
 
+    def without_disabled(self) -> "Model":
+        """Without the relations that its rules switch off."""
+        rules, views = self.rules, self.table_views
+        off = [each for each in views.relations if rules.switches_off(each.kind, each.columns)] if rules else []
+        return replace(self, table_views=views.without(off)) if off else self
+
     def with_encoder(self, **changes: Any) -> "Model":
         """For input that names, spells or pads the same columns otherwise."""
         return replace(self, encoder=replace(self.encoder, **changes))
@@ -183,7 +189,7 @@ class Model:
 
     def checked(self, X: Any) -> Checked:
         rows = self._rows(X)
-        return check(self, self.deliveries, Sampled(rows, np.arange(rows.shape[0]), rows.shape[0]))
+        return check(self.without_disabled(), self.deliveries, Sampled(rows, np.arange(rows.shape[0]), rows.shape[0]))
 
     def similar_rows(self, row: Any, among: Any, count: int = 5) -> Array:
         """The positions in `among` of the rows nearest to the one `row`, in all but its blamed cells."""
@@ -232,8 +238,7 @@ class Model:
     @cached_property
     def _with_ruled_views(self) -> "Model":
         assert self.rules
-        off = [each for each in self.table_views.relations if self.rules.switches_off(each.kind, each.columns)]
-        views = RuledViews(self.table_views.without(off) if off else self.table_views, self.rules)
+        views = RuledViews(self.without_disabled().table_views, self.rules)
         return replace(self, table_views=cast(TableViews, views))
 
     def _masked(self, X: Any) -> Rows:

@@ -60,9 +60,9 @@ class Column:
             return show_date(value)
         if self.clock:
             return show_clock(value, self.in_minutes)
-        if float(exact := f"{value + 0.0:.12g}") == value and "e+" not in exact:  # An amount keeps its cents.
-            return exact
-        return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"
+        if float(text := f"{value + 0.0:.12g}") != value or "e+" in text:  # An amount keeps its cents.
+            text = f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"
+        return text.replace(".", self.decimal)
 
     def numbers(self, cells: pl.Series) -> NDArray[np.float64]:
         """Of a number, date or boolean column. NaN is a missing cell; infinity an unreadable one."""

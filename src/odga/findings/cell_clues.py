@@ -171,4 +171,4 @@ def _level(column: Column, state: int) -> str | None:
 
 def _spelt(column: Column, number: float) -> str | None:
     is_bare = column.role == "number" and not (column.unit or column.sign or column.clock)
-    return column.show(number).replace(".", column.decimal) if is_bare else None
+    return column.show(number) if is_bare else None

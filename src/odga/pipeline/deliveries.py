@@ -34,7 +34,7 @@ def with_deliveries(model: Model, survey: InputSurvey) -> Model:
 def check_delivery(model: Model, survey: InputSurvey, history: History | None) -> tuple[Checked, InputSurvey]:
     """Also gives the notes on the check."""
     rows, name, schema = _sampled(model, survey), named_together(_names(survey)), model.encoder.schema
-    checked = check(model, model.deliveries, rows, name, history)
+    checked = check(model.without_disabled(), model.deliveries, rows, name, history)
     if history and history.n_damaged:
         survey = survey.noting(f"Skipped {counted(history.n_damaged, 'damaged line')} of the history.")
     if schema:  # The sample may have missed the few values of such a column.
@@ -56,7 +56,7 @@ def setting_aside(model: Model, checked: Checked, survey: InputSurvey) -> tuple[
     if checked.set_aside is None:
         return model, survey
     names = listed(map(column_name, checked.set_aside.columns))
-    note = f"Rows are scored without the cells of {names} that have changed since the model was fitted."
+    note = f"Rows are scored without the cells of {names} that are new to the model, or have changed as a whole."
     return replace(model, set_aside=checked.set_aside), survey.noting(note)
 
 

@@ -14,6 +14,7 @@ from odga.cells.expectations import (
     levels,
     orders,
     regression,
+    second_units,
     spellings,
     uniqueness,
 )
@@ -33,9 +34,10 @@ _MOST_PLANS = 150
 _FEWEST_PLANS = 12
 
 # When several object to a cell, the first of these words the reason.
-TELLING_FIRST: tuple[str, ...] = ("spelling", "word", "formula", "order", "total", "follows", "key", "curve", "cycle")
-TELLING_FIRST += ("shape", "unique", "range", "others", "frequency")
-OF_THE_COLUMN = frozenset({"spelling", "word", "shape", "unique", "range", "frequency"})  # The others look at the row.
+TELLING_FIRST: tuple[str, ...] = ("spelling", "word", "formula", "second unit", "order", "total", "follows", "key")
+TELLING_FIRST += ("curve", "cycle", "shape", "unique", "range", "others", "frequency")
+# The others look at the row.
+OF_THE_COLUMN = frozenset({"spelling", "word", "shape", "unique", "range", "frequency", "second unit"})
 
 
 def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expectation]:
@@ -64,7 +66,7 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
     plans = plans[: max(min(_MOST_PLANNED_CELLS // table.n_rows, _MOST_PLANS), _FEWEST_PLANS)]
     if table.n_rows <= uniqueness.MOST_ROWS:
         plans += (each for each in uniqueness.plan(search) if is_new(each.columns))
-    return [
+    fitted = [
         *ranges.values(),
         *filter(None, _of_columns(sample, [*measured, *labels], table.n_rows / len(sample))),
         *exact,
@@ -72,6 +74,7 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
         *carried_out(plans, table),
         *regression.fit(search),
     ]
+    return [*fitted, *second_units.fit(search, fitted)]
 
 
 def _of_columns(sample: CellRows, names: list[str], rows_per_sampled: float) -> Iterator[Expectation | None]:

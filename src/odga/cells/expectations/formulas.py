@@ -154,11 +154,14 @@ def _candidates(probe: Array, grains: Array, names: Sequence[str]) -> Iterator[t
             # Small whole numbers agree within their rounding by chance, so there only exact agreement counts.
             holds = np.sum(misses <= np.minimum(slack, TAIL * np.abs(results)), axis=1)
             shares = holds / np.isfinite(misses).sum(axis=1)
+        # A result that was rounded is within half its grain. Solved for a part, the formula is not.
+        is_exact = np.sum(misses > grains[places[:, :1]] / 2 + 1e-9 * np.abs(results), axis=1) <= 1
         is_telling = (holds - np.sum(results == 0, axis=1) > FEW_ROWS) & (shares > _KEPT**2)
         for each in np.flatnonzero(is_telling)[np.argsort(-shares[is_telling], kind="stable")[:_MOST_TRIED]]:
             result, *others = (names[place] for place in places[each])
             factor, own = float(factors[each]) if is_product else None, tuple(grains[places[each]].tolist())
-            rank = -round(shares[each], 1), len(signs), own[0] / np.nanmean(np.abs(results[each]))
+            form = not is_exact[each], is_exact[each] and -1 in signs, own[0] / np.nanmean(np.abs(results[each]))
+            rank = -round(shares[each], 1), len(signs), *form
             yield rank, Formula(result, tuple(others), tuple(signs.tolist()), factor, own)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Order(Expectation):
     tightness: float
     # The same of the gaps as shares of the two numbers. A price that is far above a weight has small gaps if it is low.
     relative_tightness: float = 0.0
+    is_firm: bool = False  # a rule that chance would break many times as often as the rows do
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -49,6 +50,11 @@ class Order(Expectation):
         is_limit = self.is_of_dates or FEW_ROWS * max(self.tightness, self.relative_tightness) < 1
         return Relation("order", self.columns, sql, self.n_rows - self.n_broken, self.n_rows) if is_limit else None
 
+    @property
+    def odds(self) -> float:
+        """Against its being kept by chance."""
+        return self.by_chance * self.n_rows / (self.n_broken + 1)
+
     def kind_in(self, rows: CellRows, column: str) -> CellKind:
         return CellKind.TIME if self.is_of_dates else self.kind
 
@@ -56,7 +62,7 @@ class Order(Expectation):
         upper, lower = map(rows.numbers, self.columns)
         # A bare date stands for its whole day.
         breach = (np.where(upper % 1 == 0, np.floor(lower), lower) if self.is_of_dates else lower) - upper
-        misfit = np.where(breach > 0, ODD + np.log1p(self.by_chance * self.n_rows / (self.n_broken + 1)), breach * 0)
+        misfit = np.where(breach > 0, ODD + np.log1p(self.odds), breach * 0)
 
         def facts() -> Facts:
             return {
@@ -67,6 +73,7 @@ class Order(Expectation):
                 "by chance": self.by_chance,
                 "tightness": self.tightness,
                 "is upper": column == self.upper,
+                "breaks firm rule": (breach > 0) & self.is_firm,
             }
 
         def remark(row: int) -> Remark:
@@ -105,9 +112,9 @@ def _order(search: Search, lower: str, upper: str) -> Iterator[Order]:
     if np.sum(gaps > 0) > RULE_ODDS * (n_broken + 1):
         shares = np.where(high == low, 0, (high - low) / (np.abs(high) + np.abs(low)))
         figures = n_broken, len(gaps), float(np.mean(mixed < 0)), _tightness(gaps), _tightness(shares)
-        yield Order(
-            lower, upper, search.sample.column(lower).role == "date", float(np.median(gaps[gaps > 0])), *figures
-        )
+        is_of_dates = search.sample.column(lower).role == "date"
+        order = Order(lower, upper, is_of_dates, float(np.median(gaps[gaps > 0])), *figures)
+        yield replace(order, is_firm=order.relation is not None and order.odds > FEW_ROWS * RULE_ODDS)
 
 
 def _tightness(gaps: Array) -> float:

@@ -13,6 +13,7 @@ from odga.cells.slips import is_code
 from odga.cells.suspects import CellKind, Remark
 from odga.encode.columns import Column
 from odga.kernels.matrix import Array
+from odga.parsing.units import SHARES
 from odga.stored import stored
 from odga.wording import rounded_beside
 
@@ -73,7 +74,9 @@ class Range(ColumnExpectation):
         if self.is_time:  # Time goes on: for as long again as the fitted period, a later date is ordinary.
             _, low, high, _ = self.ends
             last = self.values[self.values <= high + (high - low) / 2][-1]
-            is_next = (numbers > last) & (numbers <= last + max(high - low, 365 / 12 * (read.role == "date")) + 1)
+            year = 365 if read.role == "date" else 1
+            leeway = np.clip(high - low, year // 12, FEW_VALUES * year)  # Dates of birth do not move on by decades.
+            is_next = (numbers > last) & (numbers <= last + leeway + 1)
             if read.role == "date":  # A file may also come years after all fitted rows.
                 is_next |= (numbers > self.values[-1]) & (numbers <= last + FEW_ROWS * 365)
             misfit[is_next], can_excuse = 1, is_next | self.is_optional
@@ -90,14 +93,15 @@ class Range(ColumnExpectation):
     def is_far_code(self, number: float, column: Column) -> bool:
         """Further from the real values than they are wide.
 
-        A price may be 999. So a code with their sign must be that far on their own scale, and many times any of them.
+        A price may be 999. So a code with their sign must be many times any of them, and they must be no amounts:
+        those have a long tail, or a currency.
         """
-        points = np.array([self.ends[0], self.ends[-1], number])
-        has_their_sign = column.role == "number" and np.any(self.ends * number > 0)
-        lowest, highest, own = self.scale.forward(points) if has_their_sign else points
-        is_far = max(lowest - own, own - highest) > highest - lowest
-        is_longer = not has_their_sign or abs(number) > _LEAST_CODE_FACTOR * np.abs(self.ends).max()
-        return bool(is_code(points[-1:], column.role == "date")[0] and is_far and is_longer)
+        lowest, *_, highest = self.ends
+        is_far = max(lowest - number, number - highest) > highest - lowest
+        if column.role == "number" and np.any(self.ends * number > 0):
+            are_amounts = self.scale.power < 1 or column.sign not in ("", *SHARES)
+            is_far = abs(number) > _LEAST_CODE_FACTOR * np.abs(self.ends).max() and not are_amounts
+        return bool(is_code(np.array([number]), column.role == "date")[0] and is_far)
 
     def _facts(self, numbers: Array, column: Column) -> Facts:
         scaled, knots, n = self.scale.forward(numbers), self._knots, self._n_rows

@@ -152,6 +152,7 @@ def _of_level(target: Regressed, predicted: Array, rows: CellRows, common: Facts
             "best level": top,
             "margin": margins,
             "rarity": rarity,
+            "breaks firm rule": (misfit > FEW_ROWS * ODD) & (target.misses.beyond(margins) <= FEW_ROWS),
         }
         return {**common, **figures, "levels": len(regressor.levels), "margins beyond": target.misses.beyond(margins)}
 

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from string import punctuation
 
 import numpy as np
 import polars as pl
@@ -10,7 +12,7 @@ import polars as pl
 from odga.cells.expectation import ODD, ColumnExpectation, Facts, Reading, misfit_of
 from odga.cells.patterns import LABEL, SPREADSHEET_ERRORS, in_words, tokens_of, written_in
 from odga.cells.rows import CellRows
-from odga.cells.scale import FEW_ROWS
+from odga.cells.scale import FEW_ROWS, TAIL
 from odga.cells.slips import GARBLED
 from odga.cells.style import unit_in
 from odga.cells.suspects import CellKind, Remark
@@ -92,6 +94,8 @@ class Shapes(ColumnExpectation):
             hashes, owners, own = tokens[name]
             counts[name] = _rarest(trait.counts, hashes, owners, own.max() + 1)[own]
         by_trait = {name: misfit_of(self.traits[name].rarity(own)) for name, own in counts.items()}
+        if counts and len(self.traits["length"].counts.counts) > FEW_ROWS:  # Some value must be the longest.
+            del by_trait["length"]
         misfits = np.where((labels == "").to_numpy(), np.nan, np.max([np.zeros(len(labels)), *by_trait.values()], 0))
         is_broken = labels.is_in([re.sub(r"\d", "9", text) for text in SPREADSHEET_ERRORS]).to_numpy()
         is_garbled, is_unreadable = labels.str.contains(GARBLED).to_numpy(), np.zeros(len(rows), bool)
@@ -155,13 +159,21 @@ class Shapes(ColumnExpectation):
         """The plainest of the objections: a reader finds a character sooner than a pattern."""
         if "letter case" in objecting and pattern[:1].isalpha():
             return Remark("few other cells of the column have its letter case", "unusual in its letter case")
-        if {"characters", "ends"} & {*objecting}:
-            name = "characters" if "characters" in objecting else "ends"
-            tokens = dict(sorted(tokens_of(pattern, name).items()))
-            rarest = list(tokens)[self.traits[name].counts[np.array([*tokens.values()], np.uint64)].argmin()]
+        for name in (name for name in ("characters", "ends") if name in objecting):
+            _, rarest = min(self._counted(pattern, name))
             return Remark(f"few other cells of the column {in_words(rarest)}", "unusual in its characters")
-        name = next((name for name in (LABEL, "length") if name in objecting), "pattern")
-        return Remark(f"few other cells of the column have its {name}", f"unusual in its {name}")
+        if objecting:
+            others = "".join({*punctuation, " ", "9"} - {*pattern})
+            count, lacking = max(self._counted(others, "characters"), default=(0, ""))
+            if count >= (1 - TAIL) * self.n_rows:
+                return Remark(f"nearly all other cells of the column {in_words(lacking)}", "unusual in its characters")
+        trait = next((each for each in (LABEL, "length") if each in objecting), "pattern")
+        return Remark(f"few other cells of the column have its {trait}", f"unusual in its {trait}")
+
+    def _counted(self, pattern: str, trait: str) -> Iterator[tuple[float, str]]:
+        """Each of its tokens, after the number of rows that hold it."""
+        tokens = tokens_of(pattern, trait)
+        return zip(self.traits[trait].counts[np.array([*tokens.values()], np.uint64)], tokens, strict=True)
 
 
 def _commonest(texts: pl.Series, rows: Array) -> tuple[str, float]:
