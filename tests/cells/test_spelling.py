@@ -186,3 +186,11 @@ def test_a_few_amounts_with_a_thousands_mark_are_written_as_the_rest(mark):
 def test_a_currency_sign_among_bare_numbers_is_told_in_words():
     cells = planted([f"{weight}" for weight in WEIGHTS], {7: "$70.5"})
     assert Fitted({"weight": cells}).suspects()[7, "weight"].evidence.words.endswith("written like a plain number")
+
+
+@pytest.mark.parametrize("respelt", [str.upper, "{} ".format])
+@pytest.mark.parametrize("every", [30, 10, 5])
+def test_other_capitals_or_spaces_are_listed_however_many_cells_have_them(respelt, every):
+    towns = drawn(TOWNS, 1500)
+    changes = {row: respelt(towns[row]) for row in range(0, 1500, every)}
+    assert Fitted({"town": planted(towns, changes)}).suggestions() == {row: towns[row] for row in changes}

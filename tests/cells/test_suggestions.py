@@ -402,7 +402,8 @@ def test_a_reason_has_its_columns_decimal_mark(rng):
 
 def test_an_address_is_odd_for_what_it_lacks_and_not_for_being_the_longest(rng):
     lengths = [*rng.integers(3, 14, (N - 1, 2)), (14, 14)]
-    mails = [f"{'a' * first}.{'b' * last}{row}@example.org" for row, (first, last) in enumerate(lengths, 100)]
+    names = (".".join("".join(rng.choice(list("abdeklmo"), n)) for n in own) for own in lengths)
+    mails = [f"{name}{row}@example.org" for row, name in enumerate(names, 100)]
     table = pl.DataFrame({"mail": mails, "height": rng.normal(300, 40, N).round()})
     assert not len(listed(table))
     assert reason(table, "mail", "bado.lemi107example.org").endswith('nearly all other cells of the column hold "@"')

@@ -16,6 +16,13 @@ from odga.kernels.matrix import Array
 
 WORTH_A_LOOK = 0.01  # Below this first chance, a cell gets no proposal and counts as right.
 SURE = 0.9
+# Facts that hold however usual a cell looks, and however many others are like it.
+_LEAST_CHANCES = {
+    "second unit: is in it": SURE,
+    "spelling: respelt": (1 + SUSPECT) / 2,  # not sure, so that a habit of writing flags few rows
+    "order: breaks firm rule": SUSPECT / 2,  # Such a row is as likely wrong as right, and has two cells to blame.
+    "others: breaks firm rule": SUSPECT / 2,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +61,7 @@ class Heard(NamedTuple):
         columns, figures, doubtful, facts = [], [np.empty((3, 0))], [], []
         for each in hearings:
             own, n = each.facts(), len(each.rows)
-            first = np.maximum(judge.first(own, n), _least_chances(own))
+            first = np.maximum(judge.first(own, n), _least_chances(own).clip(max=2 * WORTH_A_LOOK))
             columns.append(each.column)
             figures.append(np.array([each.rows.places, first, own.get("others: misfit", np.zeros(n))]))
             if len(kept := np.flatnonzero(first > WORTH_A_LOOK)):
@@ -131,6 +138,9 @@ def judged(
     facts = heard.facts | joined_facts([each.facts for each in proposals], sizes)
     facts |= {name: values[heard.first > WORTH_A_LOOK] for name, values in around.items()}
     wrong, right = np.maximum(judge.wrong(facts, sum(sizes)), _least_chances(facts)), judge.right(facts, sum(sizes))
+    # In a second unit, the moved point that brings a number back among the others is the right one.
+    is_moved_back = np.equal(facts.get("second unit: is in it", 0) * facts.get("proposal: from point", 0), 1)
+    right[is_moved_back & np.equal(facts.get("proposal: left objecting", 0), 0) & (right < SUSPECT)] = SUSPECT
     # What is written like the column's other dates and is none, such as 30 February, needs no weighing.
     wrong[np.equal(facts.get("shape: unreadable", 0), 1) & (2 * facts.get("shape: letters share", 0) > 1)] = 1
     ends = np.cumsum(sizes, dtype=int)
@@ -141,13 +151,8 @@ def judged(
 
 
 def _least_chances(facts: Numbers) -> Array:
-    """From evidence that rests on all rows, and holds however usual the cell looks.
-
-    A row that breaks a firm rule is as likely wrong as right, and has two cells to blame.
-    """
-    chances = {f"{family}: breaks firm rule": SUSPECT / 2 for family in ("order", "others")}
-    chances["second unit: is in it"] = SURE
-    return np.asarray(reduce(np.maximum, (np.equal(facts.get(name, 0), 1) * chances[name] for name in chances)))
+    chances = (np.equal(facts.get(name, 0), 1) * chance for name, chance in _LEAST_CHANCES.items())
+    return np.asarray(reduce(np.maximum, chances))
 
 
 def _breaks_a_formula(hearing: Hearing, proposals: Proposals) -> Array:

@@ -77,21 +77,26 @@ def fit(search: Search, expectations: Sequence[Expectation]) -> Iterator[SecondU
 
 
 def _reach_of_copy(offsets: Array, values: Array) -> float:
-    """How far a heap at 1 reaches toward the main one at 0, if it has the same shape and a valley parts them. Or 0."""
+    """How far a heap at 1 reaches toward the main one at 0, if it has the same shape and stands free. Or else 0."""
     main = offsets[2 * np.abs(offsets) < 1]
-    if not FEW_VALUES < np.sum(2 * np.abs(offsets - 1) < 1) < len(main):
+    if np.sum(2 * np.abs(offsets - 1) < 1) <= FEW_VALUES or 2 * len(main) <= np.isfinite(offsets).sum():
         return 0
     spread = spread_of(main - (centre := np.median(main)))
-    ordered, middles = np.sort(offsets), np.linspace(0, 1, 2 * FEW_VALUES)
-    counts = np.searchsorted(ordered, middles + spread / 2) - np.searchsorted(ordered, middles - spread / 2)
-    reach = 1 - middles[counts == counts.min()].mean()
+    steps = np.linspace(0, 1, 2 * FEW_VALUES)
+    inward, outward = (
+        np.diff(np.searchsorted(np.sort(offsets), [middles - spread / 2, middles + spread / 2]), axis=0)[0]
+        for middles in (1 - steps, 1 + steps / 2)
+    )
+    reach = steps[inward == inward.min()].mean()
     heap = offsets[is_moved := np.abs(offsets - 1) < reach]
-    is_apart = 0 < ODD * spread < 1 and counts[-1] > FEW_ROWS * (counts.min() + 1)
-    if not is_apart or len(np.unique(values[is_moved])) <= FEW_VALUES:
+    stands_free = 0 < ODD * spread < 1 and inward[0] > FEW_ROWS * (max(inward.min(), outward.min()) + 1)
+    if not stands_free or len(np.unique(values[is_moved])) <= FEW_VALUES:
         return 0
     is_centred = abs(np.median(heap) - centre - 1) < ODD * spread / np.sqrt(min(len(heap), FEW_VALUES**2))
     is_as_wide = 1 / USUAL < spread_of(heap - np.median(heap)) / spread < USUAL
-    return float(reach * (is_centred and is_as_wide))
+    # Where as many values stray the other way, the column is just wide.
+    is_one_sided = 2 * np.sum(np.abs(offsets + 1) < reach) < len(heap)
+    return float(reach * (is_centred and is_as_wide and is_one_sided))
 
 
 def _are_set_apart(is_moved: Array, name: str, search: Search) -> bool:

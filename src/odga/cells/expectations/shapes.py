@@ -12,7 +12,7 @@ import polars as pl
 from odga.cells.expectation import ODD, ColumnExpectation, Facts, Reading, misfit_of
 from odga.cells.patterns import LABEL, SPREADSHEET_ERRORS, in_words, tokens_of, written_in
 from odga.cells.rows import CellRows
-from odga.cells.scale import FEW_ROWS, TAIL
+from odga.cells.scale import FEW_ROWS, FEW_VALUES, TAIL
 from odga.cells.slips import GARBLED
 from odga.cells.style import unit_in
 from odga.cells.suspects import CellKind, Remark
@@ -93,9 +93,7 @@ class Shapes(ColumnExpectation):
         for name, trait in self.traits.items():
             hashes, owners, own = tokens[name]
             counts[name] = _rarest(trait.counts, hashes, owners, own.max() + 1)[own]
-        by_trait = {name: misfit_of(self.traits[name].rarity(own)) for name, own in counts.items()}
-        if counts and len(self.traits["length"].counts.counts) > FEW_ROWS:  # Some value must be the longest.
-            del by_trait["length"]
+        by_trait = {name: misfit_of(self.traits[name].rarity(own)) for name, own in counts.items() if self._tells(name)}
         misfits = np.where((labels == "").to_numpy(), np.nan, np.max([np.zeros(len(labels)), *by_trait.values()], 0))
         is_broken = labels.is_in([re.sub(r"\d", "9", text) for text in SPREADSHEET_ERRORS]).to_numpy()
         is_garbled, is_unreadable = labels.str.contains(GARBLED).to_numpy(), np.zeros(len(rows), bool)
@@ -154,6 +152,11 @@ class Shapes(ColumnExpectation):
             return self._unusual(written.patterns[own], [name for name in by_trait if by_trait[name][own] > ODD])
 
         return Reading(misfit, facts, remark)
+
+    def _tells(self, trait: str) -> bool:
+        """Among many lengths one must be the longest, and among very many patterns some must be rare."""
+        most = {"length": FEW_ROWS, "pattern": FEW_ROWS * FEW_VALUES}.get(trait, np.inf)
+        return bool(np.sum(self.traits[trait].counts.counts > FEW_ROWS) <= most)
 
     def _unusual(self, pattern: str, objecting: list[str]) -> Remark:
         """The plainest of the objections: a reader finds a character sooner than a pattern."""

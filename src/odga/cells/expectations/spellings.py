@@ -101,6 +101,7 @@ class Lexicon(ColumnExpectation):
             figures = {
                 "edits": near.edits,
                 "edits for each letter": near.edits / np.maximum(lengths, 1),
+                "respelt": (near.edits == 0) & (lengths > 2),  # In a short code, a capital may mean something.
                 "count": near.counts,
                 "count of meant": self.counts[near.meant],
                 "times rarer": self.counts[near.meant] / near.counts,
