@@ -21,6 +21,7 @@ from odga.parsing.units import UNIT_FACTORS
 from odga.stored import stored
 from odga.wording import percentage
 
+_MOST_PROBED = 2000  # rows. A smaller share than they show is too small to vouch for itself.
 # Heaps that are less than twofold apart, as miles and kilometres are, come about by chance.
 _FACTORS = [*POINT_FACTORS, *(factor**power for factor in UNIT_FACTORS if factor > 2 for power in (1.0, -1.0))]
 
@@ -62,15 +63,16 @@ def _offsets(usual: Range | Levels, rows: CellRows) -> Array:
 def fit(search: Search, expectations: Sequence[Expectation]) -> Iterator[SecondUnit]:
     """A key's median comes before the column's, and a moved point before another unit."""
     sample, taken = search.sample, {name: np.zeros(len(search.sample), bool) for name in search.scales}
+    probed = sample.at(search.shuffled[:_MOST_PROBED])
     for usual in (each for each in reversed(expectations) if isinstance(each, Range | Levels)):
         column = sample.column(name := usual.columns[0])
         if len(usual.columns) > 1 or column.role != "number" or column.clock:
             continue
-        offsets = _offsets(usual, sample)
+        offsets, values = _offsets(usual, probed), probed.numbers(name)
         for factor in _FACTORS:
-            if not (reach := _reach_of_copy(offsets / np.log(factor), search.codes[name])):
+            if not (reach := _reach_of_copy(offsets / np.log(factor), values)):
                 continue
-            is_moved = np.abs(offsets / np.log(factor) - 1) < reach
+            is_moved = np.abs(_offsets(usual, sample) / np.log(factor) - 1) < reach
             if not (taken[name][is_moved].any() or _are_set_apart(is_moved, name, search)):
                 taken[name] |= is_moved
                 yield SecondUnit(name, usual, factor, reach, int(is_moved.sum()), len(sample))
@@ -82,14 +84,16 @@ def _reach_of_copy(offsets: Array, values: Array) -> float:
     if np.sum(2 * np.abs(offsets - 1) < 1) <= FEW_VALUES or 2 * len(main) <= np.isfinite(offsets).sum():
         return 0
     spread = spread_of(main - (centre := np.median(main)))
-    steps = np.linspace(0, 1, 2 * FEW_VALUES)
+    if not 0 < ODD * spread < 1:
+        return 0
+    ordered, steps = np.sort(offsets), np.linspace(0, 1, 2 * FEW_VALUES)
     inward, outward = (
-        np.diff(np.searchsorted(np.sort(offsets), [middles - spread / 2, middles + spread / 2]), axis=0)[0]
+        np.diff(np.searchsorted(ordered, [middles - spread / 2, middles + spread / 2]), axis=0)[0]
         for middles in (1 - steps, 1 + steps / 2)
     )
     reach = steps[inward == inward.min()].mean()
     heap = offsets[is_moved := np.abs(offsets - 1) < reach]
-    stands_free = 0 < ODD * spread < 1 and inward[0] > FEW_ROWS * (max(inward.min(), outward.min()) + 1)
+    stands_free = inward[0] > FEW_ROWS * (max(inward.min(), outward.min()) + 1)
     if not stands_free or len(np.unique(values[is_moved])) <= FEW_VALUES:
         return 0
     is_centred = abs(np.median(heap) - centre - 1) < ODD * spread / np.sqrt(min(len(heap), FEW_VALUES**2))
