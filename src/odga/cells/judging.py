@@ -145,8 +145,8 @@ def judged(
     wrong[np.equal(facts.get("shape: unreadable", 0), 1) & (2 * facts.get("shape: letters share", 0) > 1)] = 1
     ends = np.cumsum(sizes, dtype=int)
     for hearing, own, start, end in zip(heard.doubtful, proposals, ends - sizes, ends, strict=True):
-        is_right = np.maximum(right[start:end] * ~_breaks_a_formula(hearing, own), own.keeps_meaning)
-        chances = _certain_if_unreadable(hearing, wrong[start:end]), is_right
+        own_right = np.maximum(right[start:end] * ~_breaks_a_formula(hearing, own), own.keeps_meaning)
+        chances = _certain_if_unreadable(hearing, wrong[start:end]), own_right
         yield Judged(hearing, own, *chances, expected.get(hearing.column, 0))
 
 

@@ -31,6 +31,7 @@ _LATE = "2099-01-01 2099-12-31 2999-01-01 2999-12-31 9999-01-01 9999-09-09 9999-
 DATE_CODES = np.array(f"{_EARLY} {_LATE}".split(), "M8[D]").astype(float)
 GARBLED = "\ufffd|Ã[\u0080-¿Ÿœ–„]|Â[\u00a0-¿]|â€"
 POINT_FACTORS = [10.0 ** (sign * places) for places in (1, 2, 3) for sign in (1, -1)]
+_LONGEST_SYMBOL = 4  # of a unit, such as mmol. Symbols are all an edit or two apart.
 _LOOK_ALIKES = {"0": "Oo", "1": "lI"}
 _MOST_DIGITS, _LONGEST = 3, 40  # that are tried, from the first; and of a text whose characters are
 
@@ -210,11 +211,11 @@ def _converted(cell: Cell) -> Iterable[str]:
 
 
 def _relabelled(cell: Cell) -> Iterable[str]:
-    """A label that takes the place of the column's, as CAD does of $, may mean another amount. A misspelt word not."""
+    """A label in place of the column's, as CAD is for $, may mean another amount, unless it is that word misspelt."""
     if not (amount := _amount(cell)) or unit_in(amount[1]):
         return []
     label, own = fold(amount[1]), fold(cell.style.before + cell.style.after)
-    is_misspelt = own.isalpha() and len(own) > len("mmol") and OSA.distance(label, own) <= 2
+    is_misspelt = own.isalpha() and len(own) > _LONGEST_SYMBOL and OSA.distance(label, own) <= 2
     is_same = not (label and own) or own in label.split() or is_misspelt
     return filter(None, cell.style.written(np.array(amount[:1]), cell.column)) if is_same else []
 

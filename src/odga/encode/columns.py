@@ -60,7 +60,8 @@ class Column:
             return show_date(value)
         if self.clock:
             return show_clock(value, self.in_minutes)
-        if float(text := f"{value + 0.0:.12g}") != value or "e+" in text:  # An amount keeps its cents.
+        text = f"{value + 0.0:.12g}"  # An amount keeps its cents.
+        if float(text) != value or "e+" in text:
             text = f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"
         return text.replace(".", self.decimal)
 

@@ -46,10 +46,14 @@ class SecondUnit(ColumnExpectation):
         return self.usual.context
 
     def read(self, rows: CellRows, column: str) -> Reading:
-        is_moved = np.abs(_offsets(self.usual, rows) / np.log(self.factor) - 1) < self.reach
+        is_moved = _are_moved(self.usual, rows, self.factor, self.reach)
         size = f"{round(max(self.factor, 1 / self.factor), 1):,g} times too {'large' if self.factor > 1 else 'small'}"
         words = f"it is about {size}, as {percentage(self.n_moved, self.n_rows)} of the column is: perhaps another unit"
         return Reading(2 * ODD * is_moved, lambda: {"is in it": is_moved}, lambda row: Remark(words, size))
+
+
+def _are_moved(usual: Range | Levels, rows: CellRows, factor: float, reach: float) -> Array:
+    return np.asarray(np.abs(_offsets(usual, rows) / np.log(factor) - 1) < reach)
 
 
 def _offsets(usual: Range | Levels, rows: CellRows) -> Array:
@@ -72,7 +76,7 @@ def fit(search: Search, expectations: Sequence[Expectation]) -> Iterator[SecondU
         for factor in _FACTORS:
             if not (reach := _reach_of_copy(offsets / np.log(factor), values)):
                 continue
-            is_moved = np.abs(_offsets(usual, sample) / np.log(factor) - 1) < reach
+            is_moved = _are_moved(usual, sample, factor, reach)
             if not (taken[name][is_moved].any() or _are_set_apart(is_moved, name, search)):
                 taken[name] |= is_moved
                 yield SecondUnit(name, usual, factor, reach, int(is_moved.sum()), len(sample))

@@ -162,8 +162,8 @@ class Shapes(ColumnExpectation):
         """The plainest of the objections: a reader finds a character sooner than a pattern."""
         if "letter case" in objecting and pattern[:1].isalpha():
             return Remark("few other cells of the column have its letter case", "unusual in its letter case")
-        for name in (name for name in ("characters", "ends") if name in objecting):
-            _, rarest = min(self._counted(pattern, name))
+        if "characters" in objecting or "ends" in objecting:
+            _, rarest = min(self._counted(pattern, "characters" if "characters" in objecting else "ends"))
             return Remark(f"few other cells of the column {in_words(rarest)}", "unusual in its characters")
         if objecting:
             others = "".join({*punctuation, " ", "9"} - {*pattern})
