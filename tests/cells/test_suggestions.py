@@ -9,6 +9,7 @@ from context_cases import labels
 
 from odga import AutoODGA
 from odga.cells.edits import is_misspelling
+from odga.cells.quantities import Ratio
 from odga.cells.slips import TEXT_SLIPS, Cell
 from odga.cells.style import Style
 from odga.encode.columns import Column
@@ -425,3 +426,11 @@ def test_the_one_row_that_breaks_a_firm_order_is_flagged(rng):
     )
     assert model.predict(table)[ROW] == -1
     assert "above major" in model.reasons(table[ROW])[0]
+
+
+@pytest.mark.parametrize(
+    ("column", "shown"),
+    [(Column("a", "date"), ["1.07", "1,230"]), (Column("a", "number", decimal=","), ["1,07", "1.230"])],
+)
+def test_a_ratio_is_a_plain_number_with_its_columns_marks(column, shown):
+    assert [Ratio(("a", "b")).show(value, column) for value in (1.0702, 1234.0)] == shown

@@ -48,7 +48,8 @@ class Ratio(Quantity):
         return np.asarray(above / np.where((above > 1e-100) & (below > 1e-100), below, np.nan))
 
     def show(self, value: float, column: Column) -> str:
-        return column.show(float(f"{value:.3g}"))
+        text = f"{float(f'{value:.3g}'):,.12g}"
+        return text.translate(str.maketrans(".,", ",.")) if column.decimal == "," else text
 
 
 @stored("gap")
