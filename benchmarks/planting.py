@@ -23,6 +23,11 @@ OF_DATES |= {"typing error": 0.2}
 OF_LABELS = {"typing error": 2.5, "stray mark": 0.2, "look-alike": 0.2, "letter case": 0.2, "garbled": 0.25}
 OF_LABELS |= {"accent": 0.1, "cut short": 0.2, "read as a date": 0.04, "stuck key": 0.1, "other mark": 0.3}
 OF_VALUES = "sign", "point", "code", "unit", "typing error", "garbled", "year"
+OF_A_SOURCE = {
+    "number": ["code", "code", "code", "sign", "point", "stated unit", "decimal mark", "label", "error word"],
+    "date": ["code", "date format", "date format", "year"],
+    "category": ["letter case", "garbled", "stray mark", "typing error", "look-alike"],
+}
 DENSE = [
     {"typing error": 1},
     {"typing error": 1, "filled down": 1, "stray mark": 0.1},
@@ -120,6 +125,19 @@ class Planter:
             self.plant(
                 row, column, kind, np.random.default_rng(seed) if kind != "typing error" or seed % 4 == 0 else None
             )
+
+    def clustered(self, column: int) -> None:
+        """One cause in rows that belong together: those of a period, a site or a source."""
+        rng, role = self.rng, self.rows.column(self.names[column]).role
+        other = self.names[rng.integers(self.n_columns)]
+        places = self.rows.numbers(other) if self.rows.is_measured(other) else self.rows.keys(other)
+        order = np.arange(self.n_rows) if other == self.names[column] else np.argsort(places, kind="stable")
+        kind, seed = rng.choice(OF_A_SOURCE.get(role, OF_A_SOURCE["category"])), rng.integers(2**32)
+        if unit_in(self.styles[column].after):
+            kind = rng.choice(["unit's name", "stated unit"])
+        rows = np.roll(order, rng.integers(self.n_rows))[: 2 + int(self.share(0.004, 0.3) * self.n_rows)]
+        for row in rows[rng.random(len(rows)) < rng.uniform(0.3, 2)].tolist():
+            self.plant(row, column, kind, np.random.default_rng(seed))
 
     def dense(self) -> None:
         kinds, most = DENSE[self.rng.integers(len(DENSE))], self.share(0.02, 0.6)
@@ -287,9 +305,9 @@ def planted(frame: pl.DataFrame, regime: str, rng: np.random.Generator) -> tuple
         planter.dense()
     elif regime == "disputed":
         planter.disputed()
-    elif regime == "recurring":
+    elif regime in ("recurring", "clustered"):
         for column in rng.integers(planter.n_columns, size=rng.integers(1, 5)).tolist():
-            planter.recurring(column)
+            (planter.recurring if regime == "recurring" else planter.clustered)(column)
     elif regime in ("subtle", "narrow"):
         column = (
             planter.n_columns - 1 if regime == "narrow" and rng.random() < 0.75 else rng.integers(planter.n_columns)

@@ -2,7 +2,8 @@
 
     python benchmarks/train_judge.py DATA_FOLDER [--held-out FOLDER]
 
-With --held-out, it also writes a judge for each fold of sources that never saw that fold, for `cells.py` to score.
+With --held-out, it also writes a judge for each fold of sources that never saw that fold, which
+`train_recurring.py` needs and `cells.py` scores.
 """
 
 import argparse
@@ -204,6 +205,11 @@ def boosted(
         early_stopping=False,
         random_state=0,
     ).fit(table, labels, weights)
+    return as_forest(model, names)
+
+
+def as_forest(model: HistGradientBoostingClassifier, names: tuple[str, ...]) -> Forest:
+    n_trees = len(model._predictors)
     roots, nodes = [], []
     for [predictor] in model._predictors:
         roots.append(len(nodes))
@@ -225,7 +231,7 @@ def boosted(
         limits,
         children.astype("i4"),
         votes.astype("f4"),
-        depth,
+        model.max_depth,
     )
 
 
@@ -289,9 +295,8 @@ def trained(examples: list[Examples]) -> Judge:
 
 
 def save(judge: Judge, path: Path) -> None:
-    np.savez_compressed(
-        path, **{f"{head}.{name}": part for head, forest in asdict(judge).items() for name, part in forest.items()}
-    )
+    forests = {head: forest for head, forest in asdict(judge).items() if forest}
+    np.savez_compressed(path, **{f"{head}.{name}": part for head in forests for name, part in forests[head].items()})
 
 
 def main() -> None:

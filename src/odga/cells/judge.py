@@ -1,4 +1,4 @@
-"""The one learnt model that turns facts into chances. `benchmarks/train_judge.py` writes its weights."""
+"""The one learnt model that turns facts into chances. The scripts in `benchmarks/` write its weights."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -12,6 +12,7 @@ from odga.kernels.matrix import Array
 from odga.stored import stored
 
 UNKNOWN = np.float32(-1e30)  # stands for a fact that a cell lacks
+RECURS = "recurrence: mean lift"  # a fact that every cell of such a column has
 
 
 @stored("forest")
@@ -28,6 +29,9 @@ class Forest:
     depth: int
 
     def __call__(self, facts: Mapping[str, Array], n_cells: int) -> Array:
+        return chances_of(self.log_odds(facts, n_cells))
+
+    def log_odds(self, facts: Mapping[str, Array], n_cells: int) -> Array:
         if not n_cells:
             return np.empty(0)
         table, cells, odds = fact_table(facts, self.facts, n_cells), np.arange(n_cells), np.empty(n_cells)
@@ -37,7 +41,11 @@ class Forest:
             for _ in range(self.depth):
                 nodes = children.take(nodes) + (table.take(starts.take(nodes) + cells[block]) > self.limits.take(nodes))
             odds[block] = self.votes.take(nodes).sum(axis=0, dtype=np.float64)
-        return np.asarray(1 / (1 + np.exp(-odds)))
+        return odds
+
+
+def chances_of(log_odds: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-log_odds)))
 
 
 def fact_table(facts: Mapping[str, Array], names: tuple[str, ...], n_cells: int) -> Array:
@@ -56,6 +64,15 @@ class Judge:
     first: Forest  # from a cell's own facts: a first chance that it is wrong
     wrong: Forest  # the same, with the proposal and the first chances of the row, the column and the table
     right: Forest  # the chance that the proposal is what a wrong cell should have been
+    recurring: Forest | None = None  # what is added to the log odds of `wrong` in a column with many doubtful cells
+
+    def shifts(self, facts: Mapping[str, Array], log_odds: Array) -> Array:
+        """Of each cell's log odds, by `recurring`."""
+        shifts, recurs = np.zeros(len(log_odds)), np.flatnonzero(~np.isnan(facts.get(RECURS, np.nan)))
+        if self.recurring and len(recurs):
+            own = {name: values[recurs] for name, values in {**facts, "log odds": log_odds}.items()}
+            shifts[recurs] = self.recurring.log_odds(own, len(recurs))
+        return shifts
 
 
 @cache
@@ -71,4 +88,4 @@ def judge_from(arrays: Mapping[str, Array]) -> Judge:
         facts, roots, asked, limits, children, votes, depth = (arrays[f"{head}.{each.name}"] for each in fields(Forest))
         return Forest(tuple(facts.tolist()), roots, asked, limits, children, votes, int(depth))
 
-    return Judge(*(forest(head.name) for head in fields(Judge)))
+    return Judge(*(forest(head.name) for head in fields(Judge) if f"{head.name}.roots" in arrays))

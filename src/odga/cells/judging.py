@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from odga.cells.hearing import Hearing, Numbers
-from odga.cells.judge import Judge
+from odga.cells.judge import Judge, chances_of
 from odga.cells.proposals import Proposals, propose
+from odga.cells.recurrence import Recurrence
+from odga.cells.rows import CellRows
 from odga.cells.style import Style
 from odga.cells.suspects import SUSPECT
 from odga.kernels.matrix import Array
@@ -33,11 +35,12 @@ class Judged:
     proposals: Proposals
     wrong: Array  # the chance for each
     right: Array  # that its proposal is
+    for_rows: Array  # the chance by which it ranks its row
     n_expected: float  # of the column's cells in the fitted sample seemed wrong
 
     @property
     def odds(self) -> Array:
-        return self.wrong / (1 + WORTH_A_LOOK - self.wrong)
+        return self.for_rows / (1 + WORTH_A_LOOK - self.for_rows)
 
     @property
     def rows(self) -> Array:
@@ -55,10 +58,11 @@ class Heard(NamedTuple):
     misfits: Array  # from the regression
     doubtful: list[Hearing]  # of the cells that are worth a look
     facts: Numbers  # of those
+    doubts: dict[str, tuple[CellRows, Array]]  # by column: their rows and first chances
 
     @classmethod
     def of(cls, hearings: Iterable[Hearing], judge: Judge) -> "Heard":
-        columns, figures, doubtful, facts = [], [np.empty((3, 0))], [], []
+        columns, figures, doubtful, facts, doubts = [], [np.empty((3, 0))], [], [], {}
         for each in hearings:
             own, n = each.facts(), len(each.rows)
             first = np.maximum(judge.first(own, n), _least_chances(own).clip(max=2 * WORTH_A_LOOK))
@@ -66,13 +70,14 @@ class Heard(NamedTuple):
             figures.append(np.array([each.rows.places, first, own.get("others: misfit", np.zeros(n))]))
             if len(kept := np.flatnonzero(first > WORTH_A_LOOK)):
                 doubtful.append(Hearing.of(each.column, each.rows.at(kept), each.witnesses))
+                doubts[each.column] = doubtful[-1].rows, first[kept]
                 facts.append({name: values[kept] for name, values in own.items()})
         rows, first, misfits = np.hstack(figures)
         sizes, joined = (
             [each.shape[1] for each in figures[1:]],
             joined_facts(facts, [len(each.rows) for each in doubtful]),
         )
-        return cls(rows.astype(np.intp), columns, sizes, first, misfits, doubtful, joined)
+        return cls(rows.astype(np.intp), columns, sizes, first, misfits, doubtful, joined, doubts)
 
     @property
     def expected(self) -> dict[str, float]:
@@ -127,27 +132,43 @@ def surroundings(
     }
 
 
-def judged(
-    heard: Heard, expected: Mapping[str, float], size: tuple[int, int], judge: Judge, styles: Mapping[str, Style]
-) -> Iterator[Judged]:
-    """`expected` and `size` are those of the fitted sample."""
-    in_column = np.repeat([expected.get(name, 0.0) for name in heard.columns], heard.sizes)
-    around = surroundings(heard.first, heard.rows, in_column, sum(expected.values()), size, heard.misfits)
+class Doubts(NamedTuple):
+    """What the first chances said of the fitted sample."""
+
+    size: tuple[int, int]
+    expected: Mapping[str, float]  # by column: how many cells seemed wrong
+    recurrences: Mapping[str, Recurrence]
+
+
+def all_facts(heard: Heard, fitted: Doubts, styles: Mapping[str, Style]) -> tuple[Numbers, list[Proposals]]:
+    """Of the doubtful cells."""
+    in_column = np.repeat([fitted.expected.get(name, 0.0) for name in heard.columns], heard.sizes)
+    around = surroundings(heard.first, heard.rows, in_column, sum(fitted.expected.values()), fitted.size, heard.misfits)
     proposals = [propose(each, styles.get(each.column, Style())) for each in heard.doubtful]
-    sizes = [len(each.rows) for each in heard.doubtful]
-    facts = heard.facts | joined_facts([each.facts for each in proposals], sizes)
-    facts |= {name: values[heard.first > WORTH_A_LOOK] for name, values in around.items()}
-    wrong, right = np.maximum(judge.wrong(facts, sum(sizes)), _least_chances(facts)), judge.right(facts, sum(sizes))
+    by_column = [
+        own.facts | (found.facts(*heard.doubts[each.column]) if (found := fitted.recurrences.get(each.column)) else {})
+        for each, own in zip(heard.doubtful, proposals, strict=True)
+    ]
+    facts = heard.facts | joined_facts(by_column, [len(each.rows) for each in heard.doubtful])
+    return facts | {name: values[heard.first > WORTH_A_LOOK] for name, values in around.items()}, proposals
+
+
+def judged(heard: Heard, fitted: Doubts, judge: Judge, styles: Mapping[str, Style]) -> Iterator[Judged]:
+    (facts, proposals), sizes = all_facts(heard, fitted, styles), [len(each.rows) for each in heard.doubtful]
+    log_odds, right = judge.wrong.log_odds(facts, sum(sizes)), judge.right(facts, sum(sizes))
+    # The shifts were learnt with the errors of published tables as right cells, so rows are ranked by half of them.
+    shifted = log_odds + np.outer([1, 1 / 2], judge.shifts(facts, log_odds))
+    chances = np.maximum(chances_of(shifted), _least_chances(facts))
     # In a second unit, the moved point that brings a number back among the others is the right one.
     is_moved_back = np.equal(facts.get("second unit: is in it", 0) * facts.get("proposal: from point", 0), 1)
     right[is_moved_back & np.equal(facts.get("proposal: left objecting", 0), 0) & (right < SUSPECT)] = SUSPECT
     # What is written like the column's other dates and is none, such as 30 February, needs no weighing.
-    wrong[np.equal(facts.get("shape: unreadable", 0), 1) & (2 * facts.get("shape: letters share", 0) > 1)] = 1
+    chances[:, np.equal(facts.get("shape: unreadable", 0), 1) & (2 * facts.get("shape: letters share", 0) > 1)] = 1
     ends = np.cumsum(sizes, dtype=int)
     for hearing, own, start, end in zip(heard.doubtful, proposals, ends - sizes, ends, strict=True):
         own_right = np.maximum(right[start:end] * ~_breaks_a_formula(hearing, own), own.keeps_meaning)
-        chances = _certain_if_unreadable(hearing, wrong[start:end]), own_right
-        yield Judged(hearing, own, *chances, expected.get(hearing.column, 0))
+        wrong, for_rows = _certain_if_unreadable(hearing, chances[:, start:end])
+        yield Judged(hearing, own, wrong, own_right, for_rows, fitted.expected.get(hearing.column, 0))
 
 
 def _least_chances(facts: Numbers) -> Array:

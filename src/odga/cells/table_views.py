@@ -16,7 +16,8 @@ from odga.cells.expectations import MOST_COLUMNS, fit_expectations
 from odga.cells.flagging import LISTED, Flagging
 from odga.cells.hearing import screen
 from odga.cells.judge import Judge, trained_judge
-from odga.cells.judging import Heard, Judged, judged
+from odga.cells.judging import Doubts, Heard, Judged, judged
+from odga.cells.recurrence import Recurrence, fit_recurrences
 from odga.cells.rows import CellRows
 from odga.cells.style import Style
 from odga.cells.suspects import SUSPECT, CellKind, Relation, Suspect
@@ -51,6 +52,7 @@ class TableViews:
     expected: dict[str, float] = field(default_factory=dict)  # by column: how many of the sample's cells seemed wrong
     flagging: Flagging = field(default_factory=Flagging)
     minorities: dict[str, Array] = field(default_factory=dict)  # for some columns, the hashes of small, proper levels
+    recurrences: dict[str, Recurrence] = field(default_factory=dict)  # for the columns with many doubtful cells
 
     @classmethod
     def fit(cls, table: WholeTable, rng: np.random.Generator) -> "TableViews":
@@ -62,8 +64,10 @@ class TableViews:
             heard = Heard.of(screen(expectations, sample).hearings, judge)
             has_formula = any(each.family == "formula" for each in expectations)
             is_matrix = not has_formula and all(sample.column(name).role == "number" for name in names)
-            flagging = Flagging.fit(list(judged(heard, heard.expected, size, judge, styles)), len(sample), is_matrix)
-        return cls(expectations, styles, judge, size, heard.expected, flagging, minorities_of(table))
+            recurrences = fit_recurrences(sample, expectations, heard.doubts)
+            columns = judged(heard, Doubts(size, heard.expected, recurrences), judge, styles)
+            flagging = Flagging.fit(list(columns), len(sample), is_matrix)
+        return cls(expectations, styles, judge, size, heard.expected, flagging, minorities_of(table), recurrences)
 
     @property
     def lessons(self) -> list[str]:
@@ -139,11 +143,8 @@ class TableViews:
 
     def _weighed(self, rows: CellRows) -> Outcome:
         hearings, excused = screen(self.expectations, rows)
-        columns = (
-            list(judged(Heard.of(hearings, self.judge), self.expected, self.size, self.judge, self.styles))
-            if self.judge
-            else []
-        )
+        fitted = Doubts(self.size, self.expected, self.recurrences)
+        columns = list(judged(Heard.of(hearings, self.judge), fitted, self.judge, self.styles)) if self.judge else []
         excused |= {name: own | excused.get(name, False) for name, own in own_gap_words(hearings, len(rows))}
         surprises, scores = [], np.full(len(rows), -np.inf)
         for each, (own, recurs) in zip(columns, self.flagging.surprises(columns, len(rows)), strict=True):

@@ -10,7 +10,7 @@ from odga.encode.points import MOST_NARROW_CELLS
 from odga.encode.rarity import UNREADABLE, implausible_rarities, level_rarities, pooled_rarities, rarity
 from odga.encode.spread import in_one_unit, quantiles, standard_deviations
 from odga.kernels.columns import Selection, column_counts, sorted_columns
-from odga.kernels.matrix import Array, Matrix, Sparse, by_column, dense, entry_rows, sparse_entries
+from odga.kernels.matrix import Array, Matrix, Sparse, by_column, dense, sparse_entries, with_values
 from odga.stored import stored
 
 # Rarer levels and gaps have too few rows for a pattern among them, and count by their rarity alone.
@@ -165,7 +165,7 @@ class CellScale:
             return others
         amounts = self.level_surprises[self.rare_levels.places(others.indices)]
         amounts[np.abs(others.data, dtype=np.float64) >= self.absurd_value] = self.absurd_surprise
-        return sparse_entries(entry_rows(others), others.indices, amounts, others.shape)
+        return with_values(others, amounts)
 
 
 def _levels(features: Array, counts: Array, layout: Layout | None) -> tuple[Array, Array, Array, Array]:

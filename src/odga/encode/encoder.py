@@ -1,5 +1,6 @@
 """From the user's table or matrix to points, with everything that was learnt on the way."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -114,7 +115,8 @@ class Encoder:
         # Each column of a batch has a fixed cost, so a wide table's batches hold more cells.
         size = _BATCH_VALUES // len(self.schema.columns)
         size = int(np.clip(max(size, min(4 * size, SAMPLE_ROWS)), 1024, _BATCH_ROWS))
-        for frame in rows.iter_slices(size):
+        # Slices are equally long, or a few rows left over would cost as many calls as all the others.
+        for frame in rows.iter_slices(math.ceil(max(len(rows), 1) / max(round(len(rows) / size), 1))):
             table = TableCells(self.schema, frame)
             yield EncodedRows(frame, table.features, table)
 
