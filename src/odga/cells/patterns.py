@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
+from unicodedata import category
 
 import numpy as np
 import polars as pl
@@ -22,15 +23,20 @@ from odga.wording import excerpt
 
 _LONGEST, _MOST_PATTERNS = 80, 2**16
 SPREADSHEET_ERRORS = [text.upper() for text in MISSING if text.startswith("#") and text.endswith(("!", "?"))]
-_CLASSES = {
-    r"[\p{Ll}\p{Lo}--[À-ž]]": "a",
-    r"[\p{Lu}--[À-ž]]": "A",
-    r"[\p{Ll}&&[À-ž]]": "é",
-    r"[\p{Lu}&&[À-ž]]": "É",
-}
 _SIGN_NAMES = {"a": "a small letter", "A": "a capital letter", "9": "a digit", "é": "an accent", "É": "an accent"}
 _SIGN_NAMES |= {" ": "a space", "  ": "two spaces in a row", "\n": "a line break", '"': "a quotation mark"}
 _GAPS = sorted({*PLAINLY_MISSING} - {*SPREADSHEET_ERRORS})
+
+
+class _LetterClasses(dict[int, str]):
+    """For `str.translate`: a small letter becomes a, and a capital A. With a Latin accent they are é and É."""
+
+    def __missing__(self, code: int) -> str:
+        signs = {"Ll": "aé", "Lo": "aa", "Lu": "AÉ"}.get(category(letter := chr(code)), 2 * letter)
+        return self.setdefault(code, signs["À" <= letter <= "ž"])
+
+
+_LETTER_CLASSES = _LetterClasses()
 
 
 def _outline(pattern: str) -> str:
@@ -92,9 +98,7 @@ def written_in(rows: CellRows, column: str, is_plain_telling: bool = False) -> W
         texts, places = distinct_cells(rows.at(cells).texts(column)) if read.role == "number" else rows.distinct(column)
     forms, codes = distinct_cells(pl.concat([plain, _forms(texts.set(texts.str.strip_chars().is_in(_GAPS), ""), read)]))
     among[:], among[cells] = codes[0], codes[1:][places]
-    patterns = forms
-    for letters, sign in _CLASSES.items():
-        patterns = patterns.str.replace_all(letters, sign)
+    patterns = pl.Series([form.translate(_LETTER_CLASSES) for form in forms.to_list()])
     return Written(forms if read.role == "date" else forms.str.replace_all("9+", "9"), patterns, among)
 
 

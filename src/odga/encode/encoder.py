@@ -1,6 +1,5 @@
 """From the user's table or matrix to points, with everything that was learnt on the way."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -68,13 +67,11 @@ class Encoder:
             surveyed = np.sort(chosen[:SAMPLE_ROWS])
             table, whole = _survey(rows, surveyed, covering, roles, spelling)
             schema, wanted = table.schema, chosen[:sample_rows]
+            places, chosen = np.searchsorted(surveyed, wanted), np.arange(len(wanted))
             if len(wanted) == len(surveyed):  # Numbers are far cheaper to shuffle than text.
-                rows = table.features[np.searchsorted(surveyed, wanted)]
-            elif len(wanted) < len(surveyed):
-                rows = table.take(np.searchsorted(surveyed, wanted)).features
+                rows, chosen = table.features, places
             else:
-                rows = schema.features(rows[wanted])
-            chosen = np.arange(len(wanted))
+                rows = table.take(places).features if len(wanted) < len(surveyed) else schema.features(rows[wanted])
         elif roles:
             raise InputError("A matrix has no column roles. Pass a table, or leave the columns out of the matrix.")
         sample = tidy(rows[chosen if sample_rows is None else _affordable(rows, chosen[:sample_rows])])
@@ -115,8 +112,7 @@ class Encoder:
         # Each column of a batch has a fixed cost, so a wide table's batches hold more cells.
         size = _BATCH_VALUES // len(self.schema.columns)
         size = int(np.clip(max(size, min(4 * size, SAMPLE_ROWS)), 1024, _BATCH_ROWS))
-        # Slices are equally long, or a few rows left over would cost as many calls as all the others.
-        for frame in rows.iter_slices(math.ceil(max(len(rows), 1) / max(round(len(rows) / size), 1))):
+        for frame in rows.iter_slices(size):
             table = TableCells(self.schema, frame)
             yield EncodedRows(frame, table.features, table)
 

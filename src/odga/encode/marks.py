@@ -20,9 +20,8 @@ def decimal_marks(columns: Sequence[pl.Series]) -> list[str | None]:
     }
     for n_rows in _LOOKS:
         unsettled = [position for position, mark in marks.items() if mark is None]
-        marks.update(
-            zip(unsettled, _proven([columns[position].slice(0, n_rows) for position in unsettled]), strict=True)
-        )
+        heads = [columns[position].slice(0, n_rows) for position in unsettled]
+        marks.update(zip(unsettled, end_to_end(_proven, heads), strict=True))
     shown = {
         mark
         for mark in ".,"
@@ -43,16 +42,12 @@ def refuse_ambiguous(column: pl.Series, values: NDArray[np.float64]) -> None:
         )
 
 
-def _proven(columns: Sequence[pl.Series]) -> list[str | None]:
-    marks: list[str | None] = []
-    for text, width in end_to_end(columns):
-        if not text.str.contains("[.,]").any():
-            marks += [None] * width
-            continue
-        clear = ~text.str.contains(AMBIGUOUS)
-        points, commas = (count_by_column(clear & text.str.contains(PROOF[mark]), width) for mark in ".,")
-        marks += ["." if p > c else "," if c > p else None for p, c in zip(points, commas, strict=True)]
-    return marks
+def _proven(text: pl.Series, width: int) -> list[str | None]:
+    if not text.str.contains("[.,]").any():
+        return [None] * width
+    clear = ~text.str.contains(AMBIGUOUS)
+    points, commas = (count_by_column(clear & text.str.contains(PROOF[mark]), width) for mark in ".,")
+    return ["." if p > c else "," if c > p else None for p, c in zip(points, commas, strict=True)]
 
 
 def _holds_numbers(column: pl.Series) -> bool:

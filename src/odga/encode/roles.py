@@ -12,7 +12,7 @@ from odga.encode.columns import KINDS, Column
 from odga.encode.guesses import guess_role, role_of_time
 from odga.encode.marks import decimal_marks, refuse_ambiguous
 from odga.encode.notation import gap_words, with_notation
-from odga.encode.series import Numbers, read_numbers, runs
+from odga.encode.series import Numbers, map_runs, read_numbers
 from odga.encode.words import vocabulary
 from odga.errors import InputError
 from odga.parsing import Spelling
@@ -38,7 +38,8 @@ def choose_roles(
     typed = [_whole_if_possible(column) for column in columns]
     shown = [None] * len(columns) if spelling.decimal else decimal_marks(typed)
     marks = [spelling.decimal or mark or spelling.decimal_hint for mark in shown]
-    for run in runs(len(columns), frame.height):
+
+    def choose_in(run: slice) -> None:
         notations = [Notation(mark or ".") for mark in marks[run]]
         numbers = read_numbers(typed[run], notations)
         for series, as_typed, mark, notation in zip(columns[run], typed[run], marks[run], notations, strict=True):
@@ -50,6 +51,8 @@ def choose_roles(
                     refuse_ambiguous(series, cells.numbers)
                 if not len(cells.formatted):
                     read[name] = numbers[name]
+
+    map_runs(choose_in, len(columns), frame.height)
     names = [column.name for column in columns if chosen[column.name][0] == "identifier"]
     if names and not any(column for _, column in chosen.values()):  # Names and codes have shapes and repeats to check.
         return choose_roles(frame, {**given, **dict.fromkeys(names, "category")}, spelling, read)

@@ -72,8 +72,7 @@ def _lowest(lots: Array, count: int) -> Array:
 
 def _filled(columns: Sequence[pl.Series]) -> Iterator[Array]:
     """For each column, which cells hold a value."""
-    runs = end_to_end([column for column in columns if not _is_typed(column)])
-    written = (row for text, width in runs for row in _hold_values(text).reshape(width, len(text) // width))
+    written = iter(end_to_end(_hold_values, [column for column in columns if not _is_typed(column)]))
     for column in columns:
         if not _is_typed(column):
             yield next(written)
@@ -81,10 +80,10 @@ def _filled(columns: Sequence[pl.Series]) -> Iterator[Array]:
             yield (column.fill_nan(None) if column.dtype.is_float() else column).is_not_null().to_numpy()
 
 
-def _hold_values(text: pl.Series) -> Array:
+def _hold_values(text: pl.Series, width: int) -> Array:
     distinct = text.drop_nulls().unique()
     blank = distinct.filter(distinct.str.strip_chars().str.to_lowercase().is_in(list(MISSING)))
-    return (~text.is_in(blank.to_list())).fill_null(False).to_numpy()
+    return (~text.is_in(blank.to_list())).fill_null(False).to_numpy().reshape(width, len(text) // width)
 
 
 def _is_typed(column: pl.Series) -> bool:

@@ -4,14 +4,17 @@ Most types go through their text, so that typed and untyped tables cannot differ
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from odga.kernels.chunks import Result, map_chunks
 from odga.kernels.matrix import Array
 from odga.parsing.numbers import AMBIGUOUS, Notation, plain_numbers, with_formatted
 from odga.parsing.text import blank_for_null, text_of
@@ -63,17 +66,19 @@ def distinct_cells(column: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
     return distinct, text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
 
 
-def runs(n_columns: int, n_rows: int) -> Iterator[slice]:
-    """The columns that are read together."""
-    step = max(1, _RUN_CELLS // max(1, n_rows))
-    return (slice(start, start + step) for start in range(0, n_columns, step))
+def map_runs(work: Callable[[slice], Result], n_columns: int, n_rows: int) -> list[Result]:
+    """`work` on each run of columns that are read together. Polars would read one series on only one of its threads."""
+    return map_chunks(work, n_columns, max(1, _RUN_CELLS // max(1, n_rows)), pl.thread_pool_size())
 
 
-def end_to_end(columns: Sequence[pl.Series]) -> Iterator[tuple[pl.Series, int]]:
-    """Runs of equally long columns as one series of text, each with its number of columns."""
-    for run in runs(len(columns), len(columns[0]) if columns else 0):
+def end_to_end(work: Callable[[pl.Series, int], Iterable[Result]], columns: Sequence[pl.Series]) -> list[Result]:
+    """`work` gets a run of equally long columns as one text, and their number. It gives a result for each column."""
+
+    def of_run(run: slice) -> list[Result]:
         texts = [as_text(column) for column in columns[run]]
-        yield pl.concat(texts, rechunk=len(texts) > 1), len(texts)
+        return list(work(pl.concat(texts, rechunk=len(texts) > 1), len(texts)))
+
+    return list(chain.from_iterable(map_runs(of_run, len(columns), len(columns[0])))) if columns else []
 
 
 class Numbers(NamedTuple):
@@ -91,17 +96,16 @@ def read_numbers(columns: Sequence[pl.Series], notations: Sequence[Notation]) ->
         else:
             groups.setdefault(notation, []).append(column)
     for notation, group in groups.items():
-        names = (column.name for column in group)
-        for text, width in end_to_end(group):
-            plain = plain_numbers(text, notation.decimal)
-            shape = (width, len(text) // width)
-            is_formatted = plain.is_null().to_numpy().reshape(shape) if plain.has_nulls() else None
-            values = with_formatted(plain, text, notation).fill_null(np.inf).to_numpy().reshape(shape)
-            for place, row in enumerate(values):
-                read[next(names)] = Numbers(
-                    row, _NO_ROWS if is_formatted is None else np.flatnonzero(is_formatted[place])
-                )
+        read.update(zip((column.name for column in group), end_to_end(partial(_parsed, notation), group), strict=True))
     return read
+
+
+def _parsed(notation: Notation, text: pl.Series, width: int) -> Iterator[Numbers]:
+    plain, shape = plain_numbers(text, notation.decimal), (width, len(text) // width)
+    values = with_formatted(plain, text, notation).fill_null(np.inf).to_numpy().reshape(shape)
+    if not plain.has_nulls():
+        return map(Numbers, values)
+    return map(Numbers, values, map(np.flatnonzero, plain.is_null().to_numpy().reshape(shape)))
 
 
 def count_by_column(marked: pl.Series, width: int) -> list[int]:

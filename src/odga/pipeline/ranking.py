@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from odga.kernels.chunks import map_chunks
 from odga.kernels.matrix import Array
 
 _EDGES = 31
@@ -18,18 +19,26 @@ def ranks_of(scores: Array) -> Array:
     n = len(scores)
     sample = np.sort(scores[:: n // _SAMPLED_SCORES + 1])
     edges = np.unique(sample[len(sample) // _EDGES :: len(sample) // _EDGES + 1])[:_EDGES]
-    chunks = [slice(start, start + _CHUNK_ROWS) for start in range(0, n, _CHUNK_ROWS)]
-    bands = np.empty(n, np.uint8)
-    for chunk in chunks:
-        below = np.searchsorted(edges, scores[chunk])
-        bands[chunk] = 2 * below + (edges.take(below, mode="clip") == scores[chunk])
 
-    ranks, done = np.empty(n, np.min_scalar_type(n)), 0
-    for band in range(2 * len(edges), -1, -1):
-        pieces = (chunk.start + np.flatnonzero(bands[chunk] == band) for chunk in chunks)
+    def bands_in(chunk: slice) -> Array:
+        bands = np.zeros(chunk.stop - chunk.start, np.uint8)
+        for edge in edges:  # Among so few edges, a search would take three times as long.
+            bands += scores[chunk] >= edge
+            bands += scores[chunk] > edge
+        return bands
+
+    bands = map_chunks(bands_in, n, _CHUNK_ROWS, -1)
+    sizes = sum((np.bincount(each, minlength=2 * len(edges) + 1) for each in bands), np.zeros(1, int))
+    ranks, above = np.empty(n, np.min_scalar_type(n)), n - np.cumsum(sizes)
+
+    def rank(some: slice) -> None:
+        band, done = some.start, above[some.start]
+        pieces = (place * _CHUNK_ROWS + np.flatnonzero(each == band) for place, each in enumerate(bands))
         for rows in pieces if band % 2 else [_highest_first(np.concatenate(list(pieces)), scores)]:
             ranks[rows] = np.arange(done + 1, done + len(rows) + 1)
             done += len(rows)
+
+    map_chunks(rank, len(sizes), 1, -1)
     return ranks
 
 
