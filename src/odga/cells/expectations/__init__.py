@@ -6,6 +6,7 @@ import numpy as np
 
 from odga.cells.expectation import Expectation
 from odga.cells.expectations import (
+    balances,
     curves,
     cycles,
     date_parts,
@@ -54,7 +55,8 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
             ranges[name] = Range.fit(name, numbers, is_date, len(sample))
     names = [name for name in present if name in ranges or name in labels]
     search = Search(sample, {name: each.scale for name, each in ranges.items()}, names, rng)
-    exact = [*formulas.fit(search), *date_parts.fit(search)]
+    running = list(balances.fit(search)) if len(sample) == table.n_rows else []
+    exact = [*formulas.fit(search), *date_parts.fit(search), *running]
     tied = [{*each.columns, *each.context} for each in exact]
 
     def is_new(columns: tuple[str, ...]) -> bool:
@@ -63,6 +65,8 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
 
     plans: list[Plan] = [*levels.plan(search), *cycles.plan(search), *curves.plan(search, table.n_rows)]
     plans = [each for each in (*plans, *dependencies.plan(search)) if is_new(each.columns)]
+    # A balance jumps with each large amount, and no key or time can tell where to.
+    plans = [plan for plan in plans if not any(each.wanders and each.column in plan.columns for each in running)]
     plans = plans[: max(min(_MOST_PLANNED_CELLS // table.n_rows, _MOST_PLANS), _FEWEST_PLANS)]
     if table.n_rows <= uniqueness.MOST_ROWS:
         plans += (each for each in uniqueness.plan(search) if is_new(each.columns))
