@@ -15,3 +15,11 @@ def test_rows_of_a_group_are_paired_in_the_seeds_order_whatever_the_processor():
             expected.add((latest[groups[row]], row))
         latest[groups[row]] = row
     assert set(zip(*search.pairs(groups), strict=True)) == expected
+
+
+def test_no_ratio_is_taken_of_dates_however_many_they_are():
+    days = np.datetime64("2020-01-01") + np.random.default_rng(0).integers(900, size=(8, 300))
+    fitted = Fitted({f"day {place}": own for place, own in enumerate(days)})
+    scales = {each.column: each.scale for each in fitted.view.expectations if each.family == "range"}
+    search = Search(CellRows(fitted.cells()), scales, list(scales), np.random.default_rng(0))
+    assert [each.name for each in search.quantities] == list(scales)

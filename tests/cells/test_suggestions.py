@@ -434,3 +434,20 @@ def test_the_one_row_that_breaks_a_firm_order_is_flagged(rng):
 )
 def test_a_ratio_is_a_plain_number_with_its_columns_marks(column, shown):
     assert [Ratio(("a", "b")).show(value, column) for value in (1.0702, 1234.0)] == shown
+
+
+def test_no_unit_turns_a_count_into_zero(rng):
+    visits = rng.poisson(0.1, N)
+    visits[ROW] = 14
+    table = pl.DataFrame({"visits": visits, "age": rng.integers(20, 70, N), "sex": rng.choice(["f", "m"], N)})
+    [(row, suggestion, kind)] = AutoODGA().fit(table).suspect_cells(table)["row", "suggestion", "kind"].rows()
+    assert row == ROW
+    assert (suggestion, kind) != ("0", "unit")
+
+
+def test_long_comments_are_held_to_no_pattern(rng):
+    words = ["".join(rng.choice(list("aeiolnrst"), 5)) for _ in range(200)]
+    comments = [" ".join(rng.choice(words, 30)).capitalize() + "." for _ in range(N)]
+    comments[ROW], comments[ROW + 1] = f"*** {comments[ROW]}", comments[ROW + 1] + " CafÃ©"
+    table = pl.DataFrame({"comment": comments, "stars": rng.integers(1, 6, N)})
+    assert AutoODGA().fit(table).suspect_cells(table)["row"].to_list() == [ROW + 1]

@@ -21,7 +21,7 @@ from odga.parsing.numbers import digits_with
 from odga.parsing.text import MISSING, PLAINLY_MISSING
 from odga.wording import excerpt
 
-_LONGEST, _MOST_PATTERNS = 80, 2**16
+LONGEST, _MOST_PATTERNS = 80, 2**16
 SPREADSHEET_ERRORS = [text.upper() for text in MISSING if text.startswith("#") and text.endswith(("!", "?"))]
 _SIGN_NAMES = {"a": "a small letter", "A": "a capital letter", "9": "a digit", "é": "an accent", "É": "an accent"}
 _SIGN_NAMES |= {" ": "a space", "  ": "two spaces in a row", "\n": "a line break", '"': "a quotation mark"}
@@ -90,7 +90,7 @@ def written_in(rows: CellRows, column: str, is_plain_telling: bool = False) -> W
         return None
     if read.role == "identifier" and rows.places is None:  # Most differ from the first just in their digits.
         texts = rows.texts(column)
-        like_first = "^{}$".format(re.sub("[0-9]", "[0-9]", pl.escape_regex(texts[0][:_LONGEST])))
+        like_first = "^{}$".format(re.sub("[0-9]", "[0-9]", pl.escape_regex(texts[0][:LONGEST])))
         others = np.flatnonzero(~texts.str.contains(like_first).to_numpy())
         texts, places = texts.gather(np.append(0, others)), np.zeros(len(rows), np.intp)
         places[others] = 1 + np.arange(len(others))
@@ -112,7 +112,7 @@ def _not_plain(rows: CellRows, column: str) -> Array:
 
 def _forms(texts: pl.Series, column: Column) -> pl.Series:
     """With every digit as 9, and without what may differ between two right cells of one notation."""
-    text = pl.first().str.head(_LONGEST) + pl.first().str.slice(_LONGEST).str.extract(GARBLED, 0).fill_null("")
+    text = pl.first().str.head(LONGEST) + pl.first().str.slice(LONGEST).str.extract(GARBLED, 0).fill_null("")
     if column.gap_words:
         text = (
             pl.when(text.str.strip_chars().str.to_lowercase().is_in(column.gap_words)).then(pl.lit("")).otherwise(text)

@@ -14,6 +14,7 @@ from odga.cells.rows import TriedValues
 from odga.cells.scale import FEW_VALUES, has_decimals
 from odga.cells.slips import NUMBER_SLIPS, TEXT_SLIPS, Cell, with_point_moved
 from odga.cells.style import Style
+from odga.cells.suspects import CellKind
 from odga.kernels.matrix import Array
 
 BLANK = "code"  # the source of a proposal to leave the cell blank
@@ -158,6 +159,7 @@ def _moved(hearing: Hearing, style: Style) -> Iterator[Options]:
             if column.role == "number":
                 is_new &= has_decimals(variants, style.decimals + 1)
                 variants = np.round(variants, style.decimals + 1)
+                is_new &= (variants != 0) | (slip.kind is not CellKind.UNIT)  # 0 is 0 in any unit.
             yield Options(source, np.nonzero(is_new)[1], variants[is_new], len(variants))
 
 

@@ -210,10 +210,11 @@ class Search:
     def _quantities(self) -> dict[Quantity, Array]:
         """Each on its scale, with its far ends drawn in."""
         sample = self.sample
-        dates = [name for name in self.scales if sample.column(name).role == "date"][:MOST_COMBINED]
-        clocks = [name for name in self.scales if sample.column(name).clock][:MOST_COMBINED]
+        dates = [name for name in self.scales if sample.column(name).role == "date"]
+        clocks = [name for name in self.scales if sample.column(name).clock]
         found = {Quantity((name,)): scale.forward(sample.numbers(name)) for name, scale in self.scales.items()}
-        for gap in filter(None, map(self._gap, [*combinations(dates, 2), *combinations(clocks, 2)])):
+        pairs = (pair for names in (dates, clocks) for pair in combinations(names[:MOST_COMBINED], 2))
+        for gap in filter(None, map(self._gap, pairs)):
             found[gap] = gap.read(sample)
         amounts = [
             name for name in self.scales if name not in dates + clocks and self.codes[name].max() > 2 * FEW_VALUES

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from odga.cells.expectation import ODD, ColumnExpectation, Facts, Reading, misfit_of
-from odga.cells.patterns import LABEL, SPREADSHEET_ERRORS, in_words, tokens_of, written_in
+from odga.cells.patterns import LABEL, LONGEST, SPREADSHEET_ERRORS, in_words, tokens_of, written_in
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, FEW_VALUES, TAIL
 from odga.cells.slips import GARBLED
@@ -72,7 +72,10 @@ class Shapes(ColumnExpectation):
             rows += np.bincount(written.among, np.isinf(sample.parsed(column)), len(rows))
         has_accents = written.patterns.str.contains("[éÉ]").sum() > FEW_ROWS
         written = written.without_accents() if has_accents else written
-        tokens = written.tokens().items() if rows.any() else ()
+        # Comments are written as their authors please.
+        lengths = written.patterns.str.len_chars().to_numpy()
+        is_prose = sample.column(column).role == "text" and 2 * rows[lengths >= LONGEST].sum() > rows.sum()
+        tokens = written.tokens().items() if rows.any() and not is_prose else ()
         traits = {name: Trait.fit(hashes, owners, np.bincount(own, rows)) for name, (hashes, owners, own) in tokens}
         (label, _), (pattern, n_usual) = (_commonest(texts, rows) for texts in written[:2])
         is_amount = sample.column(column).role == "number" or _unit_of(label)
