@@ -451,3 +451,10 @@ def test_long_comments_are_held_to_no_pattern(rng):
     comments[ROW], comments[ROW + 1] = f"*** {comments[ROW]}", comments[ROW + 1] + " CafÃ©"
     table = pl.DataFrame({"comment": comments, "stars": rng.integers(1, 6, N)})
     assert AutoODGA().fit(table).suspect_cells(table)["row"].to_list() == [ROW + 1]
+
+
+def test_a_whole_hour_is_written_like_other_durations(rng):
+    minutes = [*rng.normal(100, 20, N - 1).round().astype(int), 1000]
+    spelt = [" ".join(f"{n}{unit}" for n, unit in zip(divmod(each, 60), "hm", strict=True) if n) for each in minutes]
+    table = pl.DataFrame({"length": spelt, "stars": rng.integers(1, 6, N)})
+    assert np.flatnonzero(AutoODGA().fit_predict(table) == -1).tolist() == [N - 1]

@@ -87,8 +87,14 @@ def test_a_description_without_the_newer_fields_reads_as_it_did():
         (["52:10", "47:03", "1:02:10"], [3130, 2823, 3730], ["52:10", "47:03", "1:02:10"]),
         (["14:30", "9:05", "1:14:30"], [52_200, 32_700, 4470], ["14:30", "9:05", "1:14:30"]),
         (["37:30", "40:00", "38:15:30"], [135_000, 144_000, 137_730], ["37:30", "40:00", "38:15:30"]),
+        (
+            ["1h 21m", "45m", "2 Hours", "1d, 3 sec"],
+            [4860, 2700, 7200, 86_403],
+            ["1:21:00", "45:00", "2:00:00", "24:00:03"],
+        ),
+        (["21m", "45m", "3m"], [21, 45, 3], ["21", "45", "3"]),
     ],
-    ids=["fractions", "past the hour", "times of day", "hours of work"],
+    ids=["fractions", "past the hour", "times of day", "hours of work", "spelt out", "metres"],
 )
 def test_two_fields_are_minutes_only_where_the_column_shows_a_stopwatch(cells, seconds, shown):
     table = pl.DataFrame({"time": cells * 10})

@@ -16,6 +16,7 @@ from odga.cells.slips import GARBLED
 from odga.encode.columns import Column
 from odga.encode.series import distinct_cells
 from odga.kernels.matrix import Array
+from odga.parsing.clocks import SPELT
 from odga.parsing.levels import key_hashes
 from odga.parsing.numbers import digits_with
 from odga.parsing.text import MISSING, PLAINLY_MISSING
@@ -121,6 +122,7 @@ def _forms(texts: pl.Series, column: Column) -> pl.Series:
         text = text.str.replace(r"(?i)([\d ])[ap](\.?m\b)", "${1}a${2}")
     if column.in_minutes:  # An hour and a fraction are written only where there is one.
         text = text.str.strip_chars().str.replace(r"^(\d+:)?\d+:\d\d([.,]\d+)?$", "9:9")
+        text = pl.when(text.str.to_lowercase().str.contains(SPELT) & (text != "")).then(pl.lit("9h 9m")).otherwise(text)
     if column.role == "number":
         number = rf"^([^\d.,]*?)[-+−]?(?:{digits_with(column.decimal)})(?:[eE][-+]?\d+)?([^\d.,]*)$"
         text = text.str.replace_all(r"(\d)\s(\d)", "${1} ${2}")  # Programs part thousands with no-break spaces.

@@ -10,7 +10,7 @@ import polars as pl
 from odga.encode.column_cells import ColumnCells
 from odga.encode.identifiers import Named
 from odga.encode.series import read_numbers
-from odga.parsing.clocks import DAY, HOUR, MINUTES
+from odga.parsing.clocks import DAY, HOUR, MINUTES, SPELT
 from odga.parsing.numbers import Notation, unit_of
 from odga.parsing.text import fold, fold_all
 from odga.parsing.units import SHARES, SIGN, SIGNS, signs_like
@@ -56,7 +56,9 @@ def with_notation(cells: ColumnCells) -> ColumnCells:
     """The cells read again if they have a unit or are minutes, and with the sign that they share."""
     if not len(cells.formatted):
         return cells
-    if any(re.match(MINUTES, fold(cell)) for cell in cells.probe) and _are_minutes(cells):
+    if _are_spelt_durations(cells) or (
+        any(re.match(MINUTES, fold(cell)) for cell in cells.probe) and _are_minutes(cells)
+    ):
         return _read_with(cells, cells.notation._replace(in_minutes=True))
     if not (len(cells.finite) or any(unit_of(fold(cell)) for cell in cells.probe)):
         return cells
@@ -70,6 +72,13 @@ def with_notation(cells: ColumnCells) -> ColumnCells:
 def _read_with(cells: ColumnCells, notation: Notation) -> ColumnCells:
     [numbers] = read_numbers([cells.series], [notation]).values()
     return replace(cells, notation=notation, numbers=numbers.values)
+
+
+def _are_spelt_durations(cells: ColumnCells) -> bool:
+    """If most are, and some have two units, as 1h 21m does. Alone, 21m may be metres."""
+    matches = filter(None, (re.match(SPELT, fold(cell)) for cell in cells.probe))
+    n_units = [len(list(filter(None, match.groups()))) for match in matches]
+    return 2 * len(n_units) > len(cells.probe) and max(n_units) > 1
 
 
 def _are_minutes(cells: ColumnCells) -> bool:

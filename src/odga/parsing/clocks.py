@@ -1,6 +1,7 @@
 """Times of day and durations, as seconds."""
 
 import re
+from functools import reduce
 
 import polars as pl
 
@@ -10,6 +11,11 @@ TIME = r"(?P<h>\d{1,9}):(?P<m>[0-5]\d)(?::(?P<s>[0-6]\d(?:[.,]\d+)?))?(?: ?(?P<h
 # 14:30, 2:30 pm, -0:05:00, and Python's and pandas' "1 day, 2:30:00".
 _CLOCK = rf"^(?:(?P<d>-?\d+) days?,? \+?)?(?P<minus>-)?{TIME}$"
 MINUTES = r"^(?P<minus>-)?(?P<m>\d{1,9}):(?P<s>[0-5]\d(?:[.,]\d+)?)$"  # a stopwatch's 4:20 and 4:20.5
+# 1h 21m, 2 hr 5 min, and 45m beside those.
+SPELT = (
+    r"^(?:(?P<d>\d{1,6}) ?d(?:ays?)?,? ?)?(?:(?P<h>\d{1,6}) ?h(?:ours?|rs?)?,? ?)?"
+    r"(?:(?P<m>\d{1,6}) ?m(?:in(?:ute)?s?)?,? ?)?(?:(?P<s>\d{1,6}(?:[.,]\d+)?) ?s(?:ec(?:ond)?s?)?)?$"
+)
 _ISO_DURATION = r"^(?P<minus>-)?p(?:(?P<d>\d+)d)?(?:t(?:(?P<h>\d+)h)?(?:(?P<m>\d+)m)?(?:(?P<s>\d+(?:\.\d+)?)s)?)?$"
 
 
@@ -34,18 +40,16 @@ def seconds_of_time() -> pl.Expr:
 
 
 def parse_clocks(folded: pl.Series, in_minutes: bool = False) -> pl.Series:
-    """Seconds; null where the text is no time or duration. With `in_minutes`, 4:20 is no hours and minutes."""
+    """Seconds; null where the text is no time or duration. With `in_minutes`, 4:20 is no hours, and 4m no metres."""
     sign = pl.when(pl.col("minus").is_null()).then(1).otherwise(-1)
-    days, nothing = field("d") * DAY, pl.lit(None, pl.String)
-    clock = folded.str.extract_groups(_CLOCK).struct.unnest()
-    iso = folded.str.extract_groups(_ISO_DURATION).struct.unnest().with_columns(half=nothing)
     has_field = pl.any_horizontal(pl.col("d", "h", "m", "s").is_not_null())
-    seconds = pl.when(has_field).then(sign * (days + seconds_of_time()).round(6))
-    found = clock.select(seconds).to_series().fill_null(iso.select(seconds).to_series())
-    if not in_minutes:
-        return found
-    short = folded.str.extract_groups(MINUTES).struct.unnest().with_columns(d=nothing, h=nothing, half=nothing)
-    return short.select(seconds).to_series().fill_null(found)
+    seconds = pl.when(has_field).then(sign * (field("d") * DAY + seconds_of_time()).round(6))
+    readings = []
+    for pattern in (*(MINUTES, SPELT) * in_minutes, _CLOCK, _ISO_DURATION):
+        groups = folded.str.extract_groups(pattern).struct.unnest()
+        lacking = {name: pl.lit(None, pl.String) for name in ("minus", "d", "h", "half") if name not in groups}
+        readings.append(groups.with_columns(**lacking).select(seconds).to_series())
+    return reduce(pl.Series.fill_null, readings)
 
 
 def show_clock(seconds: float, in_minutes: bool = False) -> str:

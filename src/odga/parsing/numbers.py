@@ -67,7 +67,7 @@ class Notation(NamedTuple):
     sign: str | None = None  # a currency or percent sign, beside which others are unreadable; None allows any
     gap_words: tuple[str, ...] = ()  # folded; they are read as missing
     reads_estimates: bool = False  # "<5" is 5, "5-10" is 7.5, and "1.2k" is 1200
-    in_minutes: bool = False  # 4:20 is minutes and seconds
+    in_minutes: bool = False  # 4:20 is minutes and seconds, and 4m is minutes
 
 
 def is_number(text: str) -> bool:
@@ -146,7 +146,8 @@ def _parse_formatted(folded: pl.Series, notation: Notation) -> pl.Series:
             numbers.scatter(rows, _amounts(bare.gather(rows), mark, notation))
     if numbers.has_nulls():
         numbers = numbers.fill_null(bare.str.replace("∞", "inf", literal=True).cast(pl.Float64, strict=False))
-        if len(rows := (numbers.is_null() & folded.str.contains(r"\d:\d|^-?pt?\d")).arg_true()):
+        may_be_time = notation.in_minutes or folded.str.contains(r"\d:\d|^-?pt?\d")
+        if len(rows := (numbers.is_null() & may_be_time).arg_true()):
             numbers.scatter(rows, parse_clocks(folded.gather(rows), notation.in_minutes))
     return numbers
 
