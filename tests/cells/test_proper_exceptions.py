@@ -196,3 +196,57 @@ def test_a_count_is_expected_in_whole_numbers(rng):
     [regression] = (each for each in fitted.view.expectations if each.family == "others")
     reading = regression.read(CellRows(fitted.cells()), "count")
     assert all(re.fullmatch(r"\d+( to \d+)?", reading.remark(row).usual) for row in range(50))
+
+
+def listed(table):
+    return AutoODGA().fit(table).suspect_cells(table)
+
+
+def test_a_place_that_starts_with_a_distance_has_no_unit(rng):
+    towns = rng.choice(["The Geysers", "Cobb", "Mammoth Lakes", "Anza", "Parkfield"], 300)
+    parts = zip(rng.integers(1, 30, 300), rng.choice(["N", "NW", "SSE", "W"], 300), towns, strict=True)
+    table = pl.DataFrame(
+        {"place": [f"{km}km {way} of {town}, CA" for km, way, town in parts], "depth": rng.random(300)}
+    )
+    assert listed(table).is_empty()
+
+
+def test_a_level_that_starts_with_a_digit_is_no_number(rng):
+    kinds = rng.choice(["1Fam", "2fmCon", "Duplex"], 300, p=[0.93, 0.03, 0.04])
+    assert AutoODGA().fit(pl.DataFrame({"kind": kinds, "area": rng.random(300)})).roles_["kind"] == "category"
+
+
+def test_a_short_code_in_other_capitals_is_another_code(rng):
+    grades = rng.choice(["TA", "Gd"], 400, p=[0.9, 0.1]).tolist()
+    table = pl.DataFrame({"grade": ["Fa", "TZ", *grades[2:]], "area": rng.random(400)})
+    other, slipped = AutoODGA().fit(table).reasons(table[:2])
+    assert "typing error" not in other
+    assert 'typing error for "TA"' in slipped
+
+
+def test_a_surname_tells_nothing_of_its_bearer(rng):
+    family = rng.permutation(np.arange(900) // 3)
+    origin = np.where(rng.random(900) < 0.01, 4, family % 4)
+    table = {"origin": labels("origin ", origin), "age": rng.integers(18, 80, 900)}
+    keyed, named = (
+        Fitted(table | {name: labels("N", family)}).view.expectations for name in ("household", "Last Name")
+    )
+    assert any(each.context == ("household",) for each in keyed)
+    assert not any("Last Name" in each.context for each in named)
+
+
+def test_terms_that_go_on_may_all_end_at_the_export(rng):
+    ends = [f"{day} 00:00:00" for day in np.datetime64("1950-01-01") + rng.permutation(23_000)[:800]]
+    table = pl.DataFrame({"end": ends + ["2013-10-01 22:20:10.165196"] * 90, "age": rng.integers(30, 80, 890)})
+    assert listed(table).is_empty()
+
+
+def test_the_price_that_an_article_always_has_is_proper(rng):
+    article = np.r_[rng.integers(60, size=1200), [60] * 8]
+    prices = np.r_[rng.integers(50, 500, 60), 65_070][article]
+    shops = np.r_[article[:1200] * 2 + rng.integers(2, size=1200), 200 + np.arange(8)]
+    table = pl.DataFrame({"article": labels("A", article), "shop": labels("S", shops), "price": prices})
+    fitted = Fitted(table)
+    dependencies = [each for each in fitted.view.expectations if each.family == "follows" and each.column == "price"]
+    assert any(each.read(CellRows(fitted.cells()), "price").can_excuse[-8:].all() for each in dependencies)
+    assert not flagged(table)

@@ -458,3 +458,21 @@ def test_a_whole_hour_is_written_like_other_durations(rng):
     spelt = [" ".join(f"{n}{unit}" for n, unit in zip(divmod(each, 60), "hm", strict=True) if n) for each in minutes]
     table = pl.DataFrame({"length": spelt, "stars": rng.integers(1, 6, N)})
     assert np.flatnonzero(AutoODGA().fit_predict(table) == -1).tolist() == [N - 1]
+
+
+def formulas_in(table):
+    return [each.columns for each in AutoODGA().fit(table).fitted_.table_views.relations if each.kind == "formula"]
+
+
+def test_a_sum_is_learnt_from_the_few_rows_that_are_not_all_zero(rng):
+    parts = rng.integers(100, 9000, (2, 3000)) * (rng.random((2, 3000)) < 0.02)
+    table = pl.DataFrame({"repair": parts[0], "other": parts[1], "total": parts.sum(axis=0)})
+    assert formulas_in(table) == [("total", "repair", "other")]
+
+
+def test_a_steady_column_does_not_stand_in_for_a_quantity_of_one(rng):
+    quantity, cost = np.where(rng.random(N) < 0.07, rng.integers(2, 30, N), 1), rng.integers(100, 7000, N)
+    county = np.where(cost > 2000, 31_055, rng.integers(31_001, 31_185, N))
+    cost = np.where(cost > 2000, cost, cost // 20)
+    table = pl.DataFrame({"fips": county, "quantity": quantity, "cost": cost, "total": quantity * cost})
+    assert formulas_in(table) == [("total", "quantity", "cost")]

@@ -280,3 +280,12 @@ def test_decimals_of_any_two_scales_are_joined_exactly():
     for name, cells, scale in (("a", ["0.125", "0.5"] * 20, 36), ("b", ["5000.5"], 1)):
         pl.DataFrame({"x": pl.Series(cells).cast(pl.Decimal(38, scale))}).write_parquet(f"{name}.parquet")
     assert scored("detect", "a.parquet", "b.parquet")["x"][-3:].to_list() == [0.125, 0.5, 5000.5]
+
+
+def test_a_row_is_named_by_its_code_and_not_by_its_web_address():
+    codes = [f"Q-{row:04}" for row in range(300)]
+    depths = np.r_[900, np.random.default_rng(0).normal(10, 2, 299)].round(1)
+    links = [f"https://example.org/{code}" for code in codes]
+    pl.DataFrame({"url": links, "code": codes, "depth": depths}).write_csv("quakes.csv")
+    assert " code Q-0000: depth is 900" in (shown := run("detect", "quakes.csv").stdout)
+    assert "https" not in shown

@@ -30,6 +30,12 @@ def suspects_of(judged: Judged, surprises: Array) -> Iterator[Suspect]:
         elif keys and remark.direction and witness.family in ("range", "others"):
             remark = replace(remark, words=f"{remark.words} (this row: {hearing.rows.group_name(keys, cell)})")
         suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
+        if (
+            suggestion
+            and witness.expectation.kind is CellKind.TYPO
+            and not judged.proposals.facts["proposal: slips"][cell]
+        ):
+            suggestion = None  # It is a guess from the row, and not the spelling that the reason names.
         proof = Proof.NONE if suggestion is None or judged.wrong[cell] < SUSPECT else proof_of(judged, cell)
         # Of two rows with one identifier, one is right. The list of repeated rows names the later one.
         is_shared = kinds[cell] is CellKind.DUPLICATE and hearing.column not in hearing.rows.table.columns

@@ -129,6 +129,7 @@ def _forms(texts: pl.Series, column: Column) -> pl.Series:
         text = text.str.strip_chars().str.replace(number, "${1}9${2}").str.replace_all(r"\d+", "9")
     elif column.role == "date":
         text = text.str.replace_all(r"\p{Lu}\p{Ll}{2,}", "May").str.replace_all(r"\b\d\b", "99")
+        text = text.str.replace(r"(:\d\d:\d\d)[.,]\d+", "$1")  # Programs leave out a fraction of 0.
         text = text.str.replace(r"^\d{9}$|^[3-9]\d{11}$", "9$0")  # Unix times gained a digit in 2001.
     return texts.to_frame().select(text.str.replace_many(list("012345678"), ["9"])).to_series()
 

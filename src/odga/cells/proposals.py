@@ -159,7 +159,10 @@ def _moved(hearing: Hearing, style: Style) -> Iterator[Options]:
             if column.role == "number":
                 is_new &= has_decimals(variants, style.decimals + 1)
                 variants = np.round(variants, style.decimals + 1)
-                is_new &= (variants != 0) | (slip.kind is not CellKind.UNIT)  # 0 is 0 in any unit.
+            if slip.kind is CellKind.UNIT:
+                # 0 is 0 in any unit, and any digit is some other one in some unit.
+                n_digits = 1 + style.decimals + np.log10(np.maximum(np.abs(variants), np.abs(numbers)))
+                is_new &= (variants != 0) & (n_digits >= 2)
             yield Options(source, np.nonzero(is_new)[1], variants[is_new], len(variants))
 
 

@@ -10,6 +10,7 @@ from odga.cells.expectation import USUAL
 from odga.cells.quantities import Axis, Gap, Quantity, Ratio, are_years
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_ROWS, FEW_VALUES, TAIL, Scale, spread_of
+from odga.encode.identifiers import is_part_of_name
 from odga.kernels.matrix import Array
 from odga.parsing.clocks import DAY
 
@@ -178,6 +179,7 @@ class Search:
             for name in self.repeating
             if self.are_names([name]) or FEW_ROWS * self.codes[name].max() <= len(self.sample)
         ]
+        keys = [name for name in keys if not is_part_of_name(name)]
         keys = self.given["group"] or sorted(keys, key=self.sample.is_measured)[:MOST_KEY_COLUMNS]
         broad = [name for name in keys if 2 * self.codes[name].max() <= len(self.sample)]
         times, partners = self._axes, [name for name in self.scales if self.codes[name].max() > FEW_VALUES]

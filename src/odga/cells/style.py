@@ -22,7 +22,7 @@ NUMBER_CELL = re.compile(
     r"\s*(?P<minus>-?)(?P<before>[^\d.,()<>≤≥~+−–-]*)(?P<digits>\.?\d(?:[\d.,' \xa0\u202f]*\d)?)"
     r"(?P<after>[^\d()+-]*?)\s*"
 )
-_MOST_PROBED = 60
+_MOST_PROBED, _MOST_LABEL_WORDS = 60, 3
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %-d, %Y", "%B %-d, %Y", "%-d %B %Y"]
 _DAYS += [
     mark.join([f"%{pad}{first}", f"%{pad}{second}", year])
@@ -73,8 +73,9 @@ class Style:
 
 
 def unit_in(label: str) -> Unit | None:
-    """The known unit that stands beside a number, as in "oz. can"."""
-    return unit_named(fold(label).partition(" ")[0])
+    """The known unit that stands beside a number, as in "oz. can". A longer label is a text: "km south of Cobb"."""
+    words = fold(label).split()
+    return unit_named(words[0]) if 0 < len(words) <= _MOST_LABEL_WORDS else None
 
 
 def _date_format(texts: pl.Series, days: Array) -> str | None:

@@ -45,6 +45,9 @@ _PARTY = re.compile(
     r"( ?(no|nr|num|number|#))?"
     r"|(kunden|personal|konto|artikel|auftrags|rechnungs) ?(nr|nummer)"
 )
+_PART_OF_NAME = re.compile(
+    r"\b((first|middle|last|given|family|sur|fore|vor|nach) ?name|name (first|last|given|family))$"
+)
 ADDRESS_OR_UUID = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?")
 
 
@@ -62,6 +65,11 @@ def named_by_values(name: str, numbers: NDArray[np.float64]) -> Named:
     is_heap = low - lowest > high - low or numbers.max() - high > 2 * (high - middle)
     is_amount = named_as(words.removesuffix("num")) is Named.AMOUNT or (is_heap and not are_several_series(numbers))
     return Named.AMOUNT if is_amount else named
+
+
+def is_part_of_name(name: str) -> bool:
+    """Whether a column holds first names or surnames, which strangers share."""
+    return _PART_OF_NAME.search(name_words(name)) is not None
 
 
 def are_named_keys(whole: NDArray[np.float64], name: str, named: Named) -> bool:

@@ -13,7 +13,7 @@ from odga.encode.series import read_numbers
 from odga.parsing.clocks import DAY, HOUR, MINUTES, SPELT
 from odga.parsing.numbers import Notation, unit_of
 from odga.parsing.text import fold, fold_all
-from odga.parsing.units import SHARES, SIGN, SIGNS, signs_like
+from odga.parsing.units import SHARES, SIGN, SIGNS, signs_like, unit_named
 
 LARGE_PART = 0.1  # of a column's filled cells
 _RECURRING = 0.01
@@ -103,7 +103,9 @@ def _unit(cells: ColumnCells) -> str:
     unit = min(cells_with, key=lambda unit: (-cells_with[unit], unit), default="")
     if cells_with[unit] <= max(LARGE_PART * cells.present, cells_with.total() / 2):
         return ""
-    # On a value or two, as in "5more", a suffix is no unit.
+    # On a value or two, as in "5more" and "1Fam", a suffix is no unit.
+    if values_with[unit] <= 2 and len(cells.strays) > values_with[unit] and not unit_named(unit):
+        return ""
     is_optional = values_with[unit] >= _FEWEST_CELLS and unit not in _MULTIPLIERS
     return unit if is_optional or len(cells.finite) <= LARGE_PART * cells_with[unit] else ""
 

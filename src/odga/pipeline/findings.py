@@ -141,6 +141,8 @@ def _identities(listed: Listed, roles: dict[str, str], survey: InputSurvey) -> l
         columns += [table.data[name] for name, role in roles.items() if role in ("identifier", "group")]
         if are_profiles(table.data):
             columns.pop()  # the number of events
+    # A web address takes lines, and is cut off before the part that tells.
+    columns = [each for each in columns if not as_text(each).str.contains("://", literal=True).any()] or columns[:1]
     for column in columns[:_MOST_IDENTIFIERS]:
         for said, cell in zip(clauses, as_text(column), strict=True):
             said += [f"{column.name} {shortened(cell)}"] if cell else []

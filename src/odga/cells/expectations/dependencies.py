@@ -116,7 +116,9 @@ class Dependency(ColumnExpectation):
                 words = f"the other row of {group} has {usual or 'another value'}"
             return Remark(words, f"unlike the other rows of its {self.groups.name}", usual)
 
-        return Reading(misfit, facts, remark, proposal)
+        # The price that an article always has is proper, however high.
+        is_named = rows.is_measured(column) and not all(map(rows.is_measured, self.context))
+        return Reading(misfit, facts, remark, proposal, (misfit == 0) & (support > 2) if is_named else None)
 
 
 def together(keys: Array, values: Array) -> Array:

@@ -80,6 +80,11 @@ class Formula(Expectation):
             np.maximum(np.abs(written - implied) - slack, 0) / (np.abs(written) + np.abs(implied) + 1e-100)
         )
 
+    def imitates(self, other: "Formula") -> bool:
+        """Whether it is a worse form of it. Where most quantities are 1, any steady column can stand in for them."""
+        is_alike = (self.factor is None) == (other.factor is None) and len({*self.columns} - {*other.columns}) == 1
+        return is_alike and self._n_broken > 2 * other._n_broken + FEW_ROWS
+
     def read(self, rows: CellRows, column: str) -> Reading:
         misses = rows.shared(id(self), self.columns, lambda some: self.missed_by(some.numbers))
         misfit = np.where(misses > 0, ODD + np.log(self.n_rows / (self._n_broken + 1)), misses)
@@ -133,11 +138,12 @@ def fit(search: Search) -> Iterator[Formula]:
     values = {name: sample.numbers(name) for name in names}
     grains = np.array([search.scales[name].grain for name in names])
     table = np.array([each[search.shuffled] for each in values.values()])
-    probe = table[:, np.argsort(np.isnan(table).sum(axis=0), kind="stable")[:_MOST_PROBED]]
+    # Rows of zeros keep every formula, so they tell as little as gaps do.
+    probe = table[:, np.lexsort([np.sum(each, axis=0) for each in (table == 0, np.isnan(table))])[:_MOST_PROBED]]
     found: list[Formula] = []
     for _, candidate in sorted(_candidates(probe, grains, names), key=lambda each: each[0])[:_MOST_TRIED]:
         is_new = all(len({*candidate.columns} & {*known.columns}) <= 2 for known in found)
-        if is_new and (formula := _confirmed(candidate, values)):
+        if is_new and (formula := _confirmed(candidate, values)) and not any(map(formula.imitates, found)):
             found.append(formula)
     yield from found[:_MOST_FORMULAS]
 
@@ -204,10 +210,12 @@ def _confirmed(candidate: Formula, values: dict[str, Array]) -> Formula | None:
         mixed = formula.missed_by({**values, column: np.roll(values[column], len(values[column]) // 2)}.__getitem__)
         if np.sum(mixed > 0) <= 2 * broken[chosen] + FEW_ROWS:
             return None
-    mixed = formula.missed_by(
-        {**values, formula.result: np.roll(values[formula.result], len(misses[0]) // 2)}.__getitem__
-    )
-    if np.sum(mixed == 0) > _KEPT * kept * n_rows:
+    # Rows of zeros keep it by chance, so the others must keep it too, and far more often than with another's result.
+    results = values[formula.result]
+    is_telling = np.any([np.nan_to_num(values[column]) for column in formula.columns], axis=0)
+    mixed = formula.missed_by({**values, formula.result: np.roll(results, len(results) // 2)}.__getitem__)
+    n_kept = np.sum(misses[chosen][is_telling] == 0)
+    if np.sum(mixed[is_telling] == 0) > _KEPT * n_kept or n_kept < _KEPT * (n_kept + broken[chosen]):
         return None
     return replace(formula, misses=Misses.of(misses[chosen][misses[chosen] > 0]), n_rows=n_rows)
 

@@ -128,13 +128,18 @@ class Lexicon(ColumnExpectation):
         for some in np.array_split(asked, 1 + len(asked) * len(self._keys) // _PAIRS_AT_ONCE) if len(asked) else ():
             gaps = self._edits(keys.gather(some))
             # A lone letter is one edit from every other, and short words are two from many, as Oita is from Lima.
-            reach = np.searchsorted(_LENGTHS_FOR_EDITS, keys.gather(some).str.len_chars().to_numpy(), "right")
+            lengths = keys.gather(some).str.len_chars().to_numpy()
+            reach = np.searchsorted(_LENGTHS_FOR_EDITS, lengths, "right")
             rows, places = np.nonzero(gaps <= reach[:, None])
             exact = gaps[rows, places]
             rivals[some] = np.bincount(rows, exact == 1, len(some))
             # The more rows hold a spelling, the likelier it is a value of its own, as the blood group A- is.
             own = counts[some][rows]
             is_likely = self.counts[places] >= own * np.maximum(2, np.sqrt(own) * (exact > 0))
+            # In a short code the capitals count too: Fa is no slip of TA.
+            short = np.flatnonzero(is_likely & (exact > 0) & (lengths[rows] <= _LENGTHS_FOR_EDITS[-1]))
+            pairs = zip(texts[some[rows[short]]], self.spellings[places[short]], strict=True) if len(short) else ()
+            is_likely[short] = np.array([OSA.distance(*map(str.strip, pair)) for pair in pairs]) <= reach[rows[short]]
             order = np.flatnonzero(is_likely)[np.lexsort((places[is_likely], exact[is_likely]))][::-1]
             meant[some[rows[order]]], edits[some[rows[order]]] = places[order], exact[order]
         return Nearest(meant, edits, counts, rivals)

@@ -14,6 +14,7 @@ from odga.cells.search import MOST_COMBINED, Search
 from odga.cells.slips import NUMBER_CODES
 from odga.cells.suspects import CellKind, Relation, Remark
 from odga.cells.tally import Counts
+from odga.encode.identifiers import is_part_of_name
 from odga.kernels.matrix import Array
 from odga.stored import stored
 
@@ -88,7 +89,10 @@ class UniquenessPlan:
         hashes, counts = tally["key"].to_numpy(), tally["n"].to_numpy()
         figures = int(np.sum(counts == 1)), int(np.sum(counts == 2)), int(counts.sum())
         is_odd = Uniqueness(self.columns, Counts(hashes, counts), *figures).misfit(counts) > ODD - 1
-        if [sample.column(name).role for name in self.columns] == ["number"]:  # A salary or a site's height may recur.
+        roles = [sample.column(name).role for name in self.columns]
+        if roles == ["date"]:  # All that still go on may end on the day of the export.
+            is_odd &= (counts <= FEW_ROWS) | (hashes != number_hashes(np.nanmax(sample.numbers(self.columns[0]))[None]))
+        if roles == ["number"]:  # A salary or a site's height may recur.
             low, high = np.nanquantile(sample.numbers(self.columns[0]), [TAIL, 1 - TAIL])
             codes = NUMBER_CODES[(low >= NUMBER_CODES) | (high <= NUMBER_CODES)]  # Amid changes, 0 is no code.
             is_odd &= (counts <= FEW_ROWS) | np.isin(hashes, number_hashes(codes))
@@ -104,7 +108,9 @@ def plan(search: Search) -> Iterator[UniquenessPlan]:
 
     n, codes = len(search.sample), search.codes
     for name, own in codes.items():
-        if np.count_nonzero(np.bincount(own)[1:] == 1) > max(np.count_nonzero(own) / FEW_ROWS, 2 * FEW_ROWS):
+        if not is_part_of_name(name) and np.count_nonzero(np.bincount(own)[1:] == 1) > max(
+            np.count_nonzero(own) / FEW_ROWS, 2 * FEW_ROWS
+        ):
             yield UniquenessPlan((name,))
     keys = [name for name in search.repeating if name not in search.scales or search.scales[name].grain == 1]
     for first, second in combinations(keys[: MOST_COMBINED + 2], 2):
