@@ -87,3 +87,17 @@ def test_numbers_too_small_for_any_decimals_make_no_balance():
     assert not balances_of(
         Fitted(dict(zip("abc", np.random.default_rng(0).lognormal(-30, 1, (3, N_ROWS)), strict=True)))
     )
+
+
+def test_a_few_bookings_may_be_listed_in_another_order_than_they_were_added_up():
+    order = np.arange(N_ROWS)
+    order[[100, 101, 200, 202]] = 101, 100, 202, 200
+    fitted = Fitted(statement()[order])
+    assert balances_of(fitted)
+    assert not fitted.flagged()
+
+
+def test_a_short_statement_has_only_a_few_credits():
+    fitted = Fitted(with_debits(statement()[:60]))
+    assert balances_of(fitted) == ["balance is expected to change by credit − debit"]
+    assert not fitted.suspects()

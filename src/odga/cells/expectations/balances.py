@@ -12,6 +12,7 @@ import numpy as np
 
 from odga.cells.expectation import ODD, RULE_ODDS, Expectation, Facts, Reading
 from odga.cells.rows import CellRows, joint_hashes, number_hashes
+from odga.cells.scale import FEW_VALUES
 from odga.cells.search import MOST_COMBINED, MOST_PARTNERS, Search
 from odga.cells.suspects import CellKind, Remark
 from odga.cells.tally import places_among
@@ -93,7 +94,8 @@ def _changes(rows: CellRows, signs: dict[str, int]) -> Array:
 def fit(search: Search) -> Iterator[Balance]:
     """The sample must be the whole table. The rows of an account run down or up, and may lie between others'."""
     sample = search.sample
-    names = [name for name in search.scales if sample.column(name).role == "number"][:MOST_PARTNERS]
+    # A short statement has too few credits for a scale.
+    names = [name for name, column in sample.table.columns.items() if column.role == "number"][:MOST_PARTNERS]
     keys = [name for name in search.repeating if search.are_names([name])][:MOST_COMBINED]
     links = [_links(codes) for codes in (np.ones(len(sample)), *(search.codes[key] for key in keys))]
     links += [pair[::-1] for pair in links]
@@ -104,6 +106,8 @@ def fit(search: Search) -> Iterator[Balance]:
         probed = slice(None, None, 1 + len(later) // _MOST_PROBED)
         changes = signs @ amounts[:, later[probed]]
         for name, steps in zip(names, amounts[:, later[probed]] - amounts[:, earlier[probed]], strict=True):
+            if name not in search.scales:
+                continue
             grain = search.scales[name].grain
             holds = np.sum((2 * np.abs(changes - steps) < grain) & (steps != 0), axis=1)
             # The probed rows may hold no credit, so all forms that they keep equally well are tried.
@@ -138,6 +142,10 @@ def _confirmed(
     # Among small whole numbers, or where little changes, sums hold by chance.
     n_kept = len(np.unique(np.rint(balances / grain)[(excess == 0) & (before != 0)]))
     if n_kept > RULE_ODDS * (n_broken + 1) and 2 * len(known) > np.count_nonzero(~np.isnan(balances)):
+        # The bookings of a day may be listed in another order than they were added up.
+        for step in range(-FEW_VALUES, FEW_VALUES + 1):
+            goes_on = (2 * np.abs(openings - np.roll(balances, step)) < grain) & (openings != balances)
+            before[goes_on] = openings[goes_on]
         hashes, firsts = np.unique(_hashes(sample, (column, *signs))[known], return_index=True)
         fewer, more = sorted(int(np.sum(side * (balances - openings) > 0)) for side in (1, -1))
         own = hashes, before[known[firsts]], is_vouched[known[firsts]]
