@@ -11,6 +11,7 @@ import os
 import re
 import warnings
 import zlib
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from multiprocessing import get_context
@@ -37,6 +38,7 @@ from odga.errors import InputError
 from odga.kernels.chunks import serial_blas
 from odga.parsing.levels import level_key
 
+SHIPPED = Path(odga.cells.__file__).with_name("judge.npz")
 N_FOLDS, N_MADE_UP, N_NARROW = 3, 700, 6500
 MOST_CELLS = {"dense": 5000, "disputed": 8000, "recurring": 6000, "long": 150_000}  # of a table; otherwise 16,000
 # Published tables hold errors of their own, which count as right cells here. So that they do not teach the judge to
@@ -257,6 +259,11 @@ def surrounded(each: Examples, first: Forest) -> Examples:
     )
 
 
+def table_weight(n_wrong: int) -> float:
+    """A table with many wrong cells counts for less."""
+    return min(1, 150 / max(n_wrong, 1)) ** 0.7
+
+
 def weighted(each: Examples) -> Examples:
     """With a weight for each cell, and with the garbled ones as wrong, which they are in a published table too."""
     none, has_slip = np.zeros(len(each.rows)), np.isin(each.rows, each.rows[each.is_wrong])
@@ -269,7 +276,7 @@ def weighted(each: Examples) -> Examples:
         boost = np.clip(LEAST_RATE * np.prod(each.size) / n_wrong, 1, MOST_WEIGHT)
         weights = np.where(has_slip, boost, np.where(np.any(stands_out + breaks, axis=0), DOUBTED_WEIGHT, 1))
     is_garbled = each.facts.get("shape: garbled", none) > 0
-    weights *= (1 + 3 * is_garbled) * min(1, 150 / n_wrong) ** 0.7  # A table with many wrong cells counts for less.
+    weights *= (1 + 3 * is_garbled) * table_weight(n_wrong)
     return each._replace(is_wrong=each.is_wrong | is_garbled, weights=weights)
 
 
@@ -294,6 +301,12 @@ def trained(examples: list[Examples]) -> Judge:
     )
 
 
+def gathered(work: Callable[[Task], Examples | None], tasks: list[Task]) -> list[Examples]:
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        return [each for each in pool.map(work, tasks, chunksize=8) if each and len(each.rows)]
+
+
 def save(judge: Judge, path: Path) -> None:
     forests = {head: forest for head, forest in asdict(judge).items() if forest}
     np.savez_compressed(path, **{f"{head}.{name}": part for head in forests for name, part in forests[head].items()})
@@ -304,10 +317,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--held-out", type=Path)
     args = parser.parse_args()
-    os.environ["POLARS_MAX_THREADS"] = "1"
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        examples = [each for each in pool.map(examples_of, tasks(args.data), chunksize=8) if each and len(each.rows)]
-    save(trained(examples), Path(odga.cells.__file__).with_name("judge.npz"))
+    examples = gathered(examples_of, tasks(args.data))
+    save(trained(examples), SHIPPED)
     for fold in range(N_FOLDS) if args.held_out else ():
         save(trained([each for each in examples if fold_of(each.source) != fold]), args.held_out / f"{fold}.npz")
 

@@ -7,20 +7,29 @@ HELD_OUT_FOLDER say of tables that they never saw. Each of them gets a fourth fo
 """
 
 import argparse
-import os
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 from sklearn._loss import HalfBinomialLoss
 from sklearn.ensemble import HistGradientBoostingClassifier
-from train_judge import N_FOLDS, Examples, Task, as_forest, fold_of, save, source_of, table_of, tasks
+from train_judge import (
+    N_FOLDS,
+    SHIPPED,
+    Examples,
+    Task,
+    as_forest,
+    fold_of,
+    gathered,
+    save,
+    source_of,
+    table_of,
+    table_weight,
+    tasks,
+)
 
-import odga.cells
 from odga.cells.expectations import fit_expectations
 from odga.cells.hearing import screen
 from odga.cells.judge import RECURS, Forest, Judge, fact_table, judge_from, trained_judge
@@ -93,9 +102,8 @@ def examples_of(held_out: Path, task: Task) -> Examples | None:
 
 
 def weights_of(each: Examples) -> np.ndarray:
-    """A table with many wrong cells counts for less."""
     weight = WEIGHTS.get(each.regime, 1) * (MADE_UP_WEIGHT if each.is_made_up else 1)
-    return np.full(len(each.rows), weight * min(1, 150 / max(each.is_wrong.sum(), 1)) ** 0.7)
+    return np.full(len(each.rows), weight * table_weight(each.is_wrong.sum()))
 
 
 def trained(examples: list[Examples]) -> Forest:
@@ -127,10 +135,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("held_out", type=Path)
     args = parser.parse_args()
-    os.environ["POLARS_MAX_THREADS"] = "1"
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        examples = list(filter(None, pool.map(partial(examples_of, args.held_out), all_tasks(args.data), chunksize=8)))
-    save(replace(trained_judge(), recurring=trained(examples)), Path(odga.cells.__file__).with_name("judge.npz"))
+    examples = gathered(partial(examples_of, args.held_out), all_tasks(args.data))
+    save(replace(trained_judge(), recurring=trained(examples)), SHIPPED)
     for fold in range(N_FOLDS):
         forest = trained([each for each in examples if fold_of(each.source) != fold])
         save(replace(judge_in(args.held_out, fold), recurring=forest), args.held_out / f"{fold}.npz")
