@@ -67,11 +67,12 @@ class Encoder:
             surveyed = np.sort(chosen[:SAMPLE_ROWS])
             table, whole = _survey(rows, surveyed, covering, roles, spelling)
             schema, wanted = table.schema, chosen[:sample_rows]
-            places, chosen = np.searchsorted(surveyed, wanted), np.arange(len(wanted))
             if len(wanted) == len(surveyed):  # Numbers are far cheaper to shuffle than text.
-                rows, chosen = table.features, places
+                rows, chosen = table.features, np.searchsorted(surveyed, wanted)
+            elif len(wanted) < len(surveyed):
+                rows, chosen = table.take(np.searchsorted(surveyed, wanted)).features, np.arange(len(wanted))
             else:
-                rows = table.take(places).features if len(wanted) < len(surveyed) else schema.features(rows[wanted])
+                rows, chosen = schema.features(rows[wanted]), np.arange(len(wanted))
         elif roles:
             raise InputError("A matrix has no column roles. Pass a table, or leave the columns out of the matrix.")
         sample = tidy(rows[chosen if sample_rows is None else _affordable(rows, chosen[:sample_rows])])

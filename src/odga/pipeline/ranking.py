@@ -22,7 +22,7 @@ def ranks_of(scores: Array) -> Array:
 
     def bands_in(chunk: slice) -> Array:
         bands = np.zeros(chunk.stop - chunk.start, np.uint8)
-        for edge in edges:  # Among so few edges, a search would take three times as long.
+        for edge in edges:  # They are few, and comparing needs no branches.
             bands += scores[chunk] >= edge
             bands += scores[chunk] > edge
         return bands

@@ -96,13 +96,15 @@ def fit(search: Search) -> Iterator[Balance]:
     sample = search.sample
     # A short statement has too few credits for a scale.
     names = [name for name, column in sample.table.columns.items() if column.role == "number"][:MOST_PARTNERS]
+    if len(names) < 2:
+        return
     keys = [name for name in search.repeating if search.are_names([name])][:MOST_COMBINED]
     links = [_links(codes) for codes in (np.ones(len(sample)), *(search.codes[key] for key in keys))]
     links += [pair[::-1] for pair in links]
     forms = [{name: sign} for name in names for sign in (1, -1)] + [{a: 1, b: -1} for a, b in permutations(names, 2)]
     amounts = np.nan_to_num(np.array(list(map(sample.numbers, names))))
     signs, found = np.array([[form.get(name, 0) for name in names] for form in forms]), dict[str, list[Balance]]()
-    for earlier, later in links if len(names) > 1 else ():
+    for earlier, later in links:
         probed = slice(None, None, 1 + len(later) // _MOST_PROBED)
         changes = signs @ amounts[:, later[probed]]
         for name, steps in zip(names, amounts[:, later[probed]] - amounts[:, earlier[probed]], strict=True):

@@ -108,9 +108,8 @@ def plan(search: Search) -> Iterator[UniquenessPlan]:
 
     n, codes = len(search.sample), search.codes
     for name, own in codes.items():
-        if not is_part_of_name(name) and np.count_nonzero(np.bincount(own)[1:] == 1) > max(
-            np.count_nonzero(own) / FEW_ROWS, 2 * FEW_ROWS
-        ):
+        n_singles = np.count_nonzero(np.bincount(own)[1:] == 1)
+        if n_singles > max(np.count_nonzero(own) / FEW_ROWS, 2 * FEW_ROWS) and not is_part_of_name(name):
             yield UniquenessPlan((name,))
     keys = [name for name in search.repeating if name not in search.scales or search.scales[name].grain == 1]
     for first, second in combinations(keys[: MOST_COMBINED + 2], 2):
