@@ -26,9 +26,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 import odga.cells
 from odga.cells.expectations import fit_expectations
+from odga.cells.first_chances import WORTH_A_LOOK, joined_facts, surroundings
 from odga.cells.hearing import screen
 from odga.cells.judge import Forest, Judge, fact_table
-from odga.cells.judging import WORTH_A_LOOK, joined_facts, surroundings
 from odga.cells.proposals import propose
 from odga.cells.rows import CellRows
 from odga.cells.style import Style
@@ -301,10 +301,10 @@ def trained(examples: list[Examples]) -> Judge:
     )
 
 
-def gathered(work: Callable[[Task], Examples | None], tasks: list[Task]) -> list[Examples]:
+def gathered(work: Callable[[Task], tuple | None], tasks: list[Task]) -> list:
     os.environ["POLARS_MAX_THREADS"] = "1"
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        return [each for each in pool.map(work, tasks, chunksize=8) if each and len(each.rows)]
+        return [each for each in pool.map(work, tasks, chunksize=8) if each and len(each.is_wrong)]
 
 
 def save(judge: Judge, path: Path) -> None:

@@ -11,6 +11,7 @@ import warnings
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn._loss import HalfBinomialLoss
@@ -18,7 +19,6 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from train_judge import (
     N_FOLDS,
     SHIPPED,
-    Examples,
     Task,
     as_forest,
     fold_of,
@@ -31,9 +31,10 @@ from train_judge import (
 )
 
 from odga.cells.expectations import fit_expectations
+from odga.cells.first_chances import Heard
 from odga.cells.hearing import screen
 from odga.cells.judge import RECURS, Forest, Judge, fact_table, judge_from, trained_judge
-from odga.cells.judging import Doubts, Heard, all_facts
+from odga.cells.judging import Doubts, all_facts
 from odga.cells.recurrence import fit_recurrences
 from odga.cells.rows import CellRows
 from odga.cells.style import Style
@@ -44,6 +45,12 @@ from odga.kernels.chunks import serial_blas
 
 # Every other table gets errors that go with a site or a period, which far fewer have.
 WEIGHTS, MADE_UP_WEIGHT = {"clustered": 0.3, "as published": 3}, 0.2
+
+
+class Examples(NamedTuple):
+    task: Task
+    facts: dict
+    is_wrong: np.ndarray
 
 
 class FromLogOdds(HalfBinomialLoss):
@@ -89,21 +96,21 @@ def examples_of(held_out: Path, task: Task) -> Examples | None:
             return None
         if task.regime == "later":
             heard = Heard.of(screen(expectations, CellRows(TableCells(table.schema, frame))).hearings, judge)
-        facts, _ = all_facts(heard, doubts, {name: Style.fit(sample, name) for name in heard.doubts})
+        facts, _ = all_facts(heard, doubts, {each.column: Style.fit(sample, each.column) for each in heard.doubtful})
     if RECURS not in facts:
         return None
     kept = np.flatnonzero(~np.isnan(facts[RECURS]))
-    cells = [(row, name) for name, (rows, _) in heard.doubts.items() for row in rows.places.tolist()]
+    cells = [(row, each.column) for each in heard.doubtful for row in each.rows.places.tolist()]
     facts = {name: values[kept].astype(np.float32) for name, values in facts.items()}
     facts["log odds"] = judge.wrong.log_odds(facts, len(kept))
     # Garbled cells are wrong in a published table too.
     is_wrong = np.array([cells[place] in wrong for place in kept]) | (facts.get("shape: garbled", 0) > 0)
-    return Examples(task.source, task.regime, fitted.shape, kept, kept, facts, is_wrong, is_wrong)
+    return Examples(task, facts, is_wrong)
 
 
 def weights_of(each: Examples) -> np.ndarray:
-    weight = WEIGHTS.get(each.regime, 1) * (MADE_UP_WEIGHT if each.is_made_up else 1)
-    return np.full(len(each.rows), weight * table_weight(each.is_wrong.sum()))
+    weight = WEIGHTS.get(each.task.regime, 1) * (1 if each.task.path else MADE_UP_WEIGHT)
+    return np.full(len(each.is_wrong), weight * table_weight(each.is_wrong.sum()))
 
 
 def trained(examples: list[Examples]) -> Forest:
@@ -138,7 +145,7 @@ def main() -> None:
     examples = gathered(partial(examples_of, args.held_out), all_tasks(args.data))
     save(replace(trained_judge(), recurring=trained(examples)), SHIPPED)
     for fold in range(N_FOLDS):
-        forest = trained([each for each in examples if fold_of(each.source) != fold])
+        forest = trained([each for each in examples if fold_of(each.task.source) != fold])
         save(replace(judge_in(args.held_out, fold), recurring=forest), args.held_out / f"{fold}.npz")
 
 

@@ -235,6 +235,20 @@ def test_a_surname_tells_nothing_of_its_bearer(rng):
     assert not any("Last Name" in each.context for each in named)
 
 
+def test_a_frequent_surname_foretells_neither_a_level_nor_an_hour(rng):
+    family = rng.integers(8, size=900)
+    times = [f"{hour:02}:{minute:02}" for hour, minute in zip(3 * family, rng.integers(60, size=900), strict=True)]
+    table = {"origin": labels("origin ", family % 4), "arrival": times, "age": rng.integers(18, 80, 900)}
+
+    def consulting(name):
+        fitted = Fitted(table | {name: labels("N", family)}).view.expectations
+        others = ((each, column) for each in fitted for column in each.columns if column != name)
+        return {each.family for each, column in others if name in each.consulted_for(column)}
+
+    assert {"others", "cycle"} <= consulting("household")
+    assert not consulting("surname")
+
+
 def test_terms_that_go_on_may_all_end_at_the_export(rng):
     ends = [f"{day} 00:00:00" for day in np.datetime64("1950-01-01") + rng.permutation(23_000)[:800]]
     table = pl.DataFrame({"end": ends + ["2013-10-01 22:20:10.165196"] * 90, "age": rng.integers(30, 80, 890)})

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from odga.cells.conclusions import kinds_of
-from odga.cells.judging import WORTH_A_LOOK, Judged
+from odga.cells.first_chances import WORTH_A_LOOK
+from odga.cells.judging import Judged
 from odga.cells.scale import FEW_ROWS
 from odga.cells.suspects import SUSPECT, CellKind
 from odga.kernels.matrix import Array

@@ -5,12 +5,13 @@ import re
 import numpy as np
 import polars as pl
 
+from odga.cells.certainties import SURE
 from odga.cells.edits import is_misspelling, may_be_another_name
 from odga.cells.expectation import ODD
 from odga.cells.expectations.ranges import Range
 from odga.cells.expectations.spellings import Lexicon
 from odga.cells.hearing import Hearing
-from odga.cells.judging import SURE, Judged
+from odga.cells.judging import Judged
 from odga.cells.proposals import BLANK
 from odga.cells.rows import CellRows
 from odga.cells.scale import FEW_VALUES

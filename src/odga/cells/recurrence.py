@@ -3,13 +3,14 @@
 Slips fall on any rows. Doubts that gather in one school or among the infants are more often a fact about those rows.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from odga.cells.expectation import Expectation
 from odga.cells.expectations.ranges import Range
+from odga.cells.hearing import Hearing
 from odga.cells.rows import CellRows, number_hashes
 from odga.cells.scale import FEW_ROWS, Scale
 from odga.cells.search import MOST_KEY_COLUMNS
@@ -60,10 +61,9 @@ class Recurrence:
 
 
 def fit_recurrences(
-    sample: CellRows, expectations: Iterable[Expectation], doubtful: Mapping[str, tuple[CellRows, Array]]
+    sample: CellRows, expectations: Iterable[Expectation], doubtful: Iterable[tuple[Hearing, Array]]
 ) -> dict[str, Recurrence]:
-    """`doubtful` has, by column, the rows of the doubtful cells and their doubts."""
-    recurring = {name: own for name, own in doubtful.items() if np.sum(own[1] > SUSPECT) > FEW_ROWS}
+    recurring = {each.column: (each.rows, doubts) for each, doubts in doubtful if np.sum(doubts > SUSPECT) > FEW_ROWS}
     if not recurring:
         return {}
     names = list(sample.table.columns)[:MOST_KEY_COLUMNS]

@@ -44,6 +44,8 @@ class Search:
         self.sample, self.scales, self.shuffled = sample, scales, rng.permutation(len(sample))
         self.codes = {name: self.coded(sample.keys(name)) for name in names}
         self.repeating = [name for name, codes in self.codes.items() if _repeats(codes)]
+        # Strangers share a surname, and nothing may be inferred from it.
+        self.keys = [name for name in self.repeating if not is_part_of_name(name)]
         roles = sample.table.schema.roles
         self.given = {role: [name for name in names if roles[name] == role] for role in ("group", "time")}
         self.quantities, self._axes = self._quantities(), self._times()
@@ -81,7 +83,7 @@ class Search:
     def key_of(self, phases: Array, column: str) -> str | None:
         """The best key for where on a circle a column's cells lie."""
         shares = {}
-        for key in [name for name in self.repeating if name != column and self.are_names([name])][:MOST_PARTNERS]:
+        for key in [name for name in self.keys if name != column and self.are_names([name])][:MOST_PARTNERS]:
             first, second = (rows[:_MOST_PAIRS] for rows in self.pairs(self.codes[key] * ~np.isnan(phases)))
             is_apart = self.codes[column][first] != self.codes[column][second]
             like, unlike = (
@@ -176,10 +178,9 @@ class Search:
         # Measurements that are equal in only a few rows are so by chance.
         keys = [
             name
-            for name in self.repeating
+            for name in self.keys
             if self.are_names([name]) or FEW_ROWS * self.codes[name].max() <= len(self.sample)
         ]
-        keys = [name for name in keys if not is_part_of_name(name)]
         keys = self.given["group"] or sorted(keys, key=self.sample.is_measured)[:MOST_KEY_COLUMNS]
         broad = [name for name in keys if 2 * self.codes[name].max() <= len(self.sample)]
         times, partners = self._axes, [name for name in self.scales if self.codes[name].max() > FEW_VALUES]

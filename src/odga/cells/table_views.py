@@ -13,10 +13,11 @@ from odga.cells.conclusions import suspects_of, worth_telling
 from odga.cells.excuses import discounted, minorities_of, own_gap_words
 from odga.cells.expectation import USUAL, Expectation
 from odga.cells.expectations import MOST_COLUMNS, fit_expectations
+from odga.cells.first_chances import Heard
 from odga.cells.flagging import LISTED, Flagging
 from odga.cells.hearing import screen
 from odga.cells.judge import Judge, trained_judge
-from odga.cells.judging import Doubts, Heard, Judged, judged
+from odga.cells.judging import Doubts, Judged, judged
 from odga.cells.recurrence import Recurrence, fit_recurrences
 from odga.cells.rows import CellRows
 from odga.cells.style import Style

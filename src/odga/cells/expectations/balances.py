@@ -98,7 +98,7 @@ def fit(search: Search) -> Iterator[Balance]:
     names = [name for name, column in sample.table.columns.items() if column.role == "number"][:MOST_PARTNERS]
     if len(names) < 2:
         return
-    keys = [name for name in search.repeating if search.are_names([name])][:MOST_COMBINED]
+    keys = [name for name in search.keys if search.are_names([name])][:MOST_COMBINED]
     links = [_links(codes) for codes in (np.ones(len(sample)), *(search.codes[key] for key in keys))]
     links += [pair[::-1] for pair in links]
     forms = [{name: sign} for name in names for sign in (1, -1)] + [{a: 1, b: -1} for a, b in permutations(names, 2)]

@@ -224,9 +224,8 @@ def fit(search: Search) -> Iterator[Regression]:
 
 def _regressors(search: Search, most: int) -> Iterator[Regressor]:
     """The numbers come first. The levels share what room they leave."""
-    sample, names = search.sample, [name for name in search.codes if name in search.sample.table.columns]
-    numbers = list(search.scales)[:most]
-    labels = [name for name in names if name not in search.scales and name in search.repeating]
+    sample, numbers = search.sample, list(search.scales)[:most]
+    labels = [name for name in search.keys if name not in search.scales and name in sample.table.columns]
     room = min((most - len(numbers)) // max(len(labels) + len(numbers) // 2, 1), _MOST_LEVELS)
     for name in [*numbers, *labels[: (most - len(numbers)) // 2]]:
         levels, firsts, counts = np.unique(sample.keys(name), return_index=True, return_counts=True)

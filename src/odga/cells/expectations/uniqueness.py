@@ -111,7 +111,7 @@ def plan(search: Search) -> Iterator[UniquenessPlan]:
         n_singles = np.count_nonzero(np.bincount(own)[1:] == 1)
         if n_singles > max(np.count_nonzero(own) / FEW_ROWS, 2 * FEW_ROWS) and not is_part_of_name(name):
             yield UniquenessPlan((name,))
-    keys = [name for name in search.repeating if name not in search.scales or search.scales[name].grain == 1]
+    keys = [name for name in search.keys if name not in search.scales or search.scales[name].grain == 1]
     for first, second in combinations(keys[: MOST_COMBINED + 2], 2):
         repeated, by_chance = (
             repeats((codes[first] * np.int64(n) + other) * (np.minimum(codes[first], other) > 0))
