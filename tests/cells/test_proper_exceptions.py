@@ -264,3 +264,15 @@ def test_the_price_that_an_article_always_has_is_proper(rng):
     dependencies = [each for each in fitted.view.expectations if each.family == "follows" and each.column == "price"]
     assert any(each.read(CellRows(fitted.cells()), "price").can_excuse[-8:].all() for each in dependencies)
     assert not flagged(table)
+
+
+def test_a_day_of_the_month_that_was_seen_once_says_nothing_of_the_next_month(rng):
+    hours = (np.datetime64("2025-01-01T00") + np.arange(59 * 24)).astype("M8[ms]")
+    table = pl.DataFrame(
+        {"time": hours, "pressure": np.repeat(rng.normal(1015, 8, 59), 24) + rng.normal(0, 0.5, len(hours))}
+    )
+    table = table.with_columns(pl.col("pressure").round(1), day=pl.col("time").dt.day())
+    model = AutoODGA().fit(table[: 31 * 24])
+    assert np.mean(model.predict(table[31 * 24 :]) == -1) < 0.1
+    table[5, "day"] = 9
+    assert model.suspect_cells(table[: 31 * 24])["row", "column", "suggestion"].rows() == [(5, "day", "1")]

@@ -199,3 +199,16 @@ def test_a_relation_that_most_rows_break_fails_unless_it_is_switched_off():
     assert "state no longer follows from town" in told(check("model", sorted_alone))["state", "change"]
     Path("rules.toml").write_text('[[rules]]\ncolumn = "state"\nfollows = "town"\nenabled = false\n')
     assert not told(check("model", sorted_alone, "--rules", "rules.toml"))
+
+
+def test_a_slightly_higher_price_is_a_change_though_its_totals_agree():
+    def sales(k, lamp):
+        table = month(k).with_columns(price=pl.when(pl.col("product") == "Lamp").then(lamp).otherwise("price"))
+        return table.with_columns(n=(n := pl.int_range(pl.len()) % 5 + 1), total=(n * pl.col("price")).round(2))
+
+    pl.concat(sales(k, 14.99) for k in range(6)).write_csv("past.csv")
+    run("detect", "past.csv", "--contamination", "0", "--save", "model")
+    assert not check("model", sales(6, 14.99))["shifts"]
+    assert [(shift["column"], shift["kind"]) for shift in check("model", sales(6, 15.49))["shifts"]] == [
+        ("price", "change")
+    ]

@@ -280,3 +280,15 @@ def test_a_ragged_row_is_told_as_such_and_left_alone(line):
     assert "cells than columns in 1 row, on line 402" in result.stderr
     assert Path("out.csv").read_text().splitlines()[-2] == line
     assert pl.read_csv("cells.csv")["row"].to_list() == [TYPO, UNKNOWN]
+
+
+@pytest.mark.parametrize(
+    ("cell", "typed", "written"),
+    [("12,5", 1.125, "1,125"), ("12,5", "1,5", "1,5"), ("1.012,5", 197.5, "197,5"), ("1.012,5", "1.125", "1.125")],
+)
+def test_a_workbooks_number_gets_the_decimal_comma_of_its_column(cell, typed, written):
+    Path("in.csv").write_text(f"city;weight\nBonn;{cell}\nKiel;3,25\n")
+    line = {"row": 1, "column": "weight", "value": "3,25", "suggestion": typed, "apply": "yes"}
+    pd.DataFrame([line]).to_excel("cells.xlsx", index=False)
+    run("apply", "in.csv", "cells.xlsx", "-o", "out.csv")
+    assert Path("out.csv").read_text() == f"city;weight\nBonn;{cell}\nKiel;{written}\n"

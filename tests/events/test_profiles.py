@@ -116,3 +116,13 @@ def test_public_logs(public_data):
         found[folder.name] = roc_auc_score(y, scores), average_precision_score(y, scores), f1_score(y, scores > 4)
     assert (np.mean(list(found.values()), axis=0)[:2] >= (0.88, 0.54)).all(), found
     assert found["hdfs"][2] >= 0.8
+
+
+def test_to_lack_one_of_many_usual_items_by_chance_is_not_strange():
+    rng = np.random.default_rng(0)
+    events = pl.DataFrame({"customer": np.arange(18_000) % 300, "item": rng.choice(list("abcdefghijkl"), 18_000)})
+    assert (events.group_by("customer").agg(pl.n_unique("item"))["item"] == 11).sum() > 10
+    _, profiles, model = fitted(events.filter((pl.col("customer") > 0) | (pl.col("item") > "e")))
+    flagged = profiles.filter(model.predict(profiles) == -1)["customer"].to_list()
+    assert 0 in flagged
+    assert len(flagged) <= 3

@@ -195,3 +195,36 @@ def test_a_draft_has_no_relation_that_follows_from_others_and_each_can_be_switch
     assert AutoODGA().fit(table).predict(table[5]).tolist() == [-1]
     model = ruled(text.replace("\ncheck =", "\nenabled = false\ncheck ="), table)
     assert model.predict(table[5]).tolist() == [1]
+
+
+@pytest.mark.parametrize("change", [pl.col("quantity") * 1000, pl.lit(None).alias("quantity")])
+def test_rules_hold_beside_a_column_that_has_changed_as_a_whole(table, change):
+    table.write_csv("old.csv")
+    run("detect", "old.csv", "--save", "model.odga")
+    with_cell(table, 5, "weight", -999.0).with_columns(change).write_csv("new.csv")
+    assert "(1 cell changed)" in run("score", "model.odga", "new.csv", "--repaired", "out.csv").stderr
+    Path("rules.toml").write_text("[columns.weight]\nmin = 0\nrepair = false\n[columns.day]\nblank = false")
+    result = invoke(
+        "score", "model.odga", "new.csv", "--rules", "rules.toml", "--fail-on-rules", "--repaired", "out.csv"
+    )
+    assert (result.exit_code, "Rows are scored without" in result.stderr) == (1, True)
+    assert "1 cell: against the rule that weight is at least 0" in result.stdout
+    assert "Rules broken: 1 of 2. Every row keeps these:\n  day is never blank" in result.stdout
+    assert Path("out.csv").read_text() == Path("new.csv").read_text()
+
+
+def test_a_draft_leaves_out_what_holds_by_chance():
+    rng = np.random.default_rng(0)
+    hours = np.datetime64("2025-01-07T00:00") + np.arange(28 * 24).astype("m8[h]")
+    doses = np.repeat(rng.integers(1, 9000, len(hours) // 4).cumsum(), 4)
+    table = pl.DataFrame({"hour": hours.astype("M8[ms]"), "first": doses, "second": doses * 7 % 9001}).with_columns(
+        day=pl.col("hour").dt.day(),
+        month=pl.col("hour").dt.month(),
+        pickup=pl.Series((hours[0] + rng.choice(10**6, len(hours), replace=False).astype("m8[s]")).astype("M8[ms]")),
+        cancellations=pl.Series([3, 25, *map(int, rng.random(len(hours) - 2) < 0.2)], dtype=pl.Int64, strict=False),
+    )
+    table.write_csv("short.csv")
+    rules = tomllib.loads(run("rules", "short.csv").stdout)["rules"]
+    assert [set(rule) for rule in rules] == [{"check"}] * 2  # the day and the month of the hour
+    pl.concat([table, *[table[2:]] * 3]).write_csv("long.csv")
+    assert "max" not in tomllib.loads(run("rules", "long.csv").stdout)["columns"]["cancellations"]

@@ -125,13 +125,17 @@ class TableViews:
         return self._outcome(rows).excused
 
     def breaches(self, table: TableCells) -> Iterator[tuple[Relation, CellKind, Array]]:
-        """For each relation: whether the rows to which it applies break it."""
+        """For each relation: 1 for the rows that break it, 0 for those that keep it, and NaN for the others."""
         rows = CellRows(table)
         for each in self.expectations:
             if (relation := each.relation) and all(name in table for name in relation.columns):
                 with np.errstate(all="ignore"):
                     misfit = each.read(rows, relation.columns[0]).misfit
-                yield relation, each.kind_in(rows, relation.columns[0]), misfit[~np.isnan(misfit)] > USUAL
+                yield (
+                    relation,
+                    each.kind_in(rows, relation.columns[0]),
+                    np.where(np.isnan(misfit), np.nan, misfit > USUAL),
+                )
 
     def _outcome(self, table: TableCells) -> Outcome:
         """Scores, suspects and excuses of one batch are asked for in turn, and share the work."""

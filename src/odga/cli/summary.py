@@ -57,8 +57,8 @@ def results(findings: Summary, top: int) -> Iterator[RenderableType]:
     if findings.rules:
         kept = [rule for rule, count in findings.rules.items() if not count]
         yield ""
-        yours = f"of your {counted(len(findings.rules), 'rule')}"
-        yield f"Every row keeps {len(kept):,} {yours}:" if kept else f"None {yours} is kept by every row."
+        broken = f"Rules broken: {len(findings.rules) - len(kept):,} of {len(findings.rules):,}."
+        yield broken + " Every row keeps these:" * bool(kept)
         yield from (f"  {line}" for line in _first(max(top, _MOST_NAMES), kept, "rule"))
     if shown := [row for row in findings.strangest if row.rank <= top]:
         yield ""

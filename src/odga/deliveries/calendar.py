@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from odga.encode.calendar_names import DAY, MONTH, YEAR, is_calendar
 from odga.encode.identifiers import name_words
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
@@ -14,17 +15,6 @@ PERIOD_DAYS = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
 _PERIOD_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _FEWEST_PERIODS, _MOST_PERIODS = 3, 12
 _STRETCHES = 6
-_YEAR, _MONTH, _DAY = r"year|yr|jahr|ann[eé]e|año|年份?", r"month|monat|mois|mes|月份?", r"day|tag|jour|d[ií]a|日"
-_UNITS = rf"{_YEAR}|{_MONTH}|{_DAY}|quarter|qtr|week|wk|quartal|woche|kw|季度|周"
-_CALENDAR = re.compile(
-    rf"(?!.*\b(per|of|a|last|this) )(.* )?({_UNITS}|weekday|dow|season|period|yearmonth|yyyymm|batch|run)"
-    rf"( (name|no|num|number|id|key))?$|({_UNITS}) of "
-)
-
-
-def is_calendar(name: str) -> bool:
-    """Such as "month" or "fiscal_week". In one delivery, such a column may look like a constant."""
-    return _CALENDAR.match(name_words(name)) is not None
 
 
 def dates_of(table: TableCells) -> Array | None:
@@ -38,7 +28,7 @@ def dates_of(table: TableCells) -> Array | None:
     shortest = [name for name, span in spans.items() if span <= 2 * min(spans.values()) + 1]
     if chosen := [name for name in spans if table.schema.roles[name] == "time"] or shortest:
         return table.numbers(chosen[0])
-    year, month, day = (_numbers_named(table, unit) for unit in (_YEAR, _MONTH, _DAY))
+    year, month, day = (_numbers_named(table, unit) for unit in (YEAR, MONTH, DAY))
     if year is None or month is None:
         return None
     starts = np.nan_to_num((year - 1970) * 12 + month - 1).clip(-(2**20), 2**20).astype("M8[M]").astype("M8[D]")
@@ -48,7 +38,7 @@ def dates_of(table: TableCells) -> Array | None:
 
 def day_numbers_of(table: TableCells) -> Array:
     """What orders the rows of a table without dates: NaN, unless a column counts the days."""
-    return np.full(len(table), np.nan) if (days := _numbers_named(table, _DAY)) is None else days
+    return np.full(len(table), np.nan) if (days := _numbers_named(table, DAY)) is None else days
 
 
 def _numbers_named(table: TableCells, unit: str) -> Array | None:

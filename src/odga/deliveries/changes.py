@@ -2,22 +2,24 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from odga.cells.suspects import SUSPECT, CellKind, Relation, Suspect
-from odga.deliveries.calendar import is_calendar
 from odga.deliveries.delivery import Delivery
 from odga.deliveries.shifts import Shift, ShiftKind
+from odga.encode.calendar_names import is_calendar
 from odga.encode.series import cell_texts
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array
 from odga.parsing.levels import key_hashes, level_keys
 from odga.stored import stored
 from odga.wording import counted, excerpt, joined
+
+Breaches = Sequence[tuple[Relation, CellKind, Array]]  # as `TableViews.breaches` gives them
 
 FEWEST_CELLS = 10
 _LEAST_SHARE = 1 / 3  # of the rows that it could have hit. Errors spare most, and a change may come in mid-month.
@@ -63,8 +65,22 @@ def changes_in(
             by_column[suspect.column].append(suspect)
     for column, own in by_column.items():
         yield from _new_shapes(table, column, own)
-        if not (is_calendar(column) or table.schema.roles[column] in ("date", "time")):
-            yield from _new_values(table, column, own, [key for key in keys_of(column) if key in table][:1])
+        if not _is_time(table, column):
+            expected = {each.row: each.suggestion for each in own if each.kind not in _NO_VALUES}
+            yield from _new_values(table, column, expected, [key for key in keys_of(column) if key in table][:1])
+
+
+def changed_keys(table: TableCells, suspects: Sequence[Suspect], breaches: Breaches) -> Iterator[FeedChange]:
+    """A key with another value than it always had. The judge is slow to doubt what so many rows share."""
+    for (what, (name, *keys), *_), _, is_broken in breaches:
+        if what == "follows" and len(keys) == 1 and not any(_is_time(table, each) for each in (name, *keys)):
+            rows = {*np.flatnonzero((is_broken == 1) & (table.keys(name) != 0)).tolist()}
+            rows -= {each.row for each in suspects if each.column == name and each.kind in _NO_VALUES}
+            yield from _new_values(table, name, dict.fromkeys(sorted(rows)), keys)
+
+
+def _is_time(table: TableCells, name: str) -> bool:
+    return is_calendar(name) or table.schema.roles[name] in ("date", "time")
 
 
 def _new_shapes(table: TableCells, column: str, suspects: Sequence[Suspect]) -> Iterator[FeedChange]:
@@ -77,19 +93,23 @@ def _new_shapes(table: TableCells, column: str, suspects: Sequence[Suspect]) -> 
         )
 
 
-def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], keys: list[str]) -> Iterator[FeedChange]:
-    """One value that has taken the place of the expected one: in the whole column, or among the rows of one key."""
+def _new_values(
+    table: TableCells, column: str, doubted: Mapping[int, str | None], keys: list[str]
+) -> Iterator[FeedChange]:
+    """One value that has taken the place of the expected one: in the whole column, or among the rows of one key.
+
+    `doubted` has rows, each with its suggestion.
+    """
     groups = defaultdict(list)
-    for suspect in suspects:
-        if suspect.kind not in _NO_VALUES:
-            groups[tuple(int(table.keys(name)[suspect.row]) for name in (column, *keys))].append(suspect)
+    for row in doubted:
+        groups[tuple(int(table.keys(name)[row]) for name in (column, *keys))].append(row)
     known = keys_of_texts(table.columns[column].values if column in table.columns else ())
     for marks, group in groups.items():
-        if len({suspect.row for suspect in group}) < FEWEST_CELLS:
+        if len(group) < FEWEST_CELLS:
             continue
-        [(expected, times)] = Counter(suspect.suggestion for suspect in group).most_common(1)
+        [(expected, times)] = Counter(map(doubted.get, group)).most_common(1)
         expected = expected if 2 * times > len(group) else None
-        change, row = FeedChange(column, dict(zip((column, *keys), marks, strict=True))), group[0].row
+        change, row = FeedChange(column, dict(zip((column, *keys), marks, strict=True))), group[0]
         if keys:
             n_possible = np.count_nonzero(table.keys(keys[0]) == marks[1])
         elif expected and marks[0] not in known and (len(known) == 1 or not change.rows(table).all()):
@@ -105,22 +125,20 @@ def _new_values(table: TableCells, column: str, suspects: Sequence[Suspect], key
             yield FeedChange(column, change.cells, sentence=sentence)
 
 
-def lost_relations(
-    table: TableCells, breaches: Iterable[tuple[Relation, CellKind, Array]], shifts: Sequence[Shift]
-) -> Iterator[FeedChange]:
+def lost_relations(table: TableCells, breaches: Breaches, shifts: Sequence[Shift]) -> Iterator[FeedChange]:
     """What the fitted rows kept and most of these break, as when two columns are swapped or one is sorted alone.
 
     A season may turn the order of two measurements, and a new period gives a key other dates.
     """
     told = {shift.column for shift in shifts}
     for (what, (name, *others), *_), kind, is_broken in breaches:
-        is_time = [is_calendar(each) or table.schema.roles[each] in ("date", "time") for each in (name, *others)]
+        is_time = [_is_time(table, each) for each in (name, *others)]
         is_lasting = {"formula": True, "order": all(is_time), "follows": not any(is_time)}.get(what)
-        is_lost = is_broken.sum() > max(len(is_broken) / 2, FEWEST_CELLS)
+        is_lost = (n_broken := int(np.sum(is_broken == 1))) > max(np.sum(is_broken == 0), FEWEST_CELLS)
         if is_lasting and is_lost and told.isdisjoint([name, *others]):
             told.update([name, *others])
             how = f"comes before {others[0]}" if what == "order" else f"no longer follows from {joined(others)}"
-            yield FeedChange(name, {}, kind.value, f"{name} {how} in {counted(int(is_broken.sum()), 'row')}")
+            yield FeedChange(name, {}, kind.value, f"{name} {how} in {counted(n_broken, 'row')}")
 
 
 def new_levels(

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from odga.deliveries.calendar import follows_the_day, is_calendar
+from odga.deliveries.calendar import follows_the_day
 from odga.deliveries.delivery import ColumnFigures, Readings
 from odga.deliveries.scales import count_reading, mean_reading, share_reading, share_readings
+from odga.encode.calendar_names import is_calendar
 from odga.encode.sampling import SAMPLE_ROWS
 from odga.encode.table_cells import TableCells
 from odga.kernels.matrix import Array

@@ -11,6 +11,7 @@ import numpy as np
 from odga.deliveries.changes import (
     FEWEST_CELLS,
     FeedChange,
+    changed_keys,
     changes_in,
     keys_of_texts,
     lost_relations,
@@ -144,8 +145,10 @@ def _example(table: TableCells | None, name: str, kind: ShiftKind) -> str:
 def _changes(
     model: Parts, table: TableCells, new: Delivery, shifts: list[Shift], accepted: set[str]
 ) -> list[FeedChange]:
-    suspects = model.table_views.blame(table)
+    suspects, breaches = model.table_views.blame(table), list(model.table_views.breaches(table))
     told = [*changes_in(table, suspects, model.table_views.keys_of, shifts)]
-    told += lost_relations(table, model.table_views.breaches(table), with_changes(shifts, told))
+    told += lost_relations(table, breaches, with_changes(shifts, told))
+    shifted = {shift.column for shift in with_changes(shifts, told)}
+    told += changed_keys(table, suspects, [each for each in breaches if shifted.isdisjoint(each[0].columns)])
     implied = (*new_levels(table, suspects, new, shifts, accepted), *side_effects(table, suspects, shifts, accepted))
     return sorted({change.mark: change for change in (*implied, *told)}.values(), key=lambda change: change.mark)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -238,8 +238,7 @@ class Model:
     @cached_property
     def _with_ruled_views(self) -> "Model":
         assert self.rules
-        views = RuledViews(self.without_disabled().table_views, self.rules)
-        return replace(self, table_views=cast(TableViews, views))
+        return replace(self, table_views=RuledViews.over(self.without_disabled().table_views, self.rules))
 
     def _masked(self, X: Any) -> Rows:
         rows = self._rows(X)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from odga.cells.suspects import CellKind, Suspect
-from odga.deliveries.calendar import is_calendar
 from odga.deliveries.changes import FEWEST_CELLS, FeedChange
 from odga.deliveries.shifts import Shift, ShiftKind
+from odga.encode.calendar_names import is_calendar
 from odga.encode.encoder import Rows
 from odga.encode.points import Points, Words
 from odga.encode.table_cells import TableCells

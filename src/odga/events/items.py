@@ -104,7 +104,9 @@ class Items:
             have = self._have(self.holders[0][lacked[0]], columns)
             return f"lacks {item} {_shown(names[lacked[0]])}, which {have}{more}"
 
-        yield Measure(f"lacks a usual {item}", missed.sum() - has_usual @ missed, STEP, _LACKED, say_lacks)
+        # Of ten items that each 1% lack, a tenth of the entities lack one.
+        lacks = np.maximum(missed.sum() - has_usual @ missed - np.log(max(len(usual), 1)), 0)
+        yield Measure(f"lacks a usual {item}", lacks, STEP, _LACKED, say_lacks)
         yield self._mix(events, item, names)
         yield self._order(events, item)
 

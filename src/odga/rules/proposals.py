@@ -48,13 +48,22 @@ def proposals(table: TableCells, name: str, is_doubted: Array) -> Iterator[tuple
 
 def is_likely_to_last(relation: Relation, table: TableCells) -> bool:
     """A price that happens to be above a weight is no rule. A part sometimes equals its whole, or is named like it."""
-    if relation.kind == "unique":  # Measurements differ by chance.
-        return all(table.schema.roles[name] != "number" for name in relation.columns)
+    roles = [table.schema.roles[name] for name in relation.columns]
+    if relation.kind == "unique":  # Measurements differ by chance, and so do moments that keep no regular step.
+        return _is_regular(table.numbers(relation.columns[0])) if roles == ["date"] else "number" not in roles
+    if relation.kind == "follows":  # Where a count has many values, its equal ones are mostly one row over again.
+        keys = (table.keys(name) for name in relation.columns[1:] if table.schema.roles[name] == "number")
+        return all(len(np.unique(own)) <= _MOST_VALUES for own in keys)
     if relation.kind != "order" or table.columns[relation.columns[0]].role == "date":
         return relation.kind != "rising"
     (upper, lower), (some, others) = map(table.numbers, relation.columns), map(_words, relation.columns)
     has_ties = np.count_nonzero((upper == lower) & (upper != 0)) >= _HEAP
     return len(table) >= _MANY_ROWS / 3 and bool(has_ties or {*some} & {*others})
+
+
+def _is_regular(days: Array) -> bool:
+    steps = np.diff(np.sort(days[np.isfinite(days)]))
+    return bool(2 * np.quantile(steps, 1 / _HEAP) > np.median(steps))
 
 
 def _words(name: str) -> list[str]:
@@ -77,7 +86,8 @@ def _bounds(name: str, numbers: Array) -> Iterator[tuple[str, int]]:
     if low >= 0 and (
         n >= _MANY_ROWS or counts.get(0, 0) > 1 or low > middle - low or high - middle > 2 * (middle - low)
     ):
-        is_scale = high in _TOPS and counts[high] >= _HEAP and len(counts) > 3  # Rare counts are mostly 0 or 1.
+        # Rare counts are mostly 0 or 1.
+        is_scale = high in _TOPS and counts[high] >= _HEAP and sum(value <= high for value in counts) > 3
         yield "min", int(is_scale and low == 1 and counts[low] >= _HEAP)
         if is_scale or (n >= _MANY_ROWS and len(counts) > _FEWEST_ROWS and 0.9 < high <= 1):
             yield "max", int(np.ceil(high))

@@ -1,8 +1,7 @@
 """A user's rules, laid over what was learnt of a table's cells."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
 
 import numpy as np
 import polars as pl
@@ -17,19 +16,19 @@ from odga.rules.ruleset import Rules
 from odga.surprise import FENCE
 
 
-@dataclass(frozen=True)
-class RuledViews:
-    """Stands in for `TableViews`. Its scores leave out the breaches, which must outlast verdicts and any threshold."""
+@dataclass(frozen=True, kw_only=True)
+class RuledViews(TableViews):
+    """Its scores leave out the breaches, which must outlast verdicts and any threshold."""
 
-    learnt: TableViews
     rules: Rules
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "learnt"), name)
+    @classmethod
+    def over(cls, learnt: TableViews, rules: Rules) -> "RuledViews":
+        return cls(*(getattr(learnt, each.name) for each in fields(TableViews)), rules=rules)
 
     def score(self, rows: TableCells, scores: Array, shares_of: Callable[[Array], Array]) -> Array:
         """A row loses what its allowed cells gave it."""
-        found, is_touched = self.learnt.score(rows, scores, shares_of).copy(), np.zeros(len(rows), bool)
+        found, is_touched = super().score(rows, scores, shares_of).copy(), np.zeros(len(rows), bool)
         high = np.flatnonzero(found > 1)
         for allowance in self._allowances(rows.take(high)) if len(high) else ():
             is_touched[high] |= allowance.is_excused | (allowance.is_allowed & (found[high] > FENCE))
@@ -44,7 +43,7 @@ class RuledViews:
         return found
 
     def excused(self, rows: TableCells) -> dict[str, Array]:
-        excused = dict(self.learnt.excused(rows))
+        excused = dict(super().excused(rows))
         for name, _, _, is_excused in self._allowances(rows):
             excused[name] = is_excused | excused.get(name, False)
         return excused
@@ -71,7 +70,7 @@ class RuledViews:
             allowances.setdefault(allowance.column, []).append(allowance)
         return [
             suspect
-            for suspect in self.learnt.blame(rows)
+            for suspect in super().blame(rows)
             if not any(
                 allowance.is_allowed[suspect.row] and suspect.kind in allowance.kinds
                 for allowance in allowances.get(suspect.column, ())

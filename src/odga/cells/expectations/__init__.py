@@ -53,10 +53,11 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
         numbers, is_date = shuffled.numbers(name), sample.column(name).role == "date"
         if len(numbers := numbers[~np.isnan(numbers)]) > FEW_ROWS:
             ranges[name] = Range.fit(name, numbers, is_date, len(sample))
-    names = [name for name in present if name in ranges or name in labels]
-    search = Search(sample, {name: each.scale for name, each in ranges.items()}, names, rng)
+    passing = date_parts.passing_parts(sample, list(ranges))
+    scales = {name: each.scale for name, each in ranges.items() if name not in passing}
+    search = Search(sample, scales, [name for name in present if name in scales or name in labels], rng)
     running = list(balances.fit(search)) if len(sample) == table.n_rows else []
-    exact = [*formulas.fit(search), *date_parts.fit(search), *running]
+    exact = [*formulas.fit(search), *date_parts.fit(search, passing), *running]
     tied = [{*each.columns, *each.context} for each in exact]
 
     def is_new(columns: tuple[str, ...]) -> bool:

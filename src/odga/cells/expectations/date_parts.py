@@ -1,6 +1,6 @@
 """A column that repeats the year, month, day or hour of a date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,6 +10,7 @@ from odga.cells.expectation import ODD, RULE_ODDS, ColumnExpectation, Facts, Rea
 from odga.cells.rows import CellRows
 from odga.cells.search import MOST_COMBINED, Search
 from odga.cells.suspects import CellKind, Relation, Remark
+from odga.encode.calendar_names import comes_round
 from odga.kernels.matrix import Array
 from odga.parsing.clocks import DAY
 from odga.stored import stored
@@ -68,10 +69,10 @@ def _part(days: Array, part: str) -> Array:
     return np.where(np.isnan(days), np.nan, counted.astype(np.int64) + (part in ("month", "day")))
 
 
-def fit(search: Search) -> Iterator[DatePart]:
+def fit(search: Search, passing: Sequence[str]) -> Iterator[DatePart]:
     sample = search.sample
     dates = [name for name in search.scales if sample.column(name).role == "date"]
-    wholes = [name for name in search.repeating if name in search.scales and name not in dates]
+    wholes = [*passing, *(name for name in search.repeating if name in search.scales and name not in dates)]
     for date, part in product(dates[:MOST_COMBINED], _UNITS):
         implied = _part(sample.numbers(date), part)
         for name in wholes:
@@ -81,3 +82,16 @@ def fit(search: Search) -> Iterator[DatePart]:
             )
             if RULE_ODDS * (broken + 1) < by_chance:
                 yield DatePart(name, date, part, broken, int(np.sum(misses >= 0)))
+
+
+def passing_parts(sample: CellRows, names: Sequence[str]) -> list[str]:
+    """Days or months that have not come round twice. One January's 15th says nothing of the next month's."""
+    roles = sample.table.schema.roles
+    parts = [name for name in names if roles[name] == "number" and comes_round(name)]
+    dates = [name for name in names if sample.column(name).role == "date"][:MOST_COMBINED]
+    orders = [np.argsort(sample.numbers(date), kind="stable") for date in dates if parts]
+
+    def is_passing(keys: Array) -> bool:
+        return any(np.count_nonzero(np.diff(keys[order])) < 2 * len(np.unique(keys)) for order in orders)
+
+    return [name for name in parts if is_passing(sample.keys(name))]

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from odga.cells.approval import marked_changes
+from odga.encode.marks import decimal_marks
 from odga.encode.names import unique_names
 from odga.encode.series import as_text
 from odga.errors import InputError
+from odga.parsing.numbers import AMBIGUOUS
 from odga.parsing.text import fold
 from odga.pipeline.batches import InputSurvey
 from odga.read import NoteKind, ReadOptions, read_table
@@ -19,6 +21,7 @@ class CellsFile:
     name: str
     cells: pl.DataFrame
     places: list[str] | None
+    is_workbook: bool
 
     @classmethod
     def read(cls, path: str) -> "CellsFile":
@@ -34,8 +37,21 @@ class CellsFile:
         if long := [note for note in table.notes if note.kind is NoteKind.LONG_ROWS]:
             raise InputError(f"{table.name}, line {long[0].lines[0]} has too many cells. Put the text in quotes.")
         lines = None if table.lines is None else [f"{table.line_noun} {line}" for line in table.lines[start:]]
-        return cls(table.name, cells[start:], lines)
+        return cls(table.name, cells[start:], lines, table.sheet is not None)
 
     def changes(self, survey: InputSurvey) -> pl.DataFrame:
-        assert isinstance(survey.sample.data, pl.DataFrame)
-        return marked_changes(self.cells, survey.sample.data.columns, survey.n_rows, self.name, self.places)
+        sample = survey.sample.data
+        assert isinstance(sample, pl.DataFrame)
+        changes = marked_changes(self.cells, sample.columns, survey.n_rows, self.name, self.places)
+        return _with_decimal_commas(changes, sample) if self.is_workbook else changes
+
+
+def _with_decimal_commas(changes: pl.DataFrame, sample: pl.DataFrame) -> pl.DataFrame:
+    """A workbook's own numbers are read with a point. That stays only where it can be the column's thousands mark."""
+    new, names = pl.col("suggestion"), changes["column"].unique().to_list()
+    for name, mark in zip(names, decimal_marks([sample[name] for name in names]), strict=True):
+        if mark == ",":
+            is_grouped = new.str.contains(AMBIGUOUS) & as_text(sample[name]).str.contains(r"\d\.\d{3}\b").any()
+            has_point = (pl.col("column") == name) & new.str.contains(r"^-?\d+\.\d+$") & ~is_grouped
+            changes = changes.with_columns(pl.when(has_point).then(new.str.replace(r"\.", ",")).otherwise(new))
+    return changes
