@@ -128,3 +128,11 @@ def test_a_corrected_row_of_another_file_teaches_nothing():
     orders(300, seed=1).write_csv("march.csv")
     assert "Left out 1 verdict" in run("detect", "march.csv", "--verdicts", "judged.csv").stderr
     assert scored("detect", "march.csv", "--verdicts", "judged.csv").equals(scored("detect", "march.csv"))
+
+
+def test_a_verdict_on_a_row_that_the_input_has_mended_flags_no_clean_row():
+    with_verdicts(scored("detect", "orders.csv"), {17: "outlier"}).write_csv("judged.csv")
+    with_cell(pl.read_csv("orders.csv"), 17, "total", orders(300)["total"][17]).write_csv("mended.csv")
+    plain, taught = scored("detect", "mended.csv"), scored("detect", "mended.csv", "--verdicts", "judged.csv")
+    assert not taught["is_outlier"][17]
+    assert taught["is_outlier"].sum() <= plain["is_outlier"].sum() + 1

@@ -113,16 +113,21 @@ class VerdictSheet:
             return self._taught(model, cells, others), is_used
         # A spreadsheet rounds what it saves, and the user may have corrected the row: the input's cells are better.
         match = find_rows(sheet, self.rows, self.table.decimal, schema, survey)
-        found, rows = match.found, match.rows
+        found, rows, respelled = match.found, match.rows, model.with_encoder(schema=match.schema)
         if len(others := np.setdiff1d(others, found)):
             ranked = self._same_rank_and_score(others, model, survey)
             before = find_corrected(TableCells(match.schema, cells[others]), schema, survey, ranked)
-            found, rows = np.append(found, others[before.found]), pl.concat([rows, before.rows])
+            # If it is the input that was corrected, the verdict is on the sheet's cells.
+            in_sheet = respelled.scores(cells[others[before.found]], 1)
+            is_older = ~_is_mended(in_sheet, model.scores(before.rows, 1), model.threshold)
+            found, rows = (
+                np.append(found, others[before.found[is_older]]),
+                pl.concat([rows, before.rows.filter(is_older)]),
+            )
         if len(others := np.setdiff1d(others, found)):
-            respelled, then = model.with_encoder(schema=match.schema), self._results(_SCORE)[others]
             # Of a row from another file that is now far less strange, only the corrected cells are left.
-            now = respelled.scores(cells[others], 1)
-            is_used[others] = ~((then > model.threshold) & (now < np.minimum(then / 2, model.threshold)))
+            then, now = self._results(_SCORE)[others], respelled.scores(cells[others], 1)
+            is_used[others] = ~_is_mended(then, now, model.threshold)
             others = others[is_used[others]]
             model = replace(model, verdicts=self._taught(respelled, cells[others], others).verdicts)
         order = np.argsort(found, kind="stable")  # Of two verdicts on one row, the later counts.
@@ -164,6 +169,10 @@ class VerdictSheet:
         if (own := by_loose_name(self.frame.columns).get(name)) is None:
             raise InputError(f'{self.table.name} has no column "{name}", as the output for a matrix has.')
         return parse_numbers(as_text(self.frame[own]).str.replace(",", "."), ".").to_numpy()
+
+
+def _is_mended(before: Array, after: Array, threshold: float) -> Array:
+    return np.asarray((before > threshold) & (after < np.minimum(before / 2, threshold)))
 
 
 def _plain_keys(keys: pl.DataFrame) -> pl.DataFrame:
