@@ -28,6 +28,7 @@ _MOST_FRACTIONS_IN_KEYS = 0.02
 _MOSTLY = 0.5  # A key with more distinct values than this share of its cells is an identifier.
 # V57.1, INV-2041, 12b, 85123w and 10021-4402.
 _CODE_SHAPE = re.compile(r"[a-z]-?\d{2,}(\.\d+)?|[a-z]{2,4}-?\d{4,}|\d+[a-f]|\d{5,}([a-z]|-\d{4})")
+_LIST = re.compile(r"\d+(, ?\d+){2,}")  # Beside 1,4,6 the answer 2,5 is no number either.
 _QUANTITY = re.compile(r"[\d.,]+ \D{1,8}")
 _PIECE_OF_TEXT = re.compile(rf"[{UNSPACED}]{{1,3}}|[^\s{UNSPACED}]+")
 
@@ -68,6 +69,8 @@ def _role_of_numbers(cells: ColumnCells) -> str:
     )
     if len(finite) == 0 or is_amount or cells.are_clocks:
         return "number"
+    if len(cells.formatted) and sum(_LIST.fullmatch(cell) is not None for cell in cells.strays) >= FEWEST_CELLS:
+        return _role_of_labels(cells)
     if finite.max() >= SPREADSHEET_DAYS[0] and cells.named is Named.MOMENT and _are_counted_dates(cells):
         return "date"
     fractions = int(np.count_nonzero(finite != np.rint(finite)))

@@ -108,12 +108,13 @@ class Dependency(ColumnExpectation):
 
         def remark(row: int) -> Remark:
             text = self.texts[int(places_among(self.values.hashes, self.usual[groups[row : row + 1]])[0])]
-            agreeing, others = int(support[row]), int(totals[row]) - 1
+            agreeing, others = int(support[row]), int(filled[row] - (values[row] != 0))
             who = f"the other {agreeing:,}" if agreeing >= others else f"{agreeing:,} of the other {others:,}"
             group, usual = rows.group_name(self.context, row), shortened(text or "")
-            words = f"{who} rows of {group} {f'have {usual}' if text else 'share another value'}"
+            noun = "filled row" if others < totals[row] - 1 else "row"
+            words = f"{who} {noun}s of {group} {f'have {usual}' if text else 'share another value'}"
             if max(agreeing, others) == 1:
-                words = f"the other row of {group} has {usual or 'another value'}"
+                words = f"the other {noun} of {group} has {usual or 'another value'}"
             return Remark(words, f"unlike the other rows of its {self.groups.name}", usual)
 
         # The price that an article always has is proper, however high.

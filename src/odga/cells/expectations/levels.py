@@ -79,7 +79,10 @@ class Levels(Banded):
             or rows.column(self.columns[0]).clock
         ):
             ends = rounded_beside(value, *self.scale.possible(ends), *self.ends[:, group])
-        remark = self.worded(rows, row, value, ends, f"({counted(int(self.sizes[group]), 'row')})")
+        size = int(self.sizes[group])
+        is_one_of_few = size <= FEW_ROWS and value in self.ends[:, group]  # Its own row would be much of the count.
+        basis = counted(size - 1, "other row") if is_one_of_few else counted(size, "row")
+        remark = self.worded(rows, row, value, ends, f"({basis})")
         return remark.plotted(LazyPlot(partial(self._plot, rows, row, group, value, ends)))
 
     def _plot(self, rows: CellRows, row: int, group: int, value: float, ends: Array) -> GroupPlot:

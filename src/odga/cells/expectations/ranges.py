@@ -218,4 +218,7 @@ def _without_codes(numbers: Array, is_date: bool) -> Array:
         others[0] - max(min(others[few] - others[0], step * few), step),
         others[-1] + max(others[-1] - others[-1 - few], step),
     )
+    # As -1 may be among areas: a heap below zero, where no other value is.
+    if others[0] >= 0 and np.sum(numbers < 0) > FEW_ROWS * np.sum(numbers == others[0]):
+        low = max(low, 0)
     return np.asarray(numbers[~are_codes | ((numbers >= low) & (numbers <= high))])

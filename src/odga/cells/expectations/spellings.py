@@ -113,7 +113,7 @@ class Lexicon(ColumnExpectation):
 
         def remark(row: int) -> Remark:
             own = int(among[row])
-            return self._remark(int(near.meant[own]), texts[own] if texts[own] != cells[own] else "")
+            return self._remark(int(near.meant[own]), texts[own] * (texts[own] != cells[own]), not near.edits[own])
 
         return Reading(misfit[among], facts, remark, proposal)
 
@@ -142,6 +142,10 @@ class Lexicon(ColumnExpectation):
             is_likely[short] = np.array([OSA.distance(*map(str.strip, pair)) for pair in pairs]) <= reach[rows[short]]
             order = np.flatnonzero(is_likely)[np.lexsort((places[is_likely], exact[is_likely]))][::-1]
             meant[some[rows[order]]], edits[some[rows[order]]] = places[order], exact[order]
+        # Among many short codes, as of countries, UM is no slip of US: it is as near to several others.
+        if 2 * self.crowding > 1 and len(self.counts) > FEW_VALUES and 2 * self.counts[0] < self.counts.sum():
+            is_well_formed = _letter_forms(texts).is_in(_letter_forms(self.spellings).implode()).fill_null(False)
+            meant[is_well_formed.to_numpy() & (edits > 0) & (rivals > 2)] = -1
         return Nearest(meant, edits, counts, rivals)
 
     def _edits(self, keys: pl.Series) -> Array:
@@ -155,12 +159,13 @@ class Lexicon(ColumnExpectation):
                 gaps[rows] = cdist(own, others, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
         return gaps
 
-    def _remark(self, meant: int, word: str) -> Remark:
+    def _remark(self, meant: int, word: str, is_respelt: bool) -> Remark:
         """`word` is the misspelt one, if it is not the whole cell."""
         spelling, count = shortened(self._spellings[meant]), self.counts[meant] * self.rows_per_sampled
         times = f"{count:,.0f}" if self.rows_per_sampled == 1 else f"about {float(f'{count:.2g}'):,.0f}"
         subject = f'"{shortened(word)}" is ' * bool(word)
-        words = f'{subject}probably a typing error for "{spelling}", which occurs {times} times'
+        how = "only its capitals or spaces differ from" if is_respelt else f"{subject}probably a typing error for"
+        words = f'{how} "{spelling}", which occurs {times} times'
         return Remark(words, "misspelt", spelling)
 
     @cached_property
@@ -195,6 +200,11 @@ class WordLexicon(Lexicon):
         order = order[badness[order] > 0]
         worst[owners[order]] = places[order]
         return self.reading(distinct.gather(worst), Nearest(*(part[worst] for part in near)), among, cells)
+
+
+def _letter_forms(texts: pl.Series) -> pl.Series:
+    """Null unless a text is short and in capitals, as such codes are."""
+    return texts.str.extract(r"^[^\p{Ll}]{1,3}$", 0).str.replace_all(r"\p{Lu}", "A").str.replace_all(r"\d", "9")
 
 
 def fit(sample: CellRows, column: str, rows_per_sampled: float) -> Iterator[Lexicon | None]:
