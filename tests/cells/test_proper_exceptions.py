@@ -276,3 +276,17 @@ def test_a_day_of_the_month_that_was_seen_once_says_nothing_of_the_next_month(rn
     assert np.mean(model.predict(table[31 * 24 :]) == -1) < 0.1
     table[5, "day"] = 9
     assert model.suspect_cells(table[: 31 * 24])["row", "column", "suggestion"].rows() == [(5, "day", "1")]
+
+
+def test_a_rare_code_among_many_of_its_like_is_no_typing_error(rng):
+    codes = [first + second for first in "ABCU" for second in "DEKLS"]
+    table = pl.DataFrame({"country": ["UM", "Us", *rng.choice(codes, 2000)], "height": rng.random(2002)})
+    rare, slipped = AutoODGA().fit(table).reasons(table[:2])
+    assert "typing error" not in rare
+    assert 'only its capitals or spaces differ from "US"' in slipped
+
+
+def test_a_heap_of_minus_one_below_small_and_large_areas_is_a_code(rng):
+    areas = np.r_[[-1] * 16, 0.44, 2, 6, 12, 21, 22, rng.lognormal(11, 2.5, 230).round()]
+    table = pl.DataFrame({"area": areas, "height": rng.random(len(areas))})
+    assert 'probably a code for "unknown"' in AutoODGA().fit(table).reasons(table[0])[0]

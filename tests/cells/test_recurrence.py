@@ -6,6 +6,7 @@ import pytest
 from wrong_cells import Fitted, drawn
 
 import odga
+from odga.cells.hearing import Hearing
 from odga.cells.recurrence import fit_recurrences
 from odga.cells.rows import CellRows
 
@@ -23,7 +24,7 @@ def pupils(wrong_rows=()):
 def recurrence_at(rows):
     fitted = Fitted(pupils())
     cells, doubts = CellRows(fitted.cells()), np.full(len(rows), 0.9)
-    found = fit_recurrences(cells, fitted.view.expectations, {"height": (cells.at(rows), doubts)})
+    found = fit_recurrences(cells, fitted.view.expectations, [(Hearing.of("height", cells.at(rows), []), doubts)])
     return found and (found["height"], found["height"].facts(cells.at(rows), doubts))
 
 

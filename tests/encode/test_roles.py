@@ -164,3 +164,9 @@ def test_a_ledgers_invoice_numbers_are_keys_under_any_name(public_data):
     for cells in (invoices, invoices.filter(invoices.str.contains(r"^\d+$"))):
         frame = cells.to_frame().with_columns(other=pl.int_range(pl.len()) / 7)
         assert Schema.infer(frame.gather_every(10)).roles["x"] == "identifier"
+
+
+def test_lists_of_answers_are_no_decimal_numbers():
+    answers = ["1", "2,5", "3", "1,4", "7", "2,11"] * 20 + ["1,4,6", "2,6,8", "4,7,11", "5,7,9", "3,5,9,12"]
+    roles = Schema.infer(pl.DataFrame({"chosen": answers, "kg": [*answers[:120], "1,4,6", *answers[:4]]})).roles
+    assert roles == {"chosen": "category", "kg": "number"}

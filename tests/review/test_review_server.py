@@ -150,6 +150,22 @@ def test_a_value_that_is_kept_as_fine_is_not_suspect_next_month(review):
     assert 300 in pl.read_csv(run("detect", "next.csv", "--cells", "-").stdout_bytes)["row"]
 
 
+def test_a_saved_model_keeps_its_own_rules_beside_what_is_kept_as_fine(review):
+    Path("rules.toml").write_text("[columns.weight]\nmin = 0\nblank = false\n[[rules]]\ncheck = 'total < 800'")
+    with_cell(with_cell(pl.read_csv("orders.csv"), 5, "weight", -999.0), 6, "weight", None).write_csv("orders.csv")
+    run("detect", "orders.csv", "--rules", "rules.toml", "--save", "old.odga")
+    served = review("orders.csv", "--model", "old.odga", "--save", "new.odga")
+    for rule in ("at least 0", "never blank"):
+        served.act("allow", finding=served.finding(rule))
+    served.request("POST", "/save")
+    old, new = (
+        {*pl.read_csv(run("score", model, "orders.csv", "--cells", "-").stdout_bytes).filter(kind="rule")["row"]}
+        for model in ("old.odga", "new.odga")
+    )
+    assert {5, 6, 200} <= old
+    assert new == old - {5}
+
+
 def test_broken_rules_can_be_typed_over(review):
     Path("rules.toml").write_text("[columns.weight]\nmax = 99\n[[rules]]\nunique = ['total', 'quantity']\n")
     served = review("orders.csv", "--rules", "rules.toml")

@@ -1,7 +1,7 @@
 """What a model knows of a table's cells, and how the judge's chances join the score of the rows' points."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,12 +13,14 @@ from odga.cells.conclusions import suspects_of, worth_telling
 from odga.cells.excuses import discounted, minorities_of, own_gap_words
 from odga.cells.expectation import USUAL, Expectation
 from odga.cells.expectations import MOST_COLUMNS, fit_expectations
+from odga.cells.expectations.dependencies import Dependency
 from odga.cells.first_chances import Heard
 from odga.cells.flagging import LISTED, Flagging
 from odga.cells.hearing import screen
 from odga.cells.judge import Judge, trained_judge
 from odga.cells.judging import Doubts, Judged, judged
 from odga.cells.recurrence import Recurrence, fit_recurrences
+from odga.cells.restyling import Restyling
 from odga.cells.rows import CellRows
 from odga.cells.style import Style
 from odga.cells.suspects import SUSPECT, CellKind, Relation, Suspect
@@ -94,6 +96,15 @@ class TableViews:
             if len(own := {*each.columns, *each.context}) == 1 or own.isdisjoint(columns)
         )
         return self if len(kept) == len(self.expectations) else replace(self, expectations=kept)
+
+    def restyled(self, ways: Mapping[str, Restyling]) -> "TableViews":
+        expectations = tuple(
+            replace(each, texts=ways[each.column](each.texts))
+            if isinstance(each, Dependency) and each.column in ways
+            else each
+            for each in self.expectations
+        )
+        return replace(self, expectations=expectations, styles=self.styles | {name: ways[name].style for name in ways})
 
     def covers(self, rows: TableCells) -> bool:
         """Whether every scored column has its expectations."""

@@ -1,12 +1,13 @@
 """A model's view of a whole delivery: its shifts, and the cells to set aside so that they bury no outlier."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from odga.deliveries.changes import (
     FEWEST_CELLS,
@@ -111,6 +112,17 @@ def check(
         shifts = [shift for shift in shifts if shift.is_broken or shift.column is None]
     new = replace(new, changes=tuple(change.mark for change in changes))
     return Checked(new, tuple(shifts), aside if aside.columns else None)
+
+
+def misread_columns(schema: Schema | None, rows: Rows) -> Iterator[Shift]:
+    """The library reads text as the fitted table wrote it, since a row's score may not depend on the others."""
+    if schema is None or not isinstance(rows, pl.DataFrame) or len(rows) < FEWEST_CELLS:
+        return
+    for old, new, cells in zip(schema.columns, schema.respelled(rows).columns, schema.cells_in(rows), strict=True):
+        if old.date_order not in (None, new.date_order) or (old.decimal != new.decimal and cells.dtype == pl.String):
+            what = "order of day and month" if old.role == "date" else "decimal mark"
+            sentence = f"{old.name} has another {what} than the fitted table, and may be misread. Convert it from text."
+            yield Shift(old.name, ShiftKind.FORMAT, sentence)
 
 
 def _affordable(rows: Sampled, width: int) -> Sampled:

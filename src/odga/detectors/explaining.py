@@ -12,7 +12,6 @@ from odga.findings.comparisons import MOST_COMPARISONS, comparisons
 from odga.findings.diagnose import Examined, Examiner
 from odga.findings.suspect_clues import merged, suspect_clues
 from odga.kernels.matrix import TILE_ROWS, Array, tidy
-from odga.verdicts import Scored
 
 _CHUNK_CELLS = 2**20
 _MOST_CHUNK_ROWS = 84 * TILE_ROWS
@@ -47,7 +46,7 @@ class Explaining:
             clues = map(merged, clues, of_views, scores, may_list.tolist())
         remarks = [""] * len(points)
         if model.verdicts is not None:
-            remarks = model.verdicts.remarks(Scored(points, table, scoring.view_scores[chunk]), model)
+            remarks = model.verdicts.remarks(scoring.scored_at(chunk), model)
         if not compare:
             return map(Diagnosis, clues, repeat(()), repeat(()), remarks)
         is_wide = model.encoder.n_columns > MOST_COMPARISONS

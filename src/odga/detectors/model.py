@@ -11,11 +11,12 @@ import polars as pl
 from odga.cells.approval import marked_changes
 from odga.cells.copies import repaired_like, repaired_numbers
 from odga.cells.repair import Value, ValueCounts, count_values, to_count, with_apply
+from odga.cells.restyling import restylings
 from odga.cells.table_views import TableViews
 from odga.deliveries.delivery import Delivery
 from odga.deliveries.measuring import Sampled
 from odga.deliveries.shifts import Shift
-from odga.detectors.checking import Checked, check
+from odga.detectors.checking import Checked, check, misread_columns
 from odga.detectors.explaining import Explaining
 from odga.detectors.inputs import rows_to_score
 from odga.detectors.ruled import BREACH_SCORE, RuledScoring, breaches_first
@@ -26,6 +27,7 @@ from odga.encode.encoder import Encoder, Rows
 from odga.encode.frames import as_frame
 from odga.encode.names import by_loose_name
 from odga.encode.points import Points
+from odga.encode.sampling import SAMPLE_ROWS
 from odga.encode.table_cells import FrameScan, Scan, TableCells, WholeTable
 from odga.errors import InputError
 from odga.events import profiles
@@ -43,6 +45,7 @@ from odga.findings.similar_rows import nearest_rows
 from odga.findings.table import explanation_table, table_like
 from odga.kernels.chunks import serial_blas
 from odga.kernels.matrix import Array, stack, tidy
+from odga.parsing import Spelling
 from odga.parsing.text import fold
 from odga.rules.ruleset import MaskedScan, Rules
 from odga.rules.views import RuledViews
@@ -112,7 +115,8 @@ class Model:
         if self.encoder.schema is None or not isinstance(sample, pl.DataFrame):
             raise InputError(f"{rules.source} needs a table with named columns, and this is a matrix.")
         table = TableCells(self.encoder.schema, rules.masked(sample))
-        return replace(self, rules=rules.bound_to(WholeTable(table, MaskedScan(scan or FrameScan(sample), rules))))
+        whole = WholeTable(table, MaskedScan(scan or FrameScan(sample), rules))
+        return replace(self, rules=rules.bound_to(whole, self.rules))
 
     def without_disabled(self) -> "Model":
         """Without the relations that its rules switch off."""
@@ -124,9 +128,23 @@ class Model:
         """For input that names, spells or pads the same columns otherwise."""
         return replace(self, encoder=replace(self.encoder, **changes))
 
+    def respelled(self, sample: pl.DataFrame, spelling: Spelling) -> "Model":
+        """For a file that may write its numbers and dates otherwise: it is read so, and gets its suggestions so."""
+        assert self.encoder.schema
+        schema = self.encoder.schema.respelled(sample, spelling)
+        probe = TableCells(schema, sample.gather_every(1 + len(sample) // SAMPLE_ROWS))
+        ways = restylings(self.encoder.schema, self.table_views.styles, probe)
+        views, rules = self.table_views.restyled(ways), self.rules and self.rules.restyled(ways)
+        return replace(self.with_encoder(schema=schema), table_views=views, rules=rules)
+
     def reviewed(self, X: Any, is_outlier: Any, is_of_kind: Array | None = None) -> "Model":
         """Where a dismissal `is_of_kind`, it holds for every key, and not only for the row's own."""
         return replace(self, verdicts=learn(self.verdicts, self.scored(X), is_outlier, is_of_kind, self))
+
+    def masked(self, X: Any) -> Rows:
+        """The rows, with blanks for the values that the rules call unknown."""
+        rows = self._rows(X)
+        return self.rules.masked(rows) if self.rules and isinstance(rows, pl.DataFrame) else rows
 
     def scores(self, X: Any, n_jobs: int | None) -> Array:
         return np.concatenate([np.empty(0), *(batch.scores() for batch in self._batches(X, n_jobs))])
@@ -185,10 +203,13 @@ class Model:
         return np.concatenate(scores), values
 
     def shifts(self, X: Any) -> list[Shift]:
-        return [] if self.is_of_entities else list(self.checked(X).shifts)
+        if self.is_of_entities:
+            return []
+        misread = {shift.column: shift for shift in misread_columns(self.encoder.schema, self._rows(X))}
+        return [*misread.values(), *(shift for shift in self.checked(X).shifts if shift.column not in misread)]
 
     def checked(self, X: Any) -> Checked:
-        rows = self._rows(X)
+        rows = self.masked(X)
         return check(self.without_disabled(), self.deliveries, Sampled(rows, np.arange(rows.shape[0]), rows.shape[0]))
 
     def similar_rows(self, row: Any, among: Any, count: int = 5) -> Array:
@@ -225,11 +246,11 @@ class Model:
         return Examiner(self.describer, self.references, self.table_views.keys_of)
 
     def _points(self, X: Any) -> Points:
-        features = [features for _, features, _ in self.encoder.read_batches(self._masked(X))]
+        features = [features for _, features, _ in self.encoder.read_batches(self.masked(X))]
         return self.encoder.space.transform(tidy(stack(features)))
 
     def _batches(self, X: Any, n_jobs: int | None) -> Iterator[Scoring]:
-        return (RuledScoring if self.rules else Scoring).batches(self._ruled, self._masked(X), n_jobs)
+        return (RuledScoring if self.rules else Scoring).batches(self._ruled, self.masked(X), n_jobs)
 
     @property
     def _ruled(self) -> "Model":
@@ -239,10 +260,6 @@ class Model:
     def _with_ruled_views(self) -> "Model":
         assert self.rules
         return replace(self, table_views=RuledViews.over(self.without_disabled().table_views, self.rules))
-
-    def _masked(self, X: Any) -> Rows:
-        rows = self._rows(X)
-        return self.rules.masked(rows) if self.rules and isinstance(rows, pl.DataFrame) else rows
 
     def _rows(self, X: Any) -> Rows:
         return rows_to_score(X, self.encoder, self.detector)

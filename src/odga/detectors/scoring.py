@@ -75,7 +75,7 @@ class Scoring:
     def scores(self) -> Array:
         if (verdicts := self.model.verdicts) is None:
             return self.view_scores
-        return self._by_chunks(lambda chunk: verdicts.adjusted(self._scored(chunk), self.model))
+        return self._by_chunks(lambda chunk: verdicts.adjusted(self.scored_at(chunk), self.model))
 
     def may_list(self, floor: float) -> Array:
         """Whether each row may hold suspect cells. One that verdicts have cleared may not."""
@@ -90,10 +90,14 @@ class Scoring:
 
     def scored(self) -> Iterator[Scored]:
         size = self._chunk_rows
-        return (self._scored(slice(start, start + size)) for start in range(0, len(self), size))
+        return (self.scored_at(slice(start, start + size)) for start in range(0, len(self), size))
+
+    def scored_at(self, chunk: slice) -> Scored:
+        whole = None if self.cells_aside is None else self._whole_points(chunk)
+        return Scored(self.points(chunk), self.table_of(chunk), self.view_scores[chunk], whole)
 
     def points(self, rows: slice | Array) -> Points:
-        points = self.model.encoder.space.transform(tidy(self.features[rows]))
+        points = self._whole_points(rows)
         if self._blank_texts is not None:
             points = without_words(points, self._blank_texts[rows], self.model.references)
         if self.cells_aside is None:
@@ -129,11 +133,11 @@ class Scoring:
         np.maximum.at(scores, np.array([each.row for each in kept], np.int64), [each.surprise for each in kept])
         return scores
 
+    def _whole_points(self, rows: slice | Array) -> Points:
+        return self.model.encoder.space.transform(tidy(self.features[rows]))
+
     def _by_chunks(self, work: Callable[[slice], Array]) -> Array:
         return np.concatenate([np.empty(0), *map_chunks(work, len(self), self._chunk_rows, self._n_jobs)])
-
-    def _scored(self, chunk: slice) -> Scored:
-        return Scored(self.points(chunk), self.table_of(chunk), self.view_scores[chunk])
 
     def _column_shares(self, rows: Array) -> Array:
         """Some rows by the scored columns: the part of each row's blame that falls on the column's cells."""

@@ -11,9 +11,7 @@ from odga.deliveries.history import History
 from odga.deliveries.measuring import Sampled, row_hashes
 from odga.deliveries.shifts import Shift
 from odga.detectors.checking import Checked, check, fitted_deliveries
-from odga.detectors.inputs import rows_to_score
 from odga.detectors.model import Model
-from odga.encode.encoder import Rows
 from odga.encode.schema import Schema
 from odga.encode.table_cells import TableCells
 from odga.findings.clues import column_name
@@ -47,7 +45,7 @@ def check_delivery(model: Model, survey: InputSurvey, history: History | None) -
 
 def record(history: History, checked: Checked, findings: Summary, gate: Gate) -> None:
     """A shift keeps a delivery from widening the bounds, whether or not it fails the run."""
-    passed = gate.accepts or not (findings.shifts or gate.failures(findings))
+    passed = not gate.failures(findings) and (gate.accepts or not findings.shifts)
     failed = [f"{shift.column or 'delivery'}: {shift.kind}" for shift in findings.shifts]
     history.add(replace(checked.delivery, is_accepted=gate.accepts), passed, failed)
 
@@ -69,24 +67,20 @@ def count_broken(scored: ScoredInput, shifts: Sequence[Shift]) -> int:
 
 def _count_broken(model: Model, broken: set[str | int | None], batch: Batch, scores: Array) -> int:
     assert model.set_aside is not None
-    is_broken = model.set_aside.rows(model.describer, _rows(model, batch.table.data), broken)
+    is_broken = model.set_aside.rows(model.describer, model.masked(batch.table.data), broken)
     return int(np.count_nonzero(is_broken & (scores <= model.threshold)))
 
 
 def _sampled(model: Model, survey: InputSurvey) -> Sampled:
     """It takes a pass to hash the rows of a table."""
-    rows = Sampled(_rows(model, survey.sample.data), survey.sampled, survey.n_rows)
+    rows = Sampled(model.masked(survey.sample.data), survey.sampled, survey.n_rows)
     if (schema := model.encoder.schema) is None:
         return rows
     return rows._replace(hashes=np.concatenate(list(survey.each(partial(_hashes, model, schema)))))
 
 
 def _hashes(model: Model, schema: Schema, batch: Batch) -> Array:
-    return row_hashes(TableCells(schema, _rows(model, batch.table.data)))
-
-
-def _rows(model: Model, data: Rows) -> Rows:
-    return rows_to_score(data, model.encoder, model.detector)
+    return row_hashes(TableCells(schema, model.masked(batch.table.data)))
 
 
 def _names(survey: InputSurvey) -> list[str]:

@@ -57,7 +57,8 @@ def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Mod
     names = tuple(model.roles) or encoder.names or ()
     if isinstance(rows, pl.DataFrame) and encoder.schema:
         with naming(table):
-            model = model.with_encoder(schema=encoder.schema.respelled(rows, spelling))
+            hint = None if model.parameters["decimal"] else table.decimal
+            model = model.respelled(rows, replace(spelling, decimal_hint=hint))
         _check_decimal_marks(model, survey)
     elif isinstance(rows, pl.DataFrame) and names:
         with naming(table):

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from odga.cells.suspects import SUSPECT
+from odga.cells.approval import BLANK
+from odga.cells.suspects import SUSPECT, CellKind
 from odga.events.profiles import as_shown
 from odga.findings.causes import repeat_entries
 from odga.findings.cells import CAUSE
@@ -39,6 +40,10 @@ def _free_name(name: str, frame: pl.DataFrame) -> str:
 def cell_rows(batch: JudgedBatch) -> pl.DataFrame:
     """The suspect cells and the duplicates, by row. An input with duplicates gets a column for what they repeat."""
     cells = batch.cells.drop(CAUSE).with_columns(pl.col("row") + batch.start)
+    if isinstance(batch.table.data, pl.DataFrame):
+        # A spreadsheet cannot tell an empty suggestion from none. For a code for "unknown", its kind tells.
+        is_blank = (pl.col("suggestion") == "") & (pl.col("kind") != CellKind.UNKNOWN.value)
+        cells = cells.with_columns(suggestion=pl.when(is_blank).then(pl.lit(BLANK)).otherwise("suggestion"))
     if not (batch.repeats or batch.whole_file.breaches):
         return cells
     assert isinstance(batch.table.data, pl.DataFrame)

@@ -1,7 +1,7 @@
 """The files that the page gives: the corrected input, its list of changes, the results and the model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +58,12 @@ class Downloads:
     def model(self, path: str, state: State) -> None:
         """With the verdicts, and with the values that were kept as fine."""
         model, survey = state.model, self.scored.survey
-        save_model(path, with_rules(model, read_rules(self.rules), survey) if state.rules else model)
+        if state.rules:
+            ruled = with_rules(model, read_rules(self.rules), survey)
+            model = (
+                replace(model, rules=model.rules.with_fine_of(ruled.rules)) if model.rules and ruled.rules else ruled
+            )
+        save_model(path, model)
 
     def _corrected(self, path: str, state: State) -> None:
         survey = self.scored.survey

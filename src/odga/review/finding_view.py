@@ -85,8 +85,7 @@ def finding_view(session: Session, scored: ScoredInput, place: Place) -> dict[st
         "title": found.title,
         "facts": _facts(found),
         "choices": None if found.title == JUDGED else _choices(found, entries),
-        # A new rules file would take the place of a saved model's own.
-        "mayAllow": found.is_of_cells and has_cells(scored) and bool(session.state.rules or not scored.model.rules),
+        "mayAllow": found.is_of_cells and has_cells(scored),
         "covers": _covers(session, found),
         "page": PAGE,
         "changes": {"total": len(changes), "lines": lines(shown_changes)},

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from odga.cells.suspects import CellKind
 from odga.detectors.model import Model
 from odga.findings.causes import STRANGE, Causes
 from odga.kernels.chunks import serial_blas
@@ -88,7 +89,9 @@ class Session:
     def allow(self, entries: pl.DataFrame) -> None:
         """Reject these cells, and keep their values as fine in the rules."""
         rules = self.state.rules
-        for column, values in entries.filter(_OF_CELLS).group_by("column").agg("value").iter_rows():
+        # One blank that is fine does not undo the rule that there are none.
+        is_demanded = (pl.col("kind") == CellKind.RULE.value) & (pl.col("value").fill_null("") == "")
+        for column, values in entries.filter(_OF_CELLS & ~is_demanded).group_by("column").agg("value").iter_rows():
             rules = with_fine_values(rules, column, values)
         self._move_on(replace(self._decided(entries, False, None, False), rules=rules))
 

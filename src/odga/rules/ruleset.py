@@ -1,12 +1,13 @@
 """All of a user's rules, as a model holds them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
+from odga.cells.restyling import Restyling
 from odga.encode.names import by_loose_name
 from odga.encode.series import distinct_cells
 from odga.encode.table_cells import Result, Scan, TableCells, WholeTable
@@ -54,6 +55,24 @@ class Rules:
     def roles(self) -> dict[str, str]:
         return {own.name: own.role for own in self.columns if own.role}
 
+    def with_fine_of(self, other: "Rules") -> "Rules":
+        """These rules, and the values that the others call fine. Both are bound to one model."""
+        more = {own.name: ColumnRules(own.name, fine=own.fine) for own in other.columns if own.fine}
+        known = [
+            replace(own, fine=(*own.fine, *more.pop(own.name).fine)) if own.name in more else own
+            for own in self.columns
+        ]
+        return replace(self, columns=(*known, *more.values()))
+
+    def restyled(self, ways: Mapping[str, Restyling]) -> "Rules":
+        rules = (
+            replace(rule, texts=ways[rule.column](rule.texts))
+            if isinstance(rule, Follows) and rule.texts is not None and rule.column in ways
+            else rule
+            for rule in self.rules
+        )
+        return replace(self, rules=tuple(rules))
+
     def check_names(self, names: list[str]) -> None:
         for own in self.columns:
             with blaming(f"{self.source}, column {excerpt(own.name)}"):
@@ -70,15 +89,19 @@ class Rules:
                 frame = frame.with_columns(pl.select(pl.when(is_known).then(frame[name]).alias(name)))
         return frame
 
-    def bound_to(self, table: WholeTable) -> "Rules":
-        """With the table's own names, and what the rules need to know of its rows. Any mistake is found here."""
+    def bound_to(self, table: WholeTable, fitted: "Rules | None" = None) -> "Rules":
+        """With the table's own names, and what the rules need to know of its rows. Any mistake is found here.
+
+        The keys of a `follows` that was `fitted` before keep their values, or a later file would vouch for itself.
+        """
+        known = {rule.columns: rule for rule in fitted.rules if isinstance(rule, Follows)} if fitted else {}
         columns, rules = [], []
         for own in self.columns:
             with blaming(f"{self.source}, column {excerpt(own.name)}"):
                 columns.append(own.bound_to(table.sample))
         for number, rule in enumerate(self.rules, 1):
             with blaming(f"{self.source}, rule {number}"):
-                rules.append(_bound(rule, table))
+                rules.append(_bound(rule, table, known))
         return Rules(self.source, tuple(columns), tuple(rules))
 
     def breaches(self, table: TableCells) -> Iterator[Breach]:
@@ -120,12 +143,12 @@ def _on_masked(work: Callable[[pl.DataFrame], Result], rules: Rules, frame: pl.D
     return work(rules.masked(frame))
 
 
-def _bound(rule: Rule, table: WholeTable) -> Rule:
+def _bound(rule: Rule, table: WholeTable, known: dict[tuple[str, ...], Follows]) -> Rule:
     roles = table.sample.schema.roles
     if isinstance(rule, SqlCheck):
         return rule.bound_to(table.sample)
     if isinstance(rule, Follows):
-        return rule.bound_to(table)
+        return known.get(tuple(column_named(name, roles) for name in rule.columns)) or rule.bound_to(table)
     if isinstance(rule, SwitchedOff) and rule.kind == "check":
         return replace(rule, columns=columns_in(rule.columns[0], roles))
     if isinstance(rule, FoundIn):

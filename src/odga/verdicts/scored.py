@@ -17,9 +17,11 @@ class Scored(NamedTuple):
     points: Points
     table: TableCells | None
     scores: Array
+    whole: Points | None = None  # the points with all their cells, if some are set aside
 
     def take(self, rows: Array) -> "Scored":
-        return Scored(self.points[rows], None if self.table is None else self.table.take(rows), self.scores[rows])
+        table, whole = None if self.table is None else self.table.take(rows), self.whole and self.whole[rows]
+        return Scored(self.points[rows], table, self.scores[rows], whole)
 
 
 class Fitted(Protocol):

@@ -52,6 +52,7 @@ class JudgedRows:
     def own_verdicts(self, rows: Scored) -> tuple[Array, Array]:
         """Which of the rows were themselves confirmed, and which dismissed."""
         confirmed, dismissed = np.zeros((2, len(rows.scores)), bool)
+        rows = rows._replace(points=rows.whole or rows.points)
         alike = np.flatnonzero(np.isin(point_hashes(rows.points), self.hashes[:, 0]))
         if len(alike):
             hashes = row_hashes(rows.take(alike))

@@ -152,7 +152,7 @@ class Range(ColumnExpectation):
     def _remark(self, number: float, column: Column) -> Remark:
         lowest, low, high, highest = self.ends
         gap = np.ptp(self.scale.forward(np.array([number, np.clip(number, lowest, highest)])))
-        if is_code(np.array([number]), column.role == "date")[0] and gap > _NEAR:
+        if is_code(np.array([number]), column.role == "date")[0] and (gap > _NEAR or number < 0 <= lowest):
             usual = f"{column.show(lowest)} to {column.show(highest)}"
             words = f'probably a code for "unknown", since the other values run from {usual}'
             return Remark(words, 'holds a code for "unknown"', usual)
