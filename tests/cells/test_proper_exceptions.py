@@ -290,3 +290,13 @@ def test_a_heap_of_minus_one_below_small_and_large_areas_is_a_code(rng):
     areas = np.r_[[-1] * 16, 0.44, 2, 6, 12, 21, 22, rng.lognormal(11, 2.5, 230).round()]
     table = pl.DataFrame({"area": areas, "height": rng.random(len(areas))})
     assert 'probably a code for "unknown"' in AutoODGA().fit(table).reasons(table[0])[0]
+
+
+def test_seconds_may_repeat_in_a_rush_but_not_amid_quiet(rng):
+    seconds = np.r_[rng.choice(10**7, 900, replace=False), rng.integers(20, size=100), [5_000_000] * 4]
+    moments = (np.datetime64("2025-01-01T00:00:00") + seconds).astype("M8[ms]")
+    fitted = Fitted(pl.DataFrame({"submitted": moments, "height": rng.normal(170, 9, len(seconds))}))
+    [unique] = (each for each in fitted.view.expectations if each.family == "unique" and "submitted" in each.columns)
+    misfits = unique.read(CellRows(fitted.cells()), "submitted").misfit
+    assert np.mean(misfits[900:1000] > 3) < 0.1
+    assert (misfits[1000:] > 3).all()

@@ -41,7 +41,8 @@ _NAME_PATTERNS = {
 _NAME_RULES = [(named, re.compile(pattern)) for named, pattern in _NAME_PATTERNS.items()]
 _PARTY = re.compile(
     r"(customer|client|employee|emp|staff|member|user|patient|student|respondent|participant|vendor|supplier|account"
-    r"|acct|order|invoice|ticket|transaction|policy|store|branch|doc|document|receipt|voucher|booking)"
+    r"|acct|order|invoice|ticket|transaction|policy|store|branch|doc|document|receipt|voucher|booking"
+    r"|school|station|site|subject|firm|fips)"
     r"( ?(no|nr|num|number|#))?"
     r"|(kunden|personal|konto|artikel|auftrags|rechnungs) ?(nr|nummer)"
 )

@@ -16,6 +16,7 @@ from odga.cells.suspects import CellKind, Relation, Remark
 from odga.cells.tally import Counts
 from odga.encode.identifiers import is_part_of_name
 from odga.kernels.matrix import Array
+from odga.parsing.clocks import DAY
 from odga.stored import stored
 
 MOST_ROWS = 200_000  # In longer tables, a value is not followed through all rows.
@@ -90,8 +91,8 @@ class UniquenessPlan:
         figures = int(np.sum(counts == 1)), int(np.sum(counts == 2)), int(counts.sum())
         is_odd = Uniqueness(self.columns, Counts(hashes, counts), *figures).misfit(counts) > ODD - 1
         roles = [sample.column(name).role for name in self.columns]
-        if roles == ["date"]:  # All that still go on may end on the day of the export.
-            is_odd &= (counts <= FEW_ROWS) | (hashes != number_hashes(np.nanmax(sample.numbers(self.columns[0]))[None]))
+        if roles == ["date"]:
+            is_odd &= ~np.isin(hashes, number_hashes(_busy_moments(sample.numbers(self.columns[0]))))
         if roles == ["number"]:  # A salary or a site's height may recur.
             low, high = np.nanquantile(sample.numbers(self.columns[0]), [TAIL, 1 - TAIL])
             codes = NUMBER_CODES[(low >= NUMBER_CODES) | (high <= NUMBER_CODES)]  # Amid changes, 0 is no code.
@@ -100,6 +101,14 @@ class UniquenessPlan:
             return
         if is_odd.any() or not sample.is_measured(self.columns[0]) or len(self.columns) > 1:
             yield Uniqueness(self.columns, Counts.of(hashes[is_odd], counts[is_odd]), *figures)
+
+
+def _busy_moments(days: Array) -> Array:
+    """In a rush, other seconds of the minute repeat too. And all terms that still go on may end on the day of the export."""
+    moments, counts = np.unique(days[~np.isnan(days)], return_counts=True)
+    is_near = np.diff(moments) * DAY < 60
+    is_rush = np.append(is_near & (counts[1:] > 1), False) | np.append(False, is_near & (counts[:-1] > 1))
+    return np.append(moments[is_rush & (counts > 2)], moments[-1:][counts[-1:] > FEW_ROWS])
 
 
 def plan(search: Search) -> Iterator[UniquenessPlan]:
