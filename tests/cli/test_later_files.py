@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from command import invoke, run, scored
+from command import invoke, refusal, run, scored
 from samples import with_cell
 
 import odga
@@ -110,3 +110,32 @@ def test_a_code_that_breaks_a_rule_is_blanked_by_its_own_cells_file(cells):
     run("detect", "in.csv", "--rules", "rules.toml", "--cells", cells, "--repaired", "repaired.csv")
     run("apply", "in.csv", cells, "-o", "out.csv")
     assert Path("out.csv").read_text() == Path("repaired.csv").read_text() != Path("in.csv").read_text()
+
+
+@pytest.mark.parametrize("total", [pl.col("total").reverse(), (pl.col("total") * 1.19).round(2)])
+def test_a_formula_that_most_rows_break_is_told_once_and_fails_a_limit_on_rows(total):
+    fit()
+    write(sales(5).with_columns(total), "new.csv")
+    result = invoke("score", "model", "new.csv", "--fail-above", "20%", "--json", "-")
+    summary = json.loads(result.stdout)
+    assert (result.exit_code, [shift["column"] for shift in summary["shifts"]]) == (1, ["total"])
+    assert summary["counts"]["flagged"] < 120 < summary["counts"]["set_aside"]
+
+
+def test_files_that_are_given_together_must_agree_on_day_and_month():
+    write(sales(3), "uk.csv", days="%d/%m/%Y")
+    write(sales(4), "us.csv", days="%m/%d/%Y")
+    assert "uk.csv has the day before the month, but us.csv has the month" in refusal("detect", "uk.csv", "us.csv")
+
+
+@pytest.mark.parametrize("files", [("de.csv", "en.csv"), ("en.csv", "de.csv")])
+def test_the_order_of_files_does_not_settle_a_decimal_mark(files):
+    Path("de.csv").write_text("article;amount\n" + "Pen;989\nDesk;5.662\n" * 20)
+    Path("en.csv").write_text("article,amount\n" + "Pen,975\nDesk,5662\n" * 20)
+    assert "Name the decimal mark" in refusal("detect", *files)
+
+
+def test_an_earlier_outputs_results_describe_no_entity():
+    scored("detect", "orders.csv").with_columns(shop=pl.int_range(pl.len()) % 30).write_csv("scored.csv")
+    [line] = (line for line in run("detect", "scored.csv", "--per", "shop").stderr.splitlines() if "Scored:" in line)
+    assert "outlier" not in line

@@ -292,3 +292,21 @@ def test_a_workbooks_number_gets_the_decimal_comma_of_its_column(cell, typed, wr
     pd.DataFrame([line]).to_excel("cells.xlsx", index=False)
     run("apply", "in.csv", "cells.xlsx", "-o", "out.csv")
     assert Path("out.csv").read_text() == f"city;weight\nBonn;{cell}\nKiel;{written}\n"
+
+
+@pytest.mark.parametrize(("note", "is_ragged"), [("", True), ("ok", False)])
+def test_a_comma_too_many_may_hide_behind_a_blank_last_cell(note, is_ragged):
+    lines = [f"{name},{city},{weight},{note}" for name, city, weight in parcels(True)]
+    lines[UNKNOWN] += ","
+    Path("in.csv").write_text("\n".join(["id,city,weight,note", *lines]))
+    result = run("detect", "in.csv", "--repaired", "out.csv")
+    assert ("more cells than columns" in result.stderr, "-999" in Path("out.csv").read_text()) == (is_ragged, is_ragged)
+
+
+def test_a_workbook_from_text_has_numbers_but_keeps_codes_apart():
+    write_parcels()
+    pl.read_csv("in.csv").with_columns(code=pl.Series(["250.1", "250.10"] * 200)).write_csv("in.csv")
+    run("detect", "in.csv", "--role", "code=category", "--cells", "cells.csv", "--repaired", "repaired.xlsx")
+    run("apply", "in.csv", "cells.csv", "-o", "applied.xlsx")
+    for name in ("repaired.xlsx", "applied.xlsx"):
+        assert [cell.value for cell in openpyxl.load_workbook(name).active[3]][2:] == [WEIGHTS[1], "250.10"]

@@ -92,3 +92,8 @@ def test_rows_that_only_resemble_subtotals_stay(save, total):
 def test_a_note_below_two_columns(save):
     assert read_table(save("year,sales\n2020,5\n2021,7\nSource: ERP\n")).n_rows == 2
     assert read_table(save("film,stars\nUp,5\nHeat,4\nAlien: Covenant\n")).n_rows == 3
+
+
+def test_a_stale_subtotal_stays_a_row_and_hides_no_later_one(save):
+    groups = "".join(f"Eni,a,3\nBP,b,{last}\nTotal,,7\n" for last in (4, 9, 4, 4))
+    assert read_table(save(f"firm,kind,units\n{groups}")).data["firm"].to_list().count("Total") == 1

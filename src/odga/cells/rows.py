@@ -89,7 +89,8 @@ class CellRows:
         return reduce(joint_hashes, keys) if keys else np.ones(len(self), np.uint64)
 
     def shown(self, name: str, row: int) -> str:
-        return shortened(self.table.texts_at(name, np.array([row if self.places is None else self.places[row]]))[0])
+        text = self.table.texts_at(name, np.array([row if self.places is None else self.places[row]]))[0]
+        return shortened(text.removesuffix(".000000") if self.table.series(name).dtype == pl.Datetime else text)
 
     def group_name(self, names: Sequence[str], row: int) -> str:
         """Such as "VendorNum 2417"."""

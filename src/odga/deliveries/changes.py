@@ -42,6 +42,10 @@ class FeedChange:
         """The same in the next delivery, and free of cells."""
         return hashlib.sha256(repr((self.column, sorted(self.cells.items()), self.kind)).encode()).hexdigest()[:16]
 
+    @property
+    def is_lost_relation(self) -> bool:
+        return bool(self.sentence) and self.kind not in ("", CellKind.PATTERN)
+
     def rows(self, table: TableCells) -> Array:
         is_met = [
             table.keys(name) == key if name in table else np.zeros(len(table), bool) for name, key in self.cells.items()
@@ -131,12 +135,14 @@ def lost_relations(table: TableCells, breaches: Breaches, shifts: Sequence[Shift
     A season may turn the order of two measurements, and a new period gives a key other dates.
     """
     told = {shift.column for shift in shifts}
+    moved = {shift.column for shift in shifts if shift.kind in (ShiftKind.MOVED, ShiftKind.FORMAT)}
     for (what, (name, *others), *_), kind, is_broken in breaches:
         is_time = [_is_time(table, each) for each in (name, *others)]
         is_lasting = {"formula": True, "order": all(is_time), "follows": not any(is_time)}.get(what)
         is_lost = (n_broken := int(np.sum(is_broken == 1))) > max(np.sum(is_broken == 0), FEWEST_CELLS)
-        if is_lasting and is_lost and told.isdisjoint([name, *others]):
+        if is_lasting and is_lost and told.isdisjoint({name} - moved | {*others}):
             told.update([name, *others])
+            moved.discard(name)
             how = f"comes before {others[0]}" if what == "order" else f"no longer follows from {joined(others)}"
             yield FeedChange(name, {}, kind.value, f"{name} {how} in {counted(n_broken, 'row')}")
 

@@ -1,6 +1,6 @@
 """Everything that fitting learns, and what can be asked of it about new rows."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ from odga.detectors.explaining import Explaining
 from odga.detectors.inputs import rows_to_score
 from odga.detectors.ruled import BREACH_SCORE, RuledScoring, breaches_first
 from odga.detectors.scoring import Scoring
-from odga.detectors.set_aside import SetAside
+from odga.detectors.set_aside import Key, SetAside
 from odga.detectors.threshold import share_threshold
 from odga.encode.encoder import Encoder, Rows
 from odga.encode.frames import as_frame
@@ -201,6 +201,10 @@ class Model:
             scores.append(batch.scores())
             values |= to_count(batch.suspects()[0], batch.table) if batch.table else set()
         return np.concatenate(scores), values
+
+    def are_set_aside(self, X: Any, columns: Collection[Key | None]) -> Array:
+        """Whether each row has a cell that is set aside in one of these columns."""
+        return np.concatenate([batch.are_set_aside(columns) for batch in self._batches(X, None)])
 
     def shifts(self, X: Any) -> list[Shift]:
         if self.is_of_entities:

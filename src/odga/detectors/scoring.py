@@ -1,12 +1,12 @@
 """From rows to scores: their points, then the views of tables, then the user's verdicts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Protocol
 
 import numpy as np
 
 from odga.cells.suspects import Suspect
-from odga.detectors.set_aside import SetAside, without_cells, without_words
+from odga.detectors.set_aside import Key, SetAside, without_cells, without_words
 from odga.encode.encoder import Rows
 from odga.encode.points import Points
 from odga.encode.space import Space
@@ -120,6 +120,18 @@ class Scoring:
         for suspect in suspects:
             parts[aside.holds(suspect, self.model.describer, cells, self.table)].append(suspect)
         return parts
+
+    def are_set_aside(self, columns: Collection[Key | None]) -> Array:
+        aside, keys = self.model.set_aside, self.model.describer.compared_keys
+        assert aside is not None
+        assert self.cells_aside is not None
+        found = np.asarray(self.cells_aside[:, [key in columns for key in keys]].any(axis=1))
+        for name in aside.partly:
+            if self.table is not None and name in columns and name not in keys:
+                found |= self.table.keys(str(name)) == 0
+        # Where a form is new, only the suspects tell which rows have it.
+        found[[each.row for each in self.suspects()[1] if each.column in columns]] = True
+        return found
 
     def _with_views(self) -> Array:
         if self.table is None:

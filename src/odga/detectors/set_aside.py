@@ -1,6 +1,6 @@
 """Cells that have changed as a whole would make an outlier of every row, and so count for nothing."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +9,13 @@ from odga.cells.suspects import CellKind, Suspect
 from odga.deliveries.changes import FEWEST_CELLS, FeedChange
 from odga.deliveries.shifts import Shift, ShiftKind
 from odga.encode.calendar_names import is_calendar
-from odga.encode.encoder import Rows
 from odga.encode.points import Points, Words
 from odga.encode.table_cells import TableCells
 from odga.findings.describer import Describer
 from odga.findings.profile import Profile
 from odga.findings.references import References
 from odga.findings.values import MISSING, NUMBER, OTHER, Values
-from odga.kernels.matrix import Array, Matrix, empty_sparse, entry_rows, sparse, stack, tidy, with_values
+from odga.kernels.matrix import Array, Matrix, empty_sparse, entry_rows, sparse, stack, with_values
 from odga.stored import stored
 
 Key = str | int  # a column's name, or its index in a matrix
@@ -73,6 +72,7 @@ class SetAside:
                 ranges.append((key, 2 * low - high - is_turning, 2 * high - low + is_turning))
         uncompared = (key for key in kinds if key is not None and key not in describer.compared_keys)
         whole += [key for key in uncompared if kinds[key] is ShiftKind.CONSTANT]
+        whole += [change.column for change in changes if change.is_lost_relation]
         return cls(tuple(whole), tuple(partly), tuple(ranges), tuple(changes))
 
     @property
@@ -100,17 +100,6 @@ class SetAside:
         names = [name for name, column in table.columns.items() if column.role == "text"]
         blanks = [table.keys(name) == 0 for name in names if name in self.partly]
         return np.any(blanks, axis=0) if blanks else None
-
-    def rows(self, describer: Describer, rows: Rows, columns: Collection[Key | None]) -> Array:
-        """Whether each row has a cell that is set aside in one of these columns."""
-        found, is_wanted = [], [key in columns for key in describer.compared_keys]
-        others = [key for key in self.partly if key in columns and key not in describer.compared_keys]
-        for _, features, table in describer.encoder.read_batches(rows):
-            blanks = [table.keys(str(name)) == 0 for name in others if table is not None]
-            found.append(
-                np.any([self.cells(describer, tidy(features), table)[:, is_wanted].any(axis=1), *blanks], axis=0)
-            )
-        return np.concatenate(found)
 
     def holds(self, suspect: Suspect, describer: Describer, cells: Array, table: TableCells) -> bool:
         """`cells` are as the method of that name gives them."""

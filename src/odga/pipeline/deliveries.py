@@ -66,8 +66,7 @@ def count_broken(scored: ScoredInput, shifts: Sequence[Shift]) -> int:
 
 
 def _count_broken(model: Model, broken: set[str | int | None], batch: Batch, scores: Array) -> int:
-    assert model.set_aside is not None
-    is_broken = model.set_aside.rows(model.describer, model.masked(batch.table.data), broken)
+    is_broken = model.are_set_aside(batch.table.data, broken)
     return int(np.count_nonzero(is_broken & (scores <= model.threshold)))
 
 

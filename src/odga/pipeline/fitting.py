@@ -11,8 +11,10 @@ import polars as pl
 from odga.detectors.fitting import Method, fit_model
 from odga.detectors.model import Model
 from odga.encode.marks import decimal_marks
+from odga.encode.schema import Schema
 from odga.errors import InputError, TableError
 from odga.parsing import Spelling
+from odga.parsing.dates import date_order_of
 from odga.parsing.text import fold
 from odga.pipeline.batches import InputSurvey
 from odga.pipeline.tables import KEPT_SUFFIX, RESULT_COLUMNS, as_frame, conformed, padded
@@ -35,7 +37,7 @@ def fit_to(method: Method, survey: InputSurvey) -> Model:
     survey.progress("Fitting", 0, None)
     with naming(table):
         model = fit_model(rows, method, table.decimal, scan, survey.covering, is_delivery=False)
-    _check_decimal_marks(model, survey)
+    _check_spellings(model, survey)
     model = model.with_encoder(first_column=table.first_column)
     return model.with_encoder(names=table.feature_names) if table.feature_names else model
 
@@ -59,7 +61,7 @@ def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Mod
         with naming(table):
             hint = None if model.parameters["decimal"] else table.decimal
             model = model.respelled(rows, replace(spelling, decimal_hint=hint))
-        _check_decimal_marks(model, survey)
+        _check_spellings(model, survey)
     elif isinstance(rows, pl.DataFrame) and names:
         with naming(table):
             model.scores(rows.head(1), 1)  # A missing column is named now, before the long work.
@@ -117,23 +119,33 @@ def _as_named_columns(table: Table, roles: Mapping[str, str]) -> tuple[pl.DataFr
     return as_frame(table.data), chosen
 
 
-def _check_decimal_marks(model: Model, survey: InputSurvey) -> None:
-    """A column has one decimal mark, so a file that uses the other would be misread."""
+def _check_spellings(model: Model, survey: InputSurvey) -> None:
+    """A column has one decimal mark and one order of day and month, so a file that uses the other would be misread."""
     schema = model.encoder.schema
     if len(survey.files) < 2 or not schema or not isinstance(survey.sample.data, pl.DataFrame):
         return
     ends = np.searchsorted(survey.sampled, [*(file.start for file in survey.files), survey.n_rows]).tolist()
-    first_with: dict[tuple[str, str | None], str] = {}
+    first: dict[str, tuple[str, str]] = {}
     for file, stretch in zip(survey.files, pairwise(ends), strict=True):
-        columns = zip(schema.columns, schema.cells_in(survey.sample.data[slice(*stretch)]), strict=True)
-        numbers = [cells for column, cells in columns if column.role == "number" and len(cells)]
-        for cells, mark in zip(numbers, decimal_marks(numbers), strict=True):
-            first_with.setdefault((cells.name, mark), file.name)
-            if (cells.name, ".") in first_with and (cells.name, ",") in first_with:
+        for name, habit in _spellings(schema, survey.sample.data[slice(*stretch)]):
+            if (earlier := first.setdefault(name, (file.name, habit)))[1] != habit:
                 raise InputError(
-                    f"{first_with[cells.name, '.']} has decimal points, but {first_with[cells.name, ',']} has decimal "
-                    "commas. Save them alike, or give them one at a time."
+                    f"{earlier[0]} has {earlier[1]}, but {file.name} has {habit}. "
+                    "Save them alike, or give them one at a time."
                 )
+
+
+def _spellings(schema: Schema, frame: pl.DataFrame) -> Iterator[tuple[str, str]]:
+    """For the columns whose cells show it."""
+    columns = list(zip(schema.columns, schema.cells_in(frame), strict=True)) if len(frame) else []
+    numbers = [cells for column, cells in columns if column.role == "number"]
+    for cells, mark in zip(numbers, decimal_marks(numbers), strict=True):
+        if mark:
+            yield cells.name, "decimal points" if mark == "." else "decimal commas"
+    for cells in (cells.drop_nulls().unique(maintain_order=True) for column, cells in columns if column.role == "date"):
+        # Both halves must show the order, since one stray date is just a wrong cell.
+        if cells.dtype == pl.String and (order := date_order_of(cells[::2])) and order == date_order_of(cells[1::2]):
+            yield cells.name, "the day before the month" if order == "dmy" else "the month before the day"
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from odga.pipeline.judging import JudgedBatch, Output
 from odga.pipeline.passes import ScoredInput
 from odga.pipeline.repaired import Pack, check_repairable, may_copy, repaired_writer
 from odga.pipeline.result_rows import cell_rows, result_rows
-from odga.pipeline.tables import RESULT_COLUMNS
+from odga.pipeline.tables import RESULT_COLUMNS, numeric_text
 from odga.read import Table, shown_name
 from odga.store.archive import write_model
 from odga.write.outputs import check_outputs
@@ -115,7 +115,7 @@ RowsOf = Callable[[JudgedBatch], tuple[pl.DataFrame, pl.DataFrame | None]]  # th
 
 @contextmanager
 def _table(path: str, scored: ScoredInput, rows_of: RowsOf, has_own_columns: bool = True) -> Iterator[Output]:
-    numeric = _numeric_text(scored) if has_own_columns else ()
+    numeric = numeric_text(path, scored.survey.sample, scored.model.encoder.schema) if has_own_columns else ()
     with table_writer(path, numeric) as write, scored.survey.batches.shipping(path) as (send, receive):
         append = explaining(path)(lambda packed: write(receive(packed[0]), packed[1]))
         yield Output(partial(_sent, rows_of, send), append)
@@ -132,7 +132,7 @@ def _uncoloured(rows_of: Callable[[JudgedBatch], pl.DataFrame], batch: JudgedBat
 
 @contextmanager
 def _repaired(path: str, scored: ScoredInput, inputs: Sequence[str]) -> Iterator[Output]:
-    with repaired_writer(path, inputs, scored.survey, _numeric_text(scored)) as (pack, append):
+    with repaired_writer(path, inputs, scored.survey, scored.model.encoder.schema) as (pack, append):
         yield Output(partial(_with_changes, pack), append)
 
 
@@ -159,14 +159,3 @@ def _without_folder(findings: Summary, paths: Sequence[str]) -> Summary:
         notes=tuple(map(short, findings.notes)),
         strangest=tuple(replace(row, identity=short(row.identity)) for row in findings.strangest),
     )
-
-
-def _numeric_text(scored: ScoredInput) -> set[str]:
-    """The columns that are text only because their file has no types, and where 1.234 is not a thousand."""
-    sample, schema = scored.survey.sample, scored.model.encoder.schema
-    frame = sample.data
-    if not isinstance(frame, pl.DataFrame) or set(frame.dtypes) != {pl.String}:
-        return set()
-    columns = zip(schema.columns, schema.cells_in(frame), strict=True) if schema else ()
-    marks = {cells.name: column.decimal for column, cells in columns if column.role == "number"}
-    return {name for name in frame.columns if marks.get(name, sample.decimal) != ","}

@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
+from odga.encode.marks import decimal_marks
 from odga.encode.names import MODEL_NEEDS_IT, places_of
+from odga.encode.schema import Schema
 from odga.errors import InputError
 from odga.kernels.matrix import Array, Matrix, stack
 from odga.limits import MAX_DECIMAL_DIGITS
@@ -47,12 +49,14 @@ def join(tables: Sequence[Table]) -> Table:
     parts: list[Any] = [conformed(table, template) for table in tables]
     lines = [table.lines for table in tables if table.lines is not None]
     row_names = [table.row_names for table in tables if table.row_names is not None]
+    hints = {table.decimal for table in tables}
     return replace(
         template,
         data=pl.concat(parts) if isinstance(template.data, pl.DataFrame) else stack(parts),
         lines=np.concatenate(lines) if len(lines) == len(tables) else None,
         row_names=pl.concat(row_names) if len(row_names) == len(tables) else None,
         is_ragged=np.concatenate([ragged_rows(table) for table in tables]),
+        decimal=hints.pop() if len(hints) == 1 else None,
     )
 
 
@@ -86,6 +90,20 @@ def as_frame(rows: Any) -> pl.DataFrame:
     if isinstance(rows, pl.DataFrame):
         return rows
     return pl.DataFrame(rows, [f"column {index}" for index in range(rows.shape[1])], orient="row")
+
+
+def numeric_text(path: str, sample: Table, schema: Schema | None) -> set[str]:
+    """For a workbook: the columns that are text only because their file has no types, and lose nothing as numbers."""
+    frame = sample.data
+    if not (path.lower().endswith(".xlsx") and isinstance(frame, pl.DataFrame) and set(frame.dtypes) == {pl.String}):
+        return set()
+    columns = zip(schema.columns, schema.cells_in(frame), strict=True) if schema else ()
+    marks = {cells.name: column.decimal for column, cells in columns if column.role == "number"}
+    for cells, mark in zip(frame, decimal_marks(frame.get_columns()), strict=True):
+        numbers = cells.unique().cast(pl.Float64, strict=False).drop_nulls()
+        if numbers.n_unique() == len(numbers):  # The codes 250.1 and 250.10 would become one.
+            marks.setdefault(cells.name, mark or sample.decimal or ".")
+    return {name for name, mark in marks.items() if mark == "."}
 
 
 def padded(rows: Matrix, width: int) -> Matrix:

@@ -113,7 +113,7 @@ def _parse_irregular(
 ) -> tuple[pl.DataFrame, NDArray[np.int64], list[int], dict[NoteKind, list[int]]]:
     """Parse any text. Also gives the records' starts, and which records are comments and which are ragged."""
     width = len(layout.columns)
-    starts, comments, ragged = [0], [], defaultdict(list)
+    starts, comments, spare, ragged = [0], [], [], defaultdict(list)
 
     def records() -> Iterator[list[str]]:
         position = 0
@@ -127,6 +127,8 @@ def _parse_irregular(
                 cells = [*cells[: width - 1], layout.separator.join(cells[width - 1 : length])]
             elif len(cells) < layout.fewest_cells:
                 ragged[NoteKind.SHORT_ROWS].append(place)
+            elif len(cells) > max(width, layout.n_fields) and any(cells):
+                spare.append(place)
             yield cells + [""] * (width - len(cells))
 
     schema, rest = dict.fromkeys(layout.columns, pl.String), records()
@@ -134,7 +136,12 @@ def _parse_irregular(
     while rows := list(islice(rest, _CELLS_AT_ONCE // width + 1)):
         columns = zip(layout.columns, zip(*rows, strict=False), strict=False)
         frames.append(pl.DataFrame({name: [cell or None for cell in cells] for name, cells in columns}, schema))
-    return pl.concat(frames), np.array(starts), comments, ragged
+    frame = pl.concat(frames)
+    # Where rows may end in a blank, a rare separator too many can as well stand in the middle, as in Doe, Jane.
+    last = frame.to_series(width - 1).filter((frame.to_series(0).is_not_null()).scatter(comments + spare, False))
+    if spare and len(spare) ** 2 < len(frame) and last.has_nulls():
+        ragged[NoteKind.LONG_ROWS] = sorted(ragged[NoteKind.LONG_ROWS] + spare)
+    return frame, np.array(starts), comments, ragged
 
 
 def _is_comment(cells: list[str], layout: TextLayout) -> bool:

@@ -65,6 +65,8 @@ def find_sums(batches: Iterable[Rows]) -> Sums:
                 found.subtotals.add(int(lines[place]))
                 n_groups += is_telling[-1]
                 starts.append(running)
+            elif place in subtotals:  # It stays a row. But it may be a stale total, after which a group begins.
+                starts.append(running + _figures(cells[None]))
             done = place + bool(is_subtotal or is_telling[0] or is_mean)
         running = running + _figures(numbers[done:])
     return found if n_groups > 1 else Sums(found.of_all)

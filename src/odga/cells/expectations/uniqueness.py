@@ -104,7 +104,7 @@ class UniquenessPlan:
 
 
 def _busy_moments(days: Array) -> Array:
-    """In a rush, other seconds of the minute repeat too. And all terms that still go on may end on the day of the export."""
+    """In a rush, other seconds of the minute repeat too. And all terms that go on may end on the day of the export."""
     moments, counts = np.unique(days[~np.isnan(days)], return_counts=True)
     is_near = np.diff(moments) * DAY < 60
     is_rush = np.append(is_near & (counts[1:] > 1), False) | np.append(False, is_near & (counts[:-1] > 1))

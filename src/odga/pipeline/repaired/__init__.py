@@ -3,7 +3,7 @@
 One file that keeps its format is copied, and only the changed cells differ. Anything else is written as a new table.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +13,12 @@ from typing import Any
 import polars as pl
 
 from odga.atomic import all_or_none, explaining
+from odga.encode.schema import Schema
 from odga.errors import InputError
 from odga.pipeline.batches import Batch, InputSurvey
 from odga.pipeline.repaired import json_copy, parquet_copy, text_copy
 from odga.pipeline.repaired.repairs import Copy, repaired_rows, repairs_of
+from odga.pipeline.tables import numeric_text
 from odga.read import Table
 from odga.read.source import locate
 from odga.write.tables import check_format, table_writer
@@ -46,13 +48,14 @@ def write_repaired(path: str, inputs: Sequence[str], survey: InputSurvey, change
 
 @contextmanager
 def repaired_writer(
-    path: str, inputs: Sequence[str], survey: InputSurvey, numeric: Collection[str] = ()
+    path: str, inputs: Sequence[str], survey: InputSurvey, schema: Schema | None = None
 ) -> Iterator[tuple[Pack, Callable[[Any], None]]]:
-    """Yield `pack`, and the function that takes its results in input order. `numeric` is as for `table_writer`."""
+    """Yield `pack`, and the function that takes its results in input order."""
     if copier := _copier(path, inputs, survey.sample):
         with copier as copy:
             yield repairs_of, explaining(path)(copy)
         return
+    numeric = numeric_text(path, survey.sample, schema)
     with table_writer(path, numeric) as write, survey.batches.shipping(path) as (send, receive):
         yield partial(_sent, send), explaining(path)(lambda sent: write(receive(sent)))
 
