@@ -139,3 +139,12 @@ def test_an_earlier_outputs_results_describe_no_entity():
     scored("detect", "orders.csv").with_columns(shop=pl.int_range(pl.len()) % 30).write_csv("scored.csv")
     [line] = (line for line in run("detect", "scored.csv", "--per", "shop").stderr.splitlines() if "Scored:" in line)
     assert "outlier" not in line
+
+
+def test_refunds_that_lose_their_sign_fail_the_delivery():
+    signed = pl.col("kg") * (1 - 2 * (pl.int_range(pl.len()) % 14 == 0))
+    fit(change=signed)
+    write(sales(5).with_columns(signed), "healthy.csv")
+    write(sales(5), "unsigned.csv")
+    run("score", "model", "healthy.csv", "--fail-on-shift")
+    assert "failed: kg has no negative values" in invoke("score", "model", "unsigned.csv", "--fail-on-shift").stderr

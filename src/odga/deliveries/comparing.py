@@ -54,6 +54,7 @@ def shifts_of(new: Delivery, past: Sequence[Delivery], known: Sequence[Delivery]
         failed = {shift.column for shift in found if shift}  # A column is not held to a neighbour that has shifted.
         own = [trial for trial in own if trial.figure is not OF_COLUMNS["above"] or trial.level not in failed]
         failure = _first_failure(own, budget / n_trials, quote) or _far_dates(name, now, earlier)
+        failure = failure or _lost_signs(name, now, earlier)
         is_vague = failure is None or failure.kind is ShiftKind.MIX
         found.append((_lost_levels(name, now, earlier) if is_vague else None) or failure)
     return list(filter(None, found))
@@ -165,6 +166,19 @@ def _lost_levels(name: str, now: ColumnFigures, earlier: Sequence[ColumnFigures]
         return None
     before = f"each of the last {len(earlier)} deliveries" if len(earlier) > 1 else "the one before"
     return Shift(name, ShiftKind.LOST_LEVELS, f"{name} has lost {listed(lost)}, which {before} had.")
+
+
+def _lost_signs(name: str, now: ColumnFigures, earlier: Sequence[ColumnFigures]) -> Shift | None:
+    """Refunds that were a steady part of every delivery. Frost comes and goes, within a delivery too."""
+    past = [each.figures.get("negatives", (0, 0, 0)) for each in earlier]
+    if len(past) <= 2 or now.figures.get("negatives", (1,))[0]:
+        return None
+    least, most = min(past)[0], max(past)[0]
+    is_steady = most + 2 * max(wander for *_, wander in past) < 2 * least
+    if not is_steady or share_of(least) * now.n_values * (1 - share_of(now.figures["zeros"][0])) < _FEWEST_OF_A_FIXTURE:
+        return None
+    before = f"each of the last {len(past)} deliveries had {show_share(least)} or more"
+    return Shift(name, ShiftKind.MOVED, f"{name} has no negative values; {before}.")
 
 
 def _far_dates(name: str, now: ColumnFigures, earlier: Sequence[ColumnFigures]) -> Shift | None:
