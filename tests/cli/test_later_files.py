@@ -148,3 +148,42 @@ def test_refunds_that_lose_their_sign_fail_the_delivery():
     write(sales(5), "unsigned.csv")
     run("score", "model", "healthy.csv", "--fail-on-shift")
     assert "failed: kg has no negative values" in invoke("score", "model", "unsigned.csv", "--fail-on-shift").stderr
+
+
+def test_a_mark_that_set_off_the_fitted_thousands_outranks_the_separator():
+    def visits(seed, most):
+        counts = np.random.default_rng(seed).integers(1000, most, 300)
+        return "page;visits\n" + "".join(f"p{count % 7};{count:,}\n" for count in counts.tolist())
+
+    Path("old.csv").write_text(visits(0, 1_050_000))
+    Path("new.csv").write_text(visits(1, 999_000))
+    run("detect", "old.csv", "--save", "model")
+    run("score", "model", "new.csv", "--fail-on-shift")
+
+
+def test_unknown_values_that_are_named_only_now_are_no_shift():
+    gaps = pl.when(pl.int_range(pl.len()) % 4 == 0).then(999.0).otherwise("kg").alias("kg")
+    fit(change=gaps)
+    write(sales(5).with_columns(gaps), "new.csv")
+    Path("rules.toml").write_text("[columns.kg]\nunknown = 999")
+    run("score", "model", "new.csv", "--rules", "rules.toml", "--fail-on-shift")
+
+
+def test_the_library_repairs_typed_numbers_by_a_model_of_decimal_commas():
+    fit(mark=",")
+    table = sales(1)
+    assert (
+        odga.load("model").repair(with_cell(table, table["article"].index_of("Chair"), "price", 8525.0)).equals(table)
+    )
+
+
+def test_files_of_events_must_agree_too():
+    write(sales(3), "en.csv")
+    write(sales(4), "de.csv", mark=",")
+    assert "de.csv has decimal commas" in refusal("detect", "en.csv", "de.csv", "--per", "article")
+
+
+def test_ragged_rows_beside_an_ignored_column_are_no_duplicates():
+    lines = Path("orders.csv").read_text().splitlines()
+    Path("orders.csv").write_text("\n".join(line + ",x" * (at % 50 == 9) for at, line in enumerate(lines)))
+    assert "repeat" not in run("detect", "orders.csv", "--ignore", "order id").stdout

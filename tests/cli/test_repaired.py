@@ -284,12 +284,21 @@ def test_a_ragged_row_is_told_as_such_and_left_alone(line):
 
 @pytest.mark.parametrize(
     ("cell", "typed", "written"),
-    [("12,5", 1.125, "1,125"), ("12,5", "1,5", "1,5"), ("1.012,5", 197.5, "197,5"), ("1.012,5", "1.125", "1.125")],
+    [
+        ("12,5", 1.125, "1,125"),
+        ("12,5", "1,5", "1,5"),
+        ("1.012,5", 197.5, "197,5"),
+        ("1.012", "1.125", "1.125"),
+        ("1.012,5", 1.125, None),
+    ],
 )
 def test_a_workbooks_number_gets_the_decimal_comma_of_its_column(cell, typed, written):
     Path("in.csv").write_text(f"city;weight\nBonn;{cell}\nKiel;3,25\n")
     line = {"row": 1, "column": "weight", "value": "3,25", "suggestion": typed, "apply": "yes"}
     pd.DataFrame([line]).to_excel("cells.xlsx", index=False)
+    if written is None:
+        assert "1.125 could be 1,125 or 1125" in refusal("apply", "in.csv", "cells.xlsx", "-o", "out.csv")
+        return
     run("apply", "in.csv", "cells.xlsx", "-o", "out.csv")
     assert Path("out.csv").read_text() == f"city;weight\nBonn;{cell}\nKiel;{written}\n"
 

@@ -166,6 +166,20 @@ def test_a_saved_model_keeps_its_own_rules_beside_what_is_kept_as_fine(review):
     assert new == old - {5}
 
 
+def test_a_correction_outlasts_a_rule_that_no_longer_doubts_its_cell(review):
+    Path("rules.toml").write_text("[columns.quantity]\nmax = 38")
+    table = pl.read_csv("orders.csv")
+    first, second, *_ = (table["quantity"] == 39).arg_true()
+    served = review("orders.csv", "--rules", "rules.toml")
+    served.act("allow", finding=served.finding("at most 38"))
+    served.act("accept", finding=served.finding("at most 38"), of_row=first, typed="3")
+    assert not pl.read_csv(served.request("GET", "/results.csv")[1])["is_outlier"][second]
+    served.process.terminate()
+    served.process.communicate()
+    corrected = pl.read_csv(review("orders.csv", "--rules", "rules.toml").request("GET", "/corrected")[1])
+    assert corrected.equals(with_cell(table, first, "quantity", 3))
+
+
 def test_broken_rules_can_be_typed_over(review):
     Path("rules.toml").write_text("[columns.weight]\nmax = 99\n[[rules]]\nunique = ['total', 'quantity']\n")
     served = review("orders.csv", "--rules", "rules.toml")

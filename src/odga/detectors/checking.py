@@ -119,7 +119,8 @@ def misread_columns(schema: Schema | None, rows: Rows) -> Iterator[Shift]:
     if schema is None or not isinstance(rows, pl.DataFrame) or len(rows) < FEWEST_CELLS:
         return
     for old, new, cells in zip(schema.columns, schema.respelled(rows).columns, schema.cells_in(rows), strict=True):
-        if old.date_order not in (None, new.date_order) or (old.decimal != new.decimal and cells.dtype == pl.String):
+        has_new_mark = old.decimal != new.decimal and cells.dtype == pl.String and cells.str.contains("[.,]").any()
+        if has_new_mark or old.date_order not in (None, new.date_order):
             what = "order of day and month" if old.role == "date" else "decimal mark"
             sentence = f"{old.name} has another {what} than the fitted table, and may be misread. Convert it from text."
             yield Shift(old.name, ShiftKind.FORMAT, sentence)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from odga.cells.restyling import fit_for_its_type
 from odga.cells.suspects import Suspect
 from odga.detectors.set_aside import Key, SetAside, without_cells, without_words
 from odga.encode.encoder import Rows
@@ -113,7 +114,8 @@ class Scoring:
         """Those that count, and those that are set aside."""
         if self.table is None:
             return [], []
-        suspects, aside, cells = self.views.blame(self.table), self.model.set_aside, self.cells_aside
+        suspects = [fit_for_its_type(each, self.table) for each in self.views.blame(self.table)]
+        aside, cells = self.model.set_aside, self.cells_aside
         if aside is None or cells is None:
             return suspects, []
         parts: tuple[list[Suspect], list[Suspect]] = [], []

@@ -110,8 +110,7 @@ class Schema:
                 shown, hint = next(marks), spelling.decimal_hint
                 if hint and not shown and as_text(cells).str.contains(hint, literal=True).any():
                     shown = hint  # as in 1,819 between semicolons
-                mark = "." if cells.dtype.is_numeric() else spelling.decimal or shown
-                column = replace(column, decimal=mark or column.decimal)
+                column = replace(column, decimal=spelling.decimal or shown or column.decimal)
             elif column.role == "date":
                 shown = date_order_of(as_text(cells).drop_nulls().unique())
                 column = replace(column, date_order=spelling.date_order or shown or column.date_order)

@@ -29,9 +29,11 @@ def with_deliveries(model: Model, survey: InputSurvey) -> Model:
     return replace(model, deliveries=deliveries)
 
 
-def check_delivery(model: Model, survey: InputSurvey, history: History | None) -> tuple[Checked, InputSurvey]:
-    """Also gives the notes on the check."""
-    rows, name, schema = _sampled(model, survey), named_together(_names(survey)), model.encoder.schema
+def check_delivery(
+    model: Model, fitted: Model, survey: InputSurvey, history: History | None
+) -> tuple[Checked, InputSurvey]:
+    """Also gives the notes on the check. Its gaps are those of the `fitted` rules, as in the earlier deliveries."""
+    rows, name, schema = _sampled(fitted, survey), named_together(_names(survey)), model.encoder.schema
     checked = check(model.without_disabled(), model.deliveries, rows, name, history)
     if history and history.n_damaged:
         survey = survey.noting(f"Skipped {counted(history.n_damaged, 'damaged line')} of the history.")

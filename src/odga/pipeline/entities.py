@@ -17,7 +17,7 @@ from odga.findings.clues import EventList
 from odga.kernels.spill import Spill
 from odga.parsing import Spelling
 from odga.pipeline.batches import Batch, InputSurvey
-from odga.pipeline.fitting import earlier_results, naming
+from odga.pipeline.fitting import check_spellings, earlier_results, naming
 from odga.pipeline.tables import as_frame, ragged_rows
 from odga.read import Table
 from odga.wording import counted, joined
@@ -64,6 +64,7 @@ def profiled(
         else:
             given = table.roles | earlier_results(table) | dict(roles)
             columns = LogColumns.infer(table.data, known, given, replace(spelling, decimal_hint=table.decimal))
+        check_spellings(columns.schema, survey)
         log = Log(survey.each(partial(_dealt, columns, survey.n_rows), stage="Grouping"), spill)
         profiler = known if isinstance(known, Profiler) else Profiler.fit(columns, log)
         profiles = Table(table.name, profiler.profiles(log))

@@ -37,7 +37,7 @@ def fit_to(method: Method, survey: InputSurvey) -> Model:
     survey.progress("Fitting", 0, None)
     with naming(table):
         model = fit_model(rows, method, table.decimal, scan, survey.covering, is_delivery=False)
-    _check_spellings(model, survey)
+    check_spellings(model.encoder.schema, survey)
     model = model.with_encoder(first_column=table.first_column)
     return model.with_encoder(names=table.feature_names) if table.feature_names else model
 
@@ -59,9 +59,11 @@ def adapt_to(model: Model, survey: InputSurvey, spelling: Spelling) -> tuple[Mod
     names = tuple(model.roles) or encoder.names or ()
     if isinstance(rows, pl.DataFrame) and encoder.schema:
         with naming(table):
-            hint = None if model.parameters["decimal"] else table.decimal
+            # The separator's guess yields to the user's word, and to a mark that set off the fitted thousands.
+            grouping = {style.thousands for style in model.table_views.styles.values()}
+            hint = None if model.parameters["decimal"] or not grouping or table.decimal in grouping else table.decimal
             model = model.respelled(rows, replace(spelling, decimal_hint=hint))
-        _check_spellings(model, survey)
+        check_spellings(model.encoder.schema, survey)
     elif isinstance(rows, pl.DataFrame) and names:
         with naming(table):
             model.scores(rows.head(1), 1)  # A missing column is named now, before the long work.
@@ -119,9 +121,8 @@ def _as_named_columns(table: Table, roles: Mapping[str, str]) -> tuple[pl.DataFr
     return as_frame(table.data), chosen
 
 
-def _check_spellings(model: Model, survey: InputSurvey) -> None:
+def check_spellings(schema: Schema | None, survey: InputSurvey) -> None:
     """A column has one decimal mark and one order of day and month, so a file that uses the other would be misread."""
-    schema = model.encoder.schema
     if len(survey.files) < 2 or not schema or not isinstance(survey.sample.data, pl.DataFrame):
         return
     ends = np.searchsorted(survey.sampled, [*(file.start for file in survey.files), survey.n_rows]).tolist()

@@ -134,8 +134,8 @@ class Job:
             if profiler:
                 _, survey, events = profiled(profiler, {}, spelling, survey)
             model, survey = adapt_to(model, survey, spelling)
-            model = with_rules(model, rules, survey) if rules else model
-            checked, survey = (None, survey) if profiler else check_delivery(model, survey, history)
+            fitted, model = model, with_rules(model, rules, survey) if rules else model
+            checked, survey = (None, survey) if profiler else check_delivery(model, fitted, survey, history)
             if teach:
                 model, survey = teach(model, survey)
             if sets_aside and checked:

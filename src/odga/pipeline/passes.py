@@ -23,7 +23,7 @@ from odga.kernels.spill import Spill
 from odga.pipeline.batches import Batch, InputSurvey
 from odga.pipeline.entities import EventSource
 from odga.pipeline.fitting import roles_in
-from odga.pipeline.tables import join, take
+from odga.pipeline.tables import join, ragged_rows, take
 from odga.read import Table
 
 
@@ -72,7 +72,8 @@ def _score(
 ) -> tuple[Array, list[Array], set[Value]]:
     rows = batch.table.data
     scores, values = model.scores_and_values(rows, n_jobs) if lists_values else (model.scores(rows, n_jobs), set())
-    return scores, [check.hashes(rows) for check in checks] if isinstance(rows, pl.DataFrame) else [], values
+    is_whole = ~ragged_rows(batch.table)  # What is left of a ragged row may be just blanks.
+    return scores, [check.hashes(rows) * is_whole for check in checks] if isinstance(rows, pl.DataFrame) else [], values
 
 
 def peers_in(scored: ScoredInput) -> Peers:

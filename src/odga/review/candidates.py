@@ -11,6 +11,7 @@ from odga.encode.series import cell_texts
 from odga.findings.causes import NO_ENTRIES, STRANGE
 from odga.findings.clues import Diagnosis
 from odga.kernels.matrix import Array, stored_per_row
+from odga.pipeline.batches import InputSurvey
 from odga.pipeline.fitting import roles_in
 from odga.pipeline.judging import JudgedBatch, Output, diagnoses_of, judge_all
 from odga.pipeline.passes import ScoredInput, rows_at, score_all
@@ -18,6 +19,7 @@ from odga.pipeline.ranking import ranks_of
 from odga.pipeline.result_rows import result_rows
 from odga.pipeline.tables import take
 from odga.read import Table
+from odga.review.journal import CELL
 from odga.verdicts import Scored
 
 _MOST_ROWS, _FEWEST_ROWS = 10_000, 1000
@@ -37,8 +39,8 @@ class Candidates:
     diagnoses: dict[int, Diagnosis]  # by row, from before this review: of the flagged ones, and of those shown since
 
     @classmethod
-    def choose(cls, scored: ScoredInput, model: Model, decided: pl.Series) -> "Candidates":
-        """`model` may hold more verdicts than the one that scored the input. The `decided` rows stay in any case."""
+    def choose(cls, scored: ScoredInput, model: Model, decisions: pl.DataFrame) -> "Candidates":
+        """`model` may hold more verdicts than the one that scored the input. Decided rows stay in any case."""
         survey, sample = scored.survey, scored.survey.sample.data
         width = len(model.roles) if isinstance(sample, pl.DataFrame) else stored_per_row(sample)
         most = int(np.clip(_MOST_VALUES / max(width, 1), _FEWEST_ROWS, _MOST_ROWS))
@@ -59,9 +61,11 @@ class Candidates:
         chosen = cls(table, rows, list(model.scored(table.data)), results, pl.concat(parts), elsewhere, diagnoses)
         # What earlier verdicts on other rows have dismissed is no finding any more.
         excused = np.flatnonzero((scored.scores > model.threshold) & (scores <= model.threshold))
-        excused = np.setdiff1d(excused, np.append(decided, chosen.verdicts(model)["row"]))
+        excused = np.setdiff1d(excused, np.append(decisions["row"], chosen.verdicts(model)["row"]))
         is_left = ~pl.col("row").is_in(excused) | (pl.col("kind") != STRANGE)
-        return replace(chosen, entries=chosen.entries.filter(is_left))
+        entries = chosen.entries.filter(is_left)
+        earlier = _earlier_corrections(decisions.join(entries, CELL, "anti", nulls_equal=True), survey)
+        return replace(chosen, entries=pl.concat([entries, *earlier], how="diagonal_relaxed"))
 
     def scores(self, model: Model) -> Array:
         verdicts = model.verdicts
@@ -77,6 +81,21 @@ class Candidates:
         if model.verdicts is not None:
             confirmed, dismissed = np.hstack([model.verdicts.judged.own_verdicts(chunk) for chunk in self.chunks])
         return pl.DataFrame({"row": self.rows, "is_outlier": confirmed}).filter(confirmed | dismissed)
+
+
+def _earlier_corrections(decisions: pl.DataFrame, survey: InputSurvey) -> list[pl.DataFrame]:
+    """Entries for accepted changes to cells that are as they were, but are no longer suspect."""
+    accepted = decisions.filter("is_accepted", pl.col("row") < survey.n_rows).drop_nulls("new")
+    if accepted.is_empty() or not isinstance(survey.sample.data, pl.DataFrame):
+        return []
+    rows = np.unique(accepted["row"].to_numpy())
+    frame = pl.DataFrame(rows_at(survey, rows).data)
+    is_unchanged = [
+        name in frame and cell_texts(frame[name], np.searchsorted(rows, [row])) == [value]
+        for row, name, value in accepted["row", "column", "value"].iter_rows()
+    ]
+    title = pl.lit("Your earlier corrections")
+    return [accepted.filter(is_unchanged).select(*CELL, title=title, suggestion="new", is_sure=False, confidence=1.0)]
 
 
 def _entries(batch: JudgedBatch) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 
 from odga.cells.approval import BLANK, marked_changes
 from odga.cells.repair import YES
+from odga.detectors.model import Model
 from odga.encode.names import unique_names
 from odga.errors import InputError
 from odga.findings.causes import STRANGE
@@ -56,14 +57,14 @@ class Downloads:
         return files | {"corrected": (name, self._corrected), "cells.csv": (f"{stem}-cells.csv", _write_cells)}
 
     def model(self, path: str, state: State) -> None:
+        save_model(path, self._taught(state))
+
+    def _taught(self, state: State) -> Model:
         """With the verdicts, and with the values that were kept as fine."""
-        model, survey = state.model, self.scored.survey
-        if state.rules:
-            ruled = with_rules(model, read_rules(self.rules), survey)
-            model = (
-                replace(model, rules=model.rules.with_fine_of(ruled.rules)) if model.rules and ruled.rules else ruled
-            )
-        save_model(path, model)
+        if not state.rules:
+            return state.model
+        own, ruled = state.model.rules, with_rules(state.model, read_rules(self.rules), self.scored.survey)
+        return replace(state.model, rules=own.with_fine_of(ruled.rules)) if own and ruled.rules else ruled
 
     def _corrected(self, path: str, state: State) -> None:
         survey = self.scored.survey
@@ -74,7 +75,7 @@ class Downloads:
         write_repaired(path, self.inputs, survey, changes)
 
     def _results(self, path: str, state: State) -> None:
-        scores = score_all(state.model, self.scored.survey)
+        scores = score_all(model := self._taught(state), self.scored.survey)
         words = {row: OUTLIER if is_outlier else FINE for row, is_outlier in state.outcomes.iter_rows()}
 
         def with_verdicts(batch: JudgedBatch) -> pl.DataFrame:
@@ -83,7 +84,7 @@ class Downloads:
             return rows.with_columns(verdicts.alias(unique_names([*rows.columns, VERDICT])[-1]))
 
         with table_writer(path) as write:
-            scored = self.scored._replace(model=state.model, scores=scores)
+            scored = self.scored._replace(model=model, scores=scores)
             judge_all(scored, ranks_of(scores), [Output(with_verdicts, write)])
 
 

@@ -59,7 +59,7 @@ class VerdictFiles:
             if kept:
                 earlier, names = kept.as_spelt_in(model, survey), by_loose_name(lines.columns)
                 lines = pl.concat([lines, earlier.rename(lambda name: names.get(fold(name), name))], how="diagonal")
-            session = Session(model, Candidates.choose(scored, model, journal.decisions()["row"]), journal, lines)
+            session = Session(model, Candidates.choose(scored, model, journal.decisions()), journal, lines)
             lapsed = session.state.decisions.join(session.candidates.entries, CELL, "anti", nulls_equal=True)
             note = f"Left out {counted(len(lapsed), 'decision')} on cells that have changed, or are no longer suspect."
             yield session, [*survey.notes, *[note] * bool(len(lapsed))]

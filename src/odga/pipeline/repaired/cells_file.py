@@ -47,11 +47,17 @@ class CellsFile:
 
 
 def _with_decimal_commas(changes: pl.DataFrame, sample: pl.DataFrame) -> pl.DataFrame:
-    """A workbook's own numbers are read with a point. That stays only where it can be the column's thousands mark."""
-    new, names = pl.col("suggestion"), changes["column"].unique().to_list()
+    """A workbook's own numbers are read with a point, like a text in which it sets off thousands."""
+    new, names = pl.col("suggestion"), changes["column"].unique(maintain_order=True).to_list()
     for name, mark in zip(names, decimal_marks([sample[name] for name in names]), strict=True):
-        if mark == ",":
-            is_grouped = new.str.contains(AMBIGUOUS) & as_text(sample[name]).str.contains(r"\d\.\d{3}\b").any()
-            has_point = (pl.col("column") == name) & new.str.contains(r"^-?\d+\.\d+$") & ~is_grouped
-            changes = changes.with_columns(pl.when(has_point).then(new.str.replace(r"\.", ",")).otherwise(new))
+        if mark != ",":
+            continue
+        cells, has_point = as_text(sample[name]), (pl.col("column") == name) & new.str.contains(r"^-?\d+\.\d+$")
+        if cells.str.contains(r"\d\.\d{3}\D*$").any():  # Its own cells are written like 2.125.
+            has_point &= ~new.str.contains(AMBIGUOUS)
+        elif cells.str.contains(r"\d\.\d{3},").any():
+            for text, origin in changes.filter(has_point, new.str.contains(AMBIGUOUS))["suggestion", "origin"].rows():
+                small, large = text.replace(".", ","), text.replace(".", "")
+                raise InputError(f"{origin}: {text} could be {small} or {large}. Type one of those as text.")
+        changes = changes.with_columns(pl.when(has_point).then(new.str.replace(r"\.", ",")).otherwise(new))
     return changes
