@@ -7,7 +7,7 @@ import numpy as np
 
 from odga.cells.restyling import fit_for_its_type
 from odga.cells.suspects import Suspect
-from odga.detectors.set_aside import Key, SetAside, without_cells, without_words
+from odga.detectors.set_aside import Key, SetAside, without_words
 from odga.encode.encoder import Rows
 from odga.encode.points import Points
 from odga.encode.space import Space
@@ -101,9 +101,9 @@ class Scoring:
         points = self._whole_points(rows)
         if self._blank_texts is not None:
             points = without_words(points, self._blank_texts[rows], self.model.references)
-        if self.cells_aside is None:
+        if (aside := self.model.set_aside) is None or self.cells_aside is None:
             return points
-        return without_cells(points, self.cells_aside[rows], self.model.describer, self.model.references)
+        return aside.without_cells(points, self.cells_aside[rows], self.model.describer, self.model.references)
 
     def table_of(self, rows: slice) -> TableCells | None:
         if self.table is None or (rows.start == 0 and rows.stop >= len(self)):

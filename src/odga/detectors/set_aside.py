@@ -30,6 +30,7 @@ class SetAside:
     partly: tuple[Key, ...]  # only the cells that are missing, unreadable or of an unknown level
     ranges: tuple[tuple[Key, float, float], ...] = ()  # only the numbers in the range to which the column has moved
     changes: tuple[FeedChange, ...] = ()
+    fills_measurements: bool = False  # from a similar row. In format 2 they become the median.
 
     @classmethod
     def of(
@@ -73,7 +74,7 @@ class SetAside:
         uncompared = (key for key in kinds if key is not None and key not in describer.compared_keys)
         whole += [key for key in uncompared if kinds[key] is ShiftKind.CONSTANT]
         whole += [change.column for change in changes if change.is_lost_relation]
-        return cls(tuple(whole), tuple(partly), tuple(ranges), tuple(changes))
+        return cls(tuple(whole), tuple(partly), tuple(ranges), tuple(changes), fills_measurements=True)
 
     @property
     def columns(self) -> list[Key]:
@@ -93,6 +94,22 @@ class SetAside:
                 cells[:, keys.index(change.column)] |= change.rows(table)
         return np.asarray(cells)
 
+    def without_cells(self, points: Points, cells: Array, describer: Describer, references: References) -> Points:
+        """Each becomes that of the most similar ordinary row. A measurement is a gap too, which is no surprise."""
+        space = describer.encoder.space
+        if space.cells is None or not cells.any():
+            return points
+        is_aside = cells[:, describer.cell_places]
+        is_measured = np.append(~space.cells.is_indicator, np.zeros(len(space.cells.gapped), bool))
+        gaps = is_aside & is_measured if points.gaps is None else (is_aside & is_measured) | (points.gaps & ~is_aside)
+        nearest = references.similar(points.cells, ~(is_aside | gaps), 1)[:, 0]
+        stand_ins = np.nan_to_num(references.cells)[nearest] * (~is_measured | self.fills_measurements)
+        filled = np.where(is_aside, stand_ins, points.cells)
+        surprises = points.surprises
+        places = describer.compared.places(describer.first_features(space.unscaled_features(surprises.indices)))
+        kept = (places < 0) | ~cells[entry_rows(surprises), places]
+        return replace(points, cells=filled, gaps=gaps, surprises=sparse(with_values(surprises, surprises.data * kept)))
+
     def blank_texts(self, table: TableCells | None) -> Array | None:
         """For each row, whether it lacks a text that is set aside. None if no text is."""
         if table is None:
@@ -111,24 +128,6 @@ class SetAside:
         if (name in self.partly and table.keys(name)[row] == 0) if place is None else cells[row, place]:
             return True
         return any(change.holds(suspect, table) for change in self.changes)
-
-
-def without_cells(points: Points, cells: Array, describer: Describer, references: References) -> Points:
-    """A measurement becomes a gap that is no surprise, and a level becomes that of the most similar ordinary row."""
-    space = describer.encoder.space
-    if space.cells is None or not cells.any():
-        return points
-    is_aside = cells[:, describer.cell_places]
-    is_measured = np.append(~space.cells.is_indicator, np.zeros(len(space.cells.gapped), bool))
-    gaps = is_aside & is_measured if points.gaps is None else (is_aside & is_measured) | (points.gaps & ~is_aside)
-    filled = np.where(is_aside, np.float32(0), points.cells)
-    if (is_aside & ~is_measured).any():
-        nearest = references.similar(points.cells, ~(is_aside | gaps), 1)[:, 0]
-        filled = np.where(is_aside & ~is_measured, np.nan_to_num(references.cells)[nearest], filled)
-    surprises = points.surprises
-    places = describer.compared.places(describer.first_features(space.unscaled_features(surprises.indices)))
-    kept = (places < 0) | ~cells[entry_rows(surprises), places]
-    return replace(points, cells=filled, gaps=gaps, surprises=sparse(with_values(surprises, surprises.data * kept)))
 
 
 def without_words(points: Points, is_blank: Array, references: References) -> Points:
