@@ -187,3 +187,19 @@ def test_ragged_rows_beside_an_ignored_column_are_no_duplicates():
     lines = Path("orders.csv").read_text().splitlines()
     Path("orders.csv").write_text("\n".join(line + ",x" * (at % 50 == 9) for at, line in enumerate(lines)))
     assert "repeat" not in run("detect", "orders.csv", "--ignore", "order id").stdout
+
+
+def test_a_new_route_that_is_as_long_as_an_old_one_is_no_change():
+    def flights(seed):
+        rng = np.random.default_rng(seed)
+        route = rng.integers(60, size=1500)
+        return pl.DataFrame({"to": [f"port {each // 2}" for each in route], "miles": 200 + 7 * route}).with_columns(
+            delay=rng.normal(size=len(route)).round(1)
+        )
+
+    for seed in range(4):
+        flights(seed).write_csv(f"{seed}.csv")
+    run("detect", *(f"{seed}.csv" for seed in range(4)), "--save", "model")
+    to = pl.when(pl.col("miles") == 200, pl.col("delay") > -0.5).then(pl.lit("port 9")).otherwise("to")
+    flights(4).with_columns(to=to).write_csv("new.csv")
+    run("score", "model", "new.csv", "--fail-on-shift")

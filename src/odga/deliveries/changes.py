@@ -71,16 +71,23 @@ def changes_in(
         yield from _new_shapes(table, column, own)
         if not _is_time(table, column):
             expected = {each.row: each.suggestion for each in own if each.kind not in _NO_VALUES}
-            yield from _new_values(table, column, expected, [key for key in keys_of(column) if key in table][:1])
+            yield from _new_values(
+                table, column, expected, [key for key in keys_of(column) if _names_a_thing(table, key)][:1]
+            )
 
 
 def changed_keys(table: TableCells, suspects: Sequence[Suspect], breaches: Breaches) -> Iterator[FeedChange]:
     """A key with another value than it always had. The judge is slow to doubt what so many rows share."""
     for (what, (name, *keys), *_), _, is_broken in breaches:
-        if what == "follows" and len(keys) == 1 and not any(_is_time(table, each) for each in (name, *keys)):
+        if what == "follows" and len(keys) == 1 and _names_a_thing(table, keys[0]) and not _is_time(table, name):
             rows = {*np.flatnonzero((is_broken == 1) & (table.keys(name) != 0)).tolist()}
             rows -= {each.row for each in suspects if each.column == name and each.kind in _NO_VALUES}
             yield from _new_values(table, name, dict.fromkeys(sorted(rows)), keys)
+
+
+def _names_a_thing(table: TableCells, key: str) -> bool:
+    """Two routes may be equally long, and a day has passed when its rows change."""
+    return key in table and table.schema.roles[key] != "number" and not _is_time(table, key)
 
 
 def _is_time(table: TableCells, name: str) -> bool:
