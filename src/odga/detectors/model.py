@@ -204,6 +204,9 @@ class Model:
 
     def are_set_aside(self, X: Any, columns: Collection[Key | None]) -> Array:
         """Whether each row has a cell that is set aside in one of these columns."""
+        whole = self.set_aside.whole if self.set_aside else ()
+        if any(key in columns and key in self.describer.compared_keys for key in whole):  # It spares a second scoring.
+            return np.ones(self._rows(X).shape[0], bool)
         return np.concatenate([batch.are_set_aside(columns) for batch in self._batches(X, None)])
 
     def shifts(self, X: Any) -> list[Shift]:
