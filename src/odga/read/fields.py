@@ -138,9 +138,10 @@ def _parse_irregular(
         frames.append(pl.DataFrame({name: [cell or None for cell in cells] for name, cells in columns}, schema))
     frame = pl.concat(frames)
     # Where rows may end in a blank, a rare separator too many can as well stand in the middle, as in Doe, Jane.
-    last = frame.to_series(width - 1).filter((frame.to_series(0).is_not_null()).scatter(comments + spare, False))
-    if spare and len(spare) ** 2 < len(frame) and last.has_nulls():
-        ragged[NoteKind.LONG_ROWS] = sorted(ragged[NoteKind.LONG_ROWS] + spare)
+    if spare and len(spare) ** 2 < len(frame):
+        is_ordinary = frame.to_series(0).is_not_null().scatter(comments + spare, False)
+        if frame.to_series(width - 1).filter(is_ordinary).has_nulls():
+            ragged[NoteKind.LONG_ROWS] = sorted(ragged[NoteKind.LONG_ROWS] + spare)
     return frame, np.array(starts), comments, ragged
 
 
