@@ -14,6 +14,8 @@ from odga.cells.suspects import Remark
 from odga.findings.evidence import Basis, UsualRange, UsualValue
 from odga.parsing.levels import level_key, level_keys
 
+INDIRECT = r"does not fit|puts (?!the time)"  # titles that speak of other cells
+
 
 def messy_table(seed, rows):
     rng = np.random.default_rng(seed)
@@ -99,7 +101,7 @@ def checked_claims(table, detector, rows):
             if isinstance(clue.evidence, UsualRange | UsualValue):
                 check(clue, row, table)
                 checked += 1
-            elif isinstance(clue.evidence, Remark) and not clue.evidence.is_indirect:
+            elif isinstance(clue.evidence, Remark) and not re.match(INDIRECT, clue.evidence.title):
                 checked += check_remark(clue, row, table)
     return checked
 

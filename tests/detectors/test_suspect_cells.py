@@ -39,7 +39,7 @@ class Doubter:
         return self.amount * (rows.text(self.column) == self.text).fill_null(False).to_numpy()
 
     def blame(self, rows):
-        facts = self.amount, self.kind, self.confidence, self.suggestion, UsualValue(str(self.kind))
+        facts = self.amount, self.kind, self.confidence, self.suggestion, lambda: UsualValue(str(self.kind))
         facts += (Proof.FAR_CODE if self.suggestion == "" else self.proof,)
         return [Suspect(row, self.column, *facts) for row in np.flatnonzero(self.surprise(rows))]
 

@@ -29,9 +29,10 @@ def chances_wrong(learnt: Array, facts: Numbers) -> Array:
     return np.where(_holds(facts, "shape: unreadable") & (is_well_formed | (chances >= SURE)), 1, chances)
 
 
-def chances_right(learnt: Array, facts: Numbers, hearing: Hearing, proposals: Proposals) -> Array:
+def chances_right(learnt: Array, hearing: Hearing, proposals: Proposals) -> Array:
     """A mere respelling is right, and so is a moved point that undoes a second unit. What upsets a formula is not."""
-    is_moved_back = _holds(facts, "second unit: is in it") & _holds(facts, "proposal: from point")
+    facts, of_units = proposals.facts, [witness.family == "second unit" for witness in hearing.witnesses]
+    is_moved_back = (hearing.misfits[of_units] > 0).any(axis=0) & _holds(facts, "proposal: from point")
     chances = np.maximum(learnt, SUSPECT * (is_moved_back & np.equal(facts.get("proposal: left objecting", 0), 0)))
     formulas = [witness.family == "formula" for witness in hearing.witnesses]
     upsets_formula = ((hearing.misfits == 0) & ~proposals.is_settled)[formulas].any(axis=0)

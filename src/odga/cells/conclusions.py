@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
+from itertools import compress
 
 import numpy as np
 
@@ -21,40 +23,54 @@ _LEAST_BLAMED = FENCE - 1  # surprise
 
 def suspects_of(judged: Judged, surprises: Array) -> Iterator[Suspect]:
     hearing, speakers, kinds = judged.hearing, _speakers(judged), kinds_of(judged)
-    own = (each.expectation.keys for each in hearing.witnesses if each.column == hearing.column)
-    keys = next((names for names in own if names and not any(map(hearing.rows.is_measured, names))), ())
+    relations, alternatives = [each.expectation.relation for each in hearing.witnesses], _alternatives(hearing)
+    # Of two rows with one identifier, one is right. The list of repeated rows names the later one.
+    is_shared = (kinds == CellKind.DUPLICATE) & (hearing.column not in hearing.rows.table.columns)
+    is_suggested = judged.right >= SUSPECT
+    # A guess from the row is not the spelling that a lexicon's reason names.
+    is_typo = np.array([each.expectation.kind is CellKind.TYPO for each in hearing.witnesses])[speakers]
+    is_guess = is_typo & np.equal(judged.proposals.facts.get("proposal: slips", 1), 0)
     for cell in np.flatnonzero((surprises > _LEAST_BLAMED) | (judged.wrong >= SUSPECT)).tolist():
-        witness, remark = hearing.witnesses[speakers[cell]], hearing.readings[speakers[cell]].remark(cell)
-        if witness.column != hearing.column:
-            remark = _of_key(remark, witness.column, hearing, cell)
-        elif keys and remark.direction and witness.family in ("range", "others"):
-            remark = replace(remark, words=f"{remark.words} (this row: {hearing.rows.group_name(keys, cell)})")
-        suggestion = judged.proposals.texts[cell] if judged.right[cell] >= SUSPECT else None
-        if (
-            suggestion
-            and witness.expectation.kind is CellKind.TYPO
-            and not judged.proposals.facts["proposal: slips"][cell]
-        ):
-            suggestion = None  # It is a guess from the row, and not the spelling that the reason names.
-        proof = Proof.NONE if suggestion is None or judged.wrong[cell] < SUSPECT else proof_of(judged, cell)
-        # Of two rows with one identifier, one is right. The list of repeated rows names the later one.
-        is_shared = kinds[cell] is CellKind.DUPLICATE and hearing.column not in hearing.rows.table.columns
-        facts = (
+        speaker, suggestion = speakers[cell], judged.proposals.texts[cell]
+        suggestion = suggestion if is_suggested[cell] and not (suggestion and is_guess[cell]) else None
+        yield Suspect(
+            int(judged.rows[cell]),
+            hearing.column,
+            float(surprises[cell]),
             kinds[cell],
-            float(judged.wrong[cell]) / (1 + is_shared),
+            float(judged.wrong[cell] / (1 + is_shared[cell])),
             suggestion,
-            remark,
-            proof,
-            witness.expectation.relation,
-            _alternatives(hearing, cell),
+            partial(_remark, hearing, speaker, cell),
+            Proof.NONE if suggestion is None or judged.wrong[cell] < SUSPECT else proof_of(judged, cell),
+            relations[speaker],
+            alternatives[cell],
+            hearing.witnesses[speaker].column == hearing.column and hearing.readings[speaker].is_direct,
         )
-        yield Suspect(int(judged.rows[cell]), hearing.column, float(surprises[cell]), *facts)
 
 
-def _alternatives(hearing: Hearing, cell: int) -> frozenset[str]:
-    heard = zip(hearing.witnesses, hearing.readings, strict=True)
-    consulted = [each.expectation.consulted_for(each.column) for each, reading in heard if reading.misfit[cell] > ODD]
-    return frozenset(consulted[0]).intersection(*consulted) if consulted else frozenset()
+def _remark(hearing: Hearing, speaker: int, cell: int) -> Remark:
+    witness, rows = hearing.witnesses[speaker], hearing.rows
+    with np.errstate(all="ignore"):
+        remark = hearing.readings[speaker].remark(cell)
+    if (other := witness.column) != hearing.column:  # The cell is the key of the one that the witness spoke of.
+        words = f"{other} is {rows.shown(other, cell) or 'blank'} here, but {remark.words}"
+        return Remark(words, f"does not fit {other}")
+    if remark.direction and witness.family in ("range", "others"):
+        own = (each.expectation.keys for each in hearing.witnesses if each.column == hearing.column)
+        if keys := next((names for names in own if names and not any(map(rows.is_measured, names))), ()):
+            return replace(remark, words=f"{remark.words} (this row: {rows.group_name(keys, cell)})")
+    return remark
+
+
+def _alternatives(hearing: Hearing) -> list[frozenset[str]]:
+    """For each cell: the columns that all its objectors consult."""
+    consulted = [frozenset(each.expectation.consulted_for(each.column)) for each in hearing.witnesses]
+
+    @cache
+    def common(objects: tuple[bool, ...]) -> frozenset[str]:
+        return frozenset.intersection(*compress(consulted, objects)) if any(objects) else frozenset()
+
+    return [common(tuple(objects)) for objects in (hearing.misfits > ODD).T.tolist()]
 
 
 def _explained_away(suspects: list[Suspect]) -> Iterator[Suspect]:
@@ -72,20 +88,16 @@ def _explained_away(suspects: list[Suspect]) -> Iterator[Suspect]:
 def worth_telling(suspects: list[Suspect]) -> list[Suspect]:
     """One contradiction is told once: beside a row's leading cell stand only listed ones, or else its rivals."""
     suspects = list(_explained_away(suspects))
-    ranked = sorted(suspects, key=lambda each: (each.surprise, _is_direct(each), each.confidence))
+    ranked = sorted(suspects, key=lambda each: (each.surprise, each.is_direct, each.confidence))
     leads = {each.row: each for each in ranked}
     listed = {each.row for each in suspects if each.confidence >= SUSPECT}
 
     def is_rival(each: Suspect) -> bool:
         is_level = each.surprise == leads[each.row].surprise
         is_same_order = each.relation and each.relation.kind == "order" and each.relation == leads[each.row].relation
-        return is_level and each.row not in listed and _is_direct(each) and not is_same_order
+        return is_level and each.row not in listed and each.is_direct and not is_same_order
 
     return [each for each in suspects if each.confidence >= SUSPECT or leads[each.row] is each or is_rival(each)]
-
-
-def _is_direct(suspect: Suspect) -> bool:
-    return not (isinstance(suspect.evidence, Remark) and suspect.evidence.is_indirect)
 
 
 def kinds_of(judged: Judged) -> Array:
@@ -127,9 +139,3 @@ def _place_to_speak(witness: Witness, column: str) -> int:
     """A mere tendency of a key or an order comes after the others, and so does whatever speaks of another cell."""
     is_late = witness.column != column or (witness.family in ("follows", "order") and not witness.expectation.relation)
     return TELLING_FIRST.index(witness.expectation.family) + len(TELLING_FIRST) * (is_late + (witness.column != column))
-
-
-def _of_key(remark: Remark, other: str, hearing: Hearing, cell: int) -> Remark:
-    """The cell is the key, and the witness spoke of another cell of its row."""
-    words = f"{other} is {hearing.rows.shown(other, cell) or 'blank'} here, but {remark.words}"
-    return Remark(words, f"does not fit {other}", is_indirect=True)

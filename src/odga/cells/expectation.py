@@ -26,6 +26,7 @@ class Reading(NamedTuple):
     remark: Callable[[int], Remark]  # on one row
     proposal: Callable[[], Array | pl.Series] | None = None  # numbers or texts; NaN or null for none
     can_excuse: Array | None = None  # where a good fit shows that a cell is proper, however rare it is in the table
+    is_direct: bool = True  # or else it says only that the cell does not fit others, which may have better reasons
 
 
 class Expectation(ABC):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -56,7 +57,7 @@ class Hearing:
     def of(cls, column: str, rows: CellRows, witnesses: list[Witness]) -> "Hearing":
         return cls(column, rows, witnesses, [witness.read(rows) for witness in witnesses])
 
-    @property
+    @cached_property
     def misfits(self) -> Array:
         """Witnesses by cells."""
         return np.array([reading.misfit for reading in self.readings], np.float64)

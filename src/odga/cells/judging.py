@@ -66,5 +66,5 @@ def judged(heard: Heard, fitted: Doubts, judge: Judge, styles: Mapping[str, Styl
     wrong, for_rows = chances_wrong(chances, facts)
     for hearing, own, end in zip(heard.doubtful, proposals, np.cumsum(sizes, dtype=int), strict=True):
         cells, n_expected = slice(end - len(hearing.rows), end), fitted.expected.get(hearing.column, 0)
-        own_right = chances_right(right[cells], {name: values[cells] for name, values in facts.items()}, hearing, own)
+        own_right = chances_right(right[cells], hearing, own)
         yield Judged(hearing, own, wrong[cells], own_right, for_rows[cells], n_expected)

@@ -24,17 +24,19 @@ _SURE_NUMBER = 0.95  # of a repair. A number has more near rivals than a text, s
 
 def proof_of(judged: Judged, cell: int) -> Proof:
     hearing, source, facts = judged.hearing, judged.proposals.sources[cell] or "", judged.proposals.facts
-    row, column = hearing.rows.at(np.array([cell])), hearing.rows.column(hearing.column)
-    text, suggestion = row.texts(column.name)[0], judged.proposals.texts[cell] or ""
-    is_sure = judged.wrong[cell] * judged.right[cell] >= (_SURE_NUMBER if row.is_measured(column.name) else SURE)
+    rows, column = hearing.rows, hearing.rows.column(hearing.column)
     if judged.proposals.keeps_meaning[cell]:
         return Proof.RESPELLING if facts["proposal: worst in column"][cell] <= ODD else Proof.NONE
-    if source == BLANK:
-        is_far = any(each.is_far_code(row.numbers(column.name)[0], column) for each in hearing.expectations(Range))
-        return Proof.FAR_CODE if is_far and is_sure else Proof.NONE
-    # The row's other cells are one witness. The other is the cell's own spelling or digits.
-    if not (is_sure and facts["proposal: mended in row"][cell] > 0) or facts["proposal: left objecting"][cell]:
+    if judged.wrong[cell] * judged.right[cell] < (_SURE_NUMBER if rows.is_measured(column.name) else SURE):
         return Proof.NONE
+    if source == BLANK:
+        is_far = any(each.is_far_code(rows.numbers(column.name)[cell], column) for each in hearing.expectations(Range))
+        return Proof.FAR_CODE if is_far else Proof.NONE
+    # The row's other cells are one witness. The other is the cell's own spelling or digits.
+    if not facts["proposal: mended in row"][cell] > 0 or facts["proposal: left objecting"][cell]:
+        return Proof.NONE
+    row = rows.at(np.array([cell]))
+    text, suggestion = row.texts(column.name)[0], judged.proposals.texts[cell] or ""
     heard = zip(hearing.witnesses, hearing.readings, judged.proposals.is_settled[:, cell], strict=True)
     contented = [each for each, reading, is_settled in heard if reading.misfit[cell] > ODD and is_settled]
     mended = {each.family for each in contented}

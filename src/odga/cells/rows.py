@@ -32,7 +32,8 @@ class CellRows:
     table: TableCells
     places: Array | None = None  # in the table; None is all its rows
     tried: Mapping[str, TriedValues] = field(default_factory=dict)
-    _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)  # of the whole table
+    _gathered: dict[Hashable, Array] = field(default_factory=dict, repr=False, init=False)  # of these rows
 
     def __len__(self) -> int:
         return len(self.table if self.places is None else self.places)
@@ -51,11 +52,14 @@ class CellRows:
         self, tag: Hashable, columns: Sequence[str], work: Callable[["CellRows"], Array], part: slice | None = None
     ) -> Array:
         """`work`, which reads these columns and has results for each row, is done once for the whole table."""
-        if any(name in self.tried for name in columns):
-            return work(self)
-        if tag not in self._memo:
+        is_tried = any(name in self.tried for name in columns)
+        if not is_tried and tag not in self._memo:
             self._memo[tag] = work(replace(self, places=None, tried={}))
-        return self._own(self._memo[tag] if part is None else self._memo[tag][:, part])
+        if part is not None:
+            return self._own(self._memo[tag][:, part])
+        if tag not in self._gathered:
+            self._gathered[tag] = work(self) if is_tried else self._own(self._memo[tag])
+        return self._gathered[tag]
 
     def parsed(self, name: str) -> Array:
         """NaN is a missing cell, and infinity an unreadable one."""

@@ -1,5 +1,6 @@
 """What is said against a cell, before it is put into words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
@@ -59,7 +60,6 @@ class Remark:
     title: str
     usual: str = ""
     direction: str = ""  # such as "above". Verdicts are saved with it, so it is never a word that users see.
-    is_indirect: bool = False  # It says only that the cell does not fit others, which may have better reasons.
 
     def plotted(self, plot: LazyPlot) -> "PlottedRemark":
         return PlottedRemark(**vars(self), plot=plot)
@@ -98,7 +98,12 @@ class Suspect(NamedTuple):
     kind: CellKind
     confidence: float  # the chance that the cell is wrong
     suggestion: str | None  # spelt as in the input; "" is a blank cell, and None is no suggestion
-    evidence: Evidence
+    wording: Callable[[], Evidence]  # Many suspects are only counted.
     proof: Proof = Proof.NONE
     relation: Relation | None = None  # that the cell breaks
     alternatives: frozenset[str] = frozenset()  # the columns where one wrong cell would account for every objection
+    is_direct: bool = True  # as in `Reading`
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.wording()

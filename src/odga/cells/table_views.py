@@ -88,13 +88,10 @@ class TableViews:
     def without(self, relations: Collection[Relation]) -> "TableViews":
         return replace(self, expectations=tuple(each for each in self.expectations if each.relation not in relations))
 
-    def apart_from(self, columns: Collection[object]) -> "TableViews":
-        """Columns that have moved as a whole say nothing of the other cells of their rows."""
-        kept = tuple(
-            each
-            for each in self.expectations
-            if len(own := {*each.columns, *each.context}) == 1 or own.isdisjoint(columns)
-        )
+    def apart_from(self, unchecked: Collection[object], moved: Collection[object]) -> "TableViews":
+        """Neither kind of column says anything of the other cells of its rows."""
+        named = ((each, {*each.columns, *each.context}) for each in self.expectations)
+        kept = tuple(each for each, own in named if own.isdisjoint([*unchecked, *(moved if len(own) > 1 else ())]))
         return self if len(kept) == len(self.expectations) else replace(self, expectations=kept)
 
     def restyled(self, ways: Mapping[str, Restyling]) -> "TableViews":

@@ -102,11 +102,12 @@ def check(
     if len(values) < FEWEST_CELLS:
         return Checked(new, tuple(shifts), None)
     accepted = {mark for each in earlier for mark in each.changes}
-    changes = [] if table is None else _changes(model, table, new, shifts, accepted)
-    shifts = with_changes(shifts, [change for change in changes if change.mark not in accepted])
     keys = {column_name(key): key for key in describer.compared_keys}
     shifts = [replace(shift, column=keys.get(str(shift.column), shift.column)) for shift in shifts]
-    aside = SetAside.of(describer, values, Profile.of(describer, values, table), then, shifts, changes)
+    aside = SetAside.of(describer, values, Profile.of(describer, values, table), then, shifts)
+    changes = [] if table is None else _changes(model, aside, table, new, shifts, accepted)
+    shifts = with_changes(shifts, [change for change in changes if change.mark not in accepted])
+    aside = aside.with_changes(changes)
     shifts = [replace(shift, is_broken=shift.column in aside.columns) for shift in shifts]
     if model.references.profile is None:  # Format 1 knows only its ordinary rows, so only gross changes can be told.
         shifts = [shift for shift in shifts if shift.is_broken or shift.column is None]
@@ -156,9 +157,10 @@ def _example(table: TableCells | None, name: str, kind: ShiftKind) -> str:
 
 
 def _changes(
-    model: Parts, table: TableCells, new: Delivery, shifts: list[Shift], accepted: set[str]
+    model: Parts, aside: SetAside, table: TableCells, new: Delivery, shifts: list[Shift], accepted: set[str]
 ) -> list[FeedChange]:
-    suspects, breaches = model.table_views.blame(table), list(model.table_views.breaches(table))
+    suspects = model.table_views.apart_from(aside.whole, ()).blame(table)
+    breaches = list(model.table_views.breaches(table))
     told = [*changes_in(table, suspects, model.table_views.keys_of, shifts)]
     told += lost_relations(table, breaches, with_changes(shifts, told))
     shifted = {shift.column for shift in with_changes(shifts, told)}

@@ -23,7 +23,7 @@ class Explaining:
 
     def __init__(self, scoring: Scoring, examiner: Examiner, floor: float) -> None:
         self.scoring, self.examiner, self._may_list = scoring, examiner, scoring.may_list(floor)
-        self._of_views = {} if scoring.table is None else suspect_clues(scoring.suspects()[0], scoring.table)
+        self._of_views = {} if scoring.table is None else suspect_clues(scoring.suspects[0], scoring.table)
         self._excused = self._excused_cells()
 
     def diagnoses(self, top: int, compare: bool) -> Iterator[Diagnosis]:
@@ -34,7 +34,8 @@ class Explaining:
 
     def _diagnoses(self, chunk: slice, top: int, compare: bool) -> Iterator[Diagnosis]:
         scoring, model = self.scoring, self.scoring.model
-        points, table, may_list = scoring.points(chunk), scoring.table_of(chunk), self._may_list[chunk]
+        scored, may_list = scoring.scored_at(chunk), self._may_list[chunk]
+        points, table = scored.points, scored.table
         excused = None if self._excused is None else self._excused[chunk]
         # Where the judge has seen every cell, the points list none.
         by_points = may_list & (table is None or not model.table_views.covers(table))
@@ -46,7 +47,7 @@ class Explaining:
             clues = map(merged, clues, of_views, scores, may_list.tolist())
         remarks = [""] * len(points)
         if model.verdicts is not None:
-            remarks = model.verdicts.remarks(scoring.scored_at(chunk), model)
+            remarks = model.verdicts.remarks(scored, model)
         if not compare:
             return map(Diagnosis, clues, repeat(()), repeat(()), remarks)
         is_wide = model.encoder.n_columns > MOST_COMPARISONS

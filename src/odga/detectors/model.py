@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -52,6 +52,14 @@ from odga.rules.views import RuledViews
 from odga.rules.whole_file import WholeFile
 from odga.stored import stored
 from odga.verdicts import Scored, Verdicts, learn
+
+
+class Appraisal(NamedTuple):
+    """All that one pass over some rows gives."""
+
+    scores: Array
+    values: set[Value]  # whose count in the whole file decides a repair
+    n_spared: int  # rows that pass only without their cells in the broken columns
 
 
 @stored("model")
@@ -194,20 +202,13 @@ class Model:
             return repaired_numbers(X, rows, listed)
         return repaired_like(X, frame, marked_changes(listed, frame.columns, frame.height))
 
-    def scores_and_values(self, X: Any, n_jobs: int | None) -> tuple[Array, set[Value]]:
-        """The scores, and the values whose count in the whole file decides a repair in these rows."""
-        scores, values = [np.empty(0)], set[Value]()
+    def appraisal(self, X: Any, n_jobs: int | None, broken: Collection[Key | None] = ()) -> Appraisal:
+        scores, values, n_spared = [np.empty(0)], set[Value](), 0
         for batch in self._batches(X, n_jobs):
             scores.append(batch.scores())
-            values |= to_count(batch.suspects()[0], batch.table) if batch.table else set()
-        return np.concatenate(scores), values
-
-    def are_set_aside(self, X: Any, columns: Collection[Key | None]) -> Array:
-        """Whether each row has a cell that is set aside in one of these columns."""
-        whole = self.set_aside.whole if self.set_aside else ()
-        if any(key in columns and key in self.describer.compared_keys for key in whole):  # It spares a second scoring.
-            return np.ones(self._rows(X).shape[0], bool)
-        return np.concatenate([batch.are_set_aside(columns) for batch in self._batches(X, None)])
+            values |= to_count(batch.suspects[0], batch.table) if batch.table else set()
+            n_spared += int(np.count_nonzero(batch.are_set_aside(broken) & (scores[-1] <= self.threshold)))
+        return Appraisal(np.concatenate(scores), values, n_spared)
 
     def shifts(self, X: Any) -> list[Shift]:
         if self.is_of_entities:
@@ -234,7 +235,7 @@ class Model:
             return lay_out(self._points(rows), scores)
 
     def _suspect_cells(self, rows: Rows, n_jobs: int | None) -> pl.DataFrame:
-        scores, values = self.scores_and_values(rows, n_jobs)
+        scores, values, _ = self.appraisal(rows, n_jobs)
         doubted = np.flatnonzero(scores > self.cell_floor)
         cells = cell_table(self.diagnoses(rows[doubted]), rows[doubted])
         counts = count_values(values, rows) if isinstance(rows, pl.DataFrame) else {}

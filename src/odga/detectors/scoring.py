@@ -1,6 +1,7 @@
 """From rows to scores: their points, then the views of tables, then the user's verdicts."""
 
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -59,7 +60,7 @@ class Scoring:
         self.model, self.features, self.table, self._n_jobs = model, features, table, n_jobs
         self._chunk_rows = chunk_rows(model.encoder.space, features)
         aside, views = model.set_aside, model.table_views
-        self.views = views if aside is None else views.apart_from([*aside.whole, *(key for key, *_ in aside.ranges)])
+        self.views = views if aside is None else aside.views(views)
         self.cells_aside = None if aside is None else aside.cells(model.describer, tidy(features), table)
         self._blank_texts = None if aside is None else aside.blank_texts(table)
         self.point_scores = self._by_chunks(lambda chunk: model.scorer.score(self.points(chunk)))
@@ -94,11 +95,14 @@ class Scoring:
         return (self.scored_at(slice(start, start + size)) for start in range(0, len(self), size))
 
     def scored_at(self, chunk: slice) -> Scored:
-        whole = None if self.cells_aside is None else self._whole_points(chunk)
-        return Scored(self.points(chunk), self.table_of(chunk), self.view_scores[chunk], whole)
+        whole = self._whole_points(chunk)
+        points, scores = self._without_set_aside(whole, chunk), self.view_scores[chunk]
+        return Scored(points, self.table_of(chunk), scores, None if self.cells_aside is None else whole)
 
     def points(self, rows: slice | Array) -> Points:
-        points = self._whole_points(rows)
+        return self._without_set_aside(self._whole_points(rows), rows)
+
+    def _without_set_aside(self, points: Points, rows: slice | Array) -> Points:
         if self._blank_texts is not None:
             points = without_words(points, self._blank_texts[rows], self.model.references)
         if (aside := self.model.set_aside) is None or self.cells_aside is None:
@@ -110,29 +114,32 @@ class Scoring:
             return self.table
         return self.table.take(np.arange(*rows.indices(len(self))))
 
+    @cached_property
     def suspects(self) -> tuple[list[Suspect], list[Suspect]]:
         """Those that count, and those that are set aside."""
-        if self.table is None:
-            return [], []
-        suspects = [fit_for_its_type(each, self.table) for each in self.views.blame(self.table)]
-        aside, cells = self.model.set_aside, self.cells_aside
-        if aside is None or cells is None:
-            return suspects, []
-        parts: tuple[list[Suspect], list[Suspect]] = [], []
-        for suspect in suspects:
-            parts[aside.holds(suspect, self.model.describer, cells, self.table)].append(suspect)
-        return parts
+        aside, cells, table = self.model.set_aside, self.cells_aside, self.table
+        kept, dropped = list[Suspect](), list[Suspect]()
+        for suspect in self.views.blame(table) if table is not None else ():
+            assert table is not None
+            if aside and cells is not None and aside.holds(suspect, self.model.describer, cells, table):
+                dropped.append(suspect)
+            else:
+                kept.append(fit_for_its_type(suspect, table))
+        return kept, dropped
 
     def are_set_aside(self, columns: Collection[Key | None]) -> Array:
+        """Whether each row has a cell that is set aside in one of these columns."""
         aside, keys = self.model.set_aside, self.model.describer.compared_keys
-        assert aside is not None
-        assert self.cells_aside is not None
+        if aside is None or self.cells_aside is None:
+            return np.zeros(len(self), bool)
+        if any(key in columns for key in aside.whole):
+            return np.ones(len(self), bool)
         found = np.asarray(self.cells_aside[:, [key in columns for key in keys]].any(axis=1))
         for name in aside.partly:
             if self.table is not None and name in columns and name not in keys:
                 found |= self.table.keys(str(name)) == 0
         # Where a form is new, only the suspects tell which rows have it.
-        found[[each.row for each in self.suspects()[1] if each.column in columns]] = True
+        found[[each.row for each in self.suspects[1] if each.column in columns]] = True
         return found
 
     def _with_views(self) -> Array:
@@ -141,7 +148,7 @@ class Scoring:
         scores = self.views.score(self.table, self.point_scores, self._column_shares)
         if self.cells_aside is None:
             return scores
-        kept, dropped = self.suspects()
+        kept, dropped = self.suspects
         rows, scores = np.array([suspect.row for suspect in dropped], np.int64), scores.copy()
         scores[rows] = np.minimum(scores[rows], self.point_scores[rows])
         np.maximum.at(scores, np.array([each.row for each in kept], np.int64), [each.surprise for each in kept])

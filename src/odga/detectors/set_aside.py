@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from odga.cells.suspects import CellKind, Suspect
+from odga.cells.table_views import TableViews
 from odga.deliveries.changes import FEWEST_CELLS, FeedChange
 from odga.deliveries.shifts import Shift, ShiftKind
 from odga.encode.calendar_names import is_calendar
@@ -34,13 +35,7 @@ class SetAside:
 
     @classmethod
     def of(
-        cls,
-        describer: Describer,
-        values: Values,
-        now: Profile,
-        then: Profile,
-        shifts: Sequence[Shift],
-        changes: Sequence[FeedChange],
+        cls, describer: Describer, values: Values, now: Profile, then: Profile, shifts: Sequence[Shift]
     ) -> "SetAside":
         """Against the fitted rows, and so also where a column has moved in a way that its feed usually does."""
         kinds, whole, ranges = {shift.column: shift.kind for shift in shifts}, list[Key](), []
@@ -73,13 +68,19 @@ class SetAside:
                 ranges.append((key, 2 * low - high - is_turning, 2 * high - low + is_turning))
         uncompared = (key for key in kinds if key is not None and key not in describer.compared_keys)
         whole += [key for key in uncompared if kinds[key] is ShiftKind.CONSTANT]
-        whole += [change.column for change in changes if change.is_lost_relation]
-        return cls(tuple(whole), tuple(partly), tuple(ranges), tuple(changes), fills_measurements=True)
+        return cls(tuple(whole), tuple(partly), tuple(ranges), fills_measurements=True)
 
     @property
     def columns(self) -> list[Key]:
         moved, changed = (key for key, *_ in self.ranges), (change.column for change in self.changes)
         return list(dict.fromkeys([*self.whole, *self.partly, *moved, *changed]))
+
+    def views(self, fitted: TableViews) -> TableViews:
+        return fitted.apart_from(self.whole, [key for key, *_ in self.ranges])
+
+    def with_changes(self, changes: Sequence[FeedChange]) -> "SetAside":
+        lost = (change.column for change in changes if change.is_lost_relation)
+        return replace(self, whole=(*self.whole, *lost), changes=tuple(changes))
 
     def cells(self, describer: Describer, features: Matrix, table: TableCells | None) -> Array:
         """Rows by compared columns: whether each cell is set aside."""
@@ -102,9 +103,10 @@ class SetAside:
         is_aside = cells[:, describer.cell_places]
         is_measured = np.append(~space.cells.is_indicator, np.zeros(len(space.cells.gapped), bool))
         gaps = is_aside & is_measured if points.gaps is None else (is_aside & is_measured) | (points.gaps & ~is_aside)
-        nearest = references.similar(points.cells, ~(is_aside | gaps), 1)[:, 0]
+        rows, filled = np.flatnonzero(is_aside.any(axis=1)), points.cells.copy()
+        nearest = references.similar(filled[rows], ~(is_aside | gaps)[rows], 1)[:, 0]
         stand_ins = np.nan_to_num(references.cells)[nearest] * (~is_measured | self.fills_measurements)
-        filled = np.where(is_aside, stand_ins, points.cells)
+        filled[rows] = np.where(is_aside[rows], stand_ins, filled[rows])
         surprises = points.surprises
         places = describer.compared.places(describer.first_features(space.unscaled_features(surprises.indices)))
         kept = (places < 0) | ~cells[entry_rows(surprises), places]
@@ -123,8 +125,6 @@ class SetAside:
         if suspect.kind is CellKind.RULE:
             return False
         name, row, place = suspect.column, suspect.row, describer.places_by_name.get(suspect.column)
-        if name in self.whole:
-            return True
         if (name in self.partly and table.keys(name)[row] == 0) if place is None else cells[row, place]:
             return True
         return any(change.holds(suspect, table) for change in self.changes)

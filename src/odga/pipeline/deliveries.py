@@ -1,6 +1,5 @@
 """The input as deliveries: those that a model learns from, and the one that it checks."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,6 @@ import numpy as np
 
 from odga.deliveries.history import History
 from odga.deliveries.measuring import Sampled, row_hashes
-from odga.deliveries.shifts import Shift
 from odga.detectors.checking import Checked, check, fitted_deliveries
 from odga.detectors.model import Model
 from odga.encode.schema import Schema
@@ -18,7 +16,6 @@ from odga.findings.clues import column_name
 from odga.kernels.matrix import Array
 from odga.pipeline.batches import Batch, InputSurvey, named_together
 from odga.pipeline.gate import Gate
-from odga.pipeline.passes import ScoredInput
 from odga.wording import counted, listed
 from odga.write.summary import Summary
 
@@ -58,18 +55,6 @@ def setting_aside(model: Model, checked: Checked, survey: InputSurvey) -> tuple[
     names = listed(map(column_name, checked.set_aside.columns))
     note = f"Rows are scored without the cells of {names} that are new to the model, or have changed as a whole."
     return replace(model, set_aside=checked.set_aside), survey.noting(note)
-
-
-def count_broken(scored: ScoredInput, shifts: Sequence[Shift]) -> int:
-    """The rows that pass only without the cells of a shift. It takes a pass, if there are any."""
-    broken = {shift.column for shift in shifts if shift.is_broken}
-    work = partial(_count_broken, scored.model, broken)
-    return sum(scored.survey.each(work, scored.scores)) if broken and scored.model.set_aside else 0
-
-
-def _count_broken(model: Model, broken: set[str | int | None], batch: Batch, scores: Array) -> int:
-    is_broken = model.are_set_aside(batch.table.data, broken)
-    return int(np.count_nonzero(is_broken & (scores <= model.threshold)))
 
 
 def _sampled(model: Model, survey: InputSurvey) -> Sampled:

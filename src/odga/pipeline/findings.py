@@ -41,8 +41,8 @@ def findings_of(detector: "Detector", X: Any, *, source: str = "the table") -> S
     table = Table(source, rows_to_score(X, model.encoder, model.detector))
     if not table.n_rows:
         raise ValueError("X has no rows.")
-    with scored_input(model, InputSurvey.of(table, detector.n_jobs)) as scored:
-        return gather_findings(scored._replace(shifts=tuple(model.shifts(table.data))), 0, for_report=True)
+    with scored_input(model, InputSurvey.of(table, detector.n_jobs), tuple(model.shifts(table.data))) as scored:
+        return gather_findings(scored, 0, for_report=True)
 
 
 def gather_findings(

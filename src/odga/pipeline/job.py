@@ -17,7 +17,7 @@ from odga.kernels.spill import Spill
 from odga.parsing import Spelling
 from odga.parsing.text import fold
 from odga.pipeline.batches import Batches, HeldBatches, InputSurvey, Progress, no_progress
-from odga.pipeline.deliveries import check_delivery, count_broken, record, setting_aside, with_deliveries
+from odga.pipeline.deliveries import check_delivery, record, setting_aside, with_deliveries
 from odga.pipeline.entities import profiled
 from odga.pipeline.files import FileBatches
 from odga.pipeline.fitting import adapt_to, fit_to, with_rules
@@ -140,10 +140,8 @@ class Job:
                 model, survey = teach(model, survey)
             if sets_aside and checked:
                 model, survey = setting_aside(model, checked, survey)
-            with scored_input(model, survey) as scored:
-                shifts = checked.shifts if checked else ()
-                n_broken = count_broken(scored, shifts)
-                yield scored._replace(shifts=shifts, checked=checked, n_set_aside=n_broken, events=events)
+            with scored_input(model, survey, checked.shifts if checked else ()) as scored:
+                yield scored._replace(checked=checked, events=events)
 
     @property
     def _paths(self) -> tuple[str, ...]:

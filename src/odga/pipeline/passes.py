@@ -1,7 +1,7 @@
 """The passes that score and fetch rows. A batch's work is the same in this process and on a cluster's workers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +12,8 @@ import polars as pl
 from odga.cells.repair import Value, ValueCounts, count_values
 from odga.deliveries.shifts import Shift
 from odga.detectors.checking import Checked
-from odga.detectors.model import Model
+from odga.detectors.model import Appraisal, Model
+from odga.detectors.set_aside import Key
 from odga.encode.table_cells import TableCells
 from odga.findings.clues import Diagnosis
 from odga.findings.duplicate_checks import Check
@@ -40,40 +41,41 @@ class ScoredInput(NamedTuple):
 
 
 @contextmanager
-def scored_input(model: Model, survey: InputSurvey) -> Iterator[ScoredInput]:
+def scored_input(model: Model, survey: InputSurvey, shifts: tuple[Shift, ...] = ()) -> Iterator[ScoredInput]:
     """One pass gives the scores and the duplicates. Another is taken only if a repair depends on a value's count."""
     with Spill() as spill:
         finder = RepeatFinder(survey.sample.data, survey.n_rows, roles_in(model, survey.sample), spill)
-        wanted: set[Value] = set()
-        scores, counts = score_all(model, survey, finder, wanted), Counter[Value]()
-        for part in survey.map(partial(count_values, wanted)) if wanted else ():
-            counts.update(part)
-        yield ScoredInput(model, survey, scores, finder.repeats(), counts=ValueCounts(survey.n_rows, counts))
+        broken = {shift.column for shift in shifts if shift.is_broken}
+        scores, wanted, n_spared = _appraise_all(model, survey, finder, broken)
+        counts = sum(survey.map(partial(count_values, wanted)) if wanted else (), Counter[Value]())
+        yield ScoredInput(model, survey, scores, finder.repeats(), shifts, ValueCounts(survey.n_rows, counts), n_spared)
 
 
-def score_all(
-    model: Model, survey: InputSurvey, finder: RepeatFinder | None = None, wanted: set[Value] | None = None
-) -> Array:
-    """`finder` is shown every row on the way, and `wanted` gains the values to count."""
-    scores, done = np.empty(survey.n_rows), 0
-    work = partial(_score, model, survey.batches.n_jobs, finder.checks if finder else (), wanted is not None)
-    for part, hashes, values in survey.each(work, stage="Scoring"):
-        scores[done : done + len(part)] = part
+def score_all(model: Model, survey: InputSurvey) -> Array:
+    return _appraise_all(model, survey, None, ()).scores
+
+
+def _appraise_all(
+    model: Model, survey: InputSurvey, finder: RepeatFinder | None, broken: Collection[Key | None]
+) -> Appraisal:
+    """`finder` is shown every row on the way."""
+    scores, wanted, n_spared, done = np.empty(survey.n_rows), set[Value](), 0, 0
+    work = partial(_appraise, model, survey.batches.n_jobs, finder.checks if finder else (), broken)
+    for part, hashes in survey.each(work, stage="Scoring"):
+        scores[done : done + len(part.scores)] = part.scores
         if finder:
             finder.add(done, hashes)
-        if wanted is not None:
-            wanted |= values
-        done += len(part)
-    return scores
+        wanted |= part.values
+        n_spared, done = n_spared + part.n_spared, done + len(part.scores)
+    return Appraisal(scores, wanted, n_spared)
 
 
-def _score(
-    model: Model, n_jobs: int | None, checks: Sequence[Check], lists_values: bool, batch: Batch
-) -> tuple[Array, list[Array], set[Value]]:
-    rows = batch.table.data
-    scores, values = model.scores_and_values(rows, n_jobs) if lists_values else (model.scores(rows, n_jobs), set())
-    is_whole = ~ragged_rows(batch.table)  # What is left of a ragged row may be just blanks.
-    return scores, [check.hashes(rows) * is_whole for check in checks] if isinstance(rows, pl.DataFrame) else [], values
+def _appraise(
+    model: Model, n_jobs: int | None, checks: Sequence[Check], broken: Collection[Key | None], batch: Batch
+) -> tuple[Appraisal, list[Array]]:
+    rows, is_whole = batch.table.data, ~ragged_rows(batch.table)  # What is left of a ragged row may be just blanks.
+    hashes = [check.hashes(rows) * is_whole for check in checks] if isinstance(rows, pl.DataFrame) else []
+    return model.appraisal(rows, n_jobs, broken), hashes
 
 
 def peers_in(scored: ScoredInput) -> Peers:

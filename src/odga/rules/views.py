@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -60,7 +61,7 @@ class RuledViews(TableViews):
                 meant, proof = (
                     (own.suggestion, own.proof) if own and own.suggestion is not None else (meant, Proof.NONE)
                 )
-                facts = 2 * FENCE, CellKind.RULE, 1.0, meant, BrokenRule(breach.rule), proof
+                facts = 2 * FENCE, CellKind.RULE, 1.0, meant, partial(BrokenRule, breach.rule), proof
                 cells[row, column] = Suspect(row, column, *facts)
         return list(cells.values())
 

@@ -82,7 +82,7 @@ class Banded(Expectation):
 
         misfit = self.misses.misfit(misses)
         if self.quantity.is_derived:
-            return Reading(misfit, facts, remark)
+            return Reading(misfit, facts, remark, is_direct=isinstance(self.quantity, Gap))
         can_excuse = self.is_natural & (band.support >= FEW_ROWS) & self.accounts_for(band, misfit)
         return Reading(misfit, facts, remark, can_excuse=can_excuse)
 
@@ -99,13 +99,7 @@ class Banded(Expectation):
         title = f"far {side} the usual{group and f' for its {self.groups.name}'}{when}"
         if not self.quantity.is_derived:
             return Remark(words, title, usual, side)
-        return Remark(
-            f"{name} is {self.quantity.show(value, column)}, and {words}",
-            f"puts {name} {title}",
-            "",
-            side,
-            is_indirect=not isinstance(self.quantity, Gap),
-        )
+        return Remark(f"{name} is {self.quantity.show(value, column)}, and {words}", f"puts {name} {title}", "", side)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -90,6 +91,7 @@ class Formula(Expectation):
         misfit = np.where(misses > 0, ODD + np.log(self.n_rows / (self._n_broken + 1)), misses)
         grain = self.grains[self.columns.index(column)]
 
+        @cache
         def proposal() -> Array:
             return np.where(misses > 0, np.round(self.implied(rows.numbers, column), round(-np.log10(grain))), np.nan)
 
@@ -109,7 +111,7 @@ class Formula(Expectation):
             }
 
         def remark(row: int) -> Remark:
-            implied = rows.column(column).show(self.implied(rows.numbers, column)[row].round(round(-np.log10(grain))))
+            implied = rows.column(column).show(proposal()[row])
             return Remark(
                 f"other rows have {self}, which would make it {implied}", f"breaks the formula {self}", implied
             )

@@ -159,9 +159,12 @@ def _of_level(target: Regressed, predicted: Array, rows: CellRows, common: Facts
     def remark(row: int) -> Remark:
         usual = shortened(regressor.names[int(best[row])] or "")
         words = f"the other cells, above all {joined(target.partners)}, are those of {usual or 'a blank'}"
-        return Remark(words, "does not fit the other cells", usual, is_indirect=True)
+        return Remark(words, "does not fit the other cells", usual)
 
-    return Reading(misfit, facts, remark, lambda: regressor.names[best].set(pl.Series(margins == 0), None))
+    def proposal() -> pl.Series:
+        return regressor.names.gather(best).set(pl.Series(margins == 0), None)
+
+    return Reading(misfit, facts, remark, proposal, is_direct=False)
 
 
 class _Solution:

@@ -144,7 +144,7 @@ class Lexicon(ColumnExpectation):
             meant[some[rows[order]]], edits[some[rows[order]]] = places[order], exact[order]
         # Among many short codes, as of countries, UM is no slip of US: it is as near to several others.
         if 2 * self.crowding > 1 and len(self.counts) > FEW_VALUES and 2 * self.counts[0] < self.counts.sum():
-            is_well_formed = _letter_forms(texts).is_in(_letter_forms(self.spellings).implode()).fill_null(False)
+            is_well_formed = _letter_forms(texts).is_in(self._letter_forms).fill_null(False)
             meant[is_well_formed.to_numpy() & (edits > 0) & (rivals > 2)] = -1
         return Nearest(meant, edits, counts, rivals)
 
@@ -171,6 +171,10 @@ class Lexicon(ColumnExpectation):
     @cached_property
     def _keys(self) -> list[str]:
         return level_keys(self.spellings).to_list()
+
+    @cached_property
+    def _letter_forms(self) -> list[str]:
+        return _letter_forms(self.spellings).drop_nulls().unique().to_list()
 
     @cached_property
     def _code_forms(self) -> list[str]:
