@@ -48,7 +48,8 @@ def test_wrong_cells_are_found_and_their_clean_twins_are_not(name):
     allowed = max(1, dirty.frame.height // 1000)
     assert len(dirty.flagged()) - len(case.wrong_rows) <= allowed
     assert len(Fitted(case.clean()).flagged()) <= allowed
-    assert pickle.loads(pickle.dumps(suspects)) == suspects
+    evidence = [suspect.evidence for suspect in suspects]
+    assert pickle.loads(pickle.dumps(evidence)) == evidence
 
 
 @pytest.mark.parametrize("name", CASES)

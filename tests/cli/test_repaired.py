@@ -133,10 +133,20 @@ def test_every_kind_of_value_in_a_workbook():
     assert (sheet["C4"].data_type, sheet.cell(4 + UNKNOWN, 4).value) == ("s", 7)
 
 
+def test_a_workbooks_date_stays_a_date_and_its_text_stays_text_in_a_column_that_mixes_them():
+    days = [dt.datetime(2025, 3, 1), "open", dt.datetime(2052, 3, 2), "2052-03-03"]
+    pd.DataFrame({"parcel": list("abcd"), "sent": days}).to_excel("in.xlsx", index=False)
+    lines = [f"{row},sent,2052-03-0{row},2025-03-0{row},yes\n" for row in (2, 3)]
+    Path("cells.csv").write_text("".join(["row,column,value,suggestion,apply\n", *lines]))
+    run("apply", "in.xlsx", "cells.csv", "-o", "out.xlsx")
+    written = [cell.value for (cell,) in openpyxl.load_workbook("out.xlsx").active["B2:B5"]]
+    assert written == [*days[:2], dt.datetime(2025, 3, 2), "2025-03-03"]
+
+
 def test_a_format_that_cannot_be_written_is_refused_before_fitting(monkeypatch):
     pl.read_csv("orders.csv").write_ipc("in.arrow")
     monkeypatch.setattr("odga.pipeline.job.fit_to", pytest.fail)
-    assert "Cannot tell the format of out.arrow" in refusal("detect", "in.arrow", "--repaired", "out.arrow")
+    assert "cannot write a copy in the layout of in.arrow" in refusal("detect", "in.arrow", "--repaired", "out.arrow")
 
 
 def test_a_matrix_has_cells_but_no_repairs():

@@ -228,3 +228,12 @@ def test_a_draft_leaves_out_what_holds_by_chance():
     assert [set(rule) for rule in rules] == [{"check"}] * 2  # the day and the month of the hour
     pl.concat([table, *[table[2:]] * 3]).write_csv("long.csv")
     assert "max" not in tomllib.loads(run("rules", "long.csv").stdout)["columns"]["cancellations"]
+
+
+def test_a_draft_calls_moments_unique_only_if_they_keep_a_regular_step():
+    start, rng = np.datetime64("2025-01-07T00:00", "ms"), np.random.default_rng(0)
+    moments = {"hour": np.arange(700).astype("m8[h]"), "pickup": rng.choice(10**6, 700, replace=False).astype("m8[s]")}
+    table = pl.DataFrame({name: start + steps for name, steps in moments.items()})
+    pl.concat([table, table[300]]).write_csv("log.csv")
+    rules = tomllib.loads(run("rules", "log.csv").stdout)["rules"]
+    assert [rule["unique"] for rule in rules if "unique" in rule] == [["hour"]]

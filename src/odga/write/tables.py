@@ -31,6 +31,10 @@ class Write(Protocol):
         """Append rows. A workbook colours the `cells`, which are given by `row` in this batch and `column` name."""
 
 
+def has_format(path: str | Path) -> bool:
+    return str(path).lower().endswith(_FORMATS)
+
+
 def check_format(path: str | Path) -> None:
     """Refuse an output whose extension names no format that can be written."""
     _extension(path)

@@ -21,7 +21,7 @@ from odga.pipeline.repaired.repairs import Copy, repaired_rows, repairs_of
 from odga.pipeline.tables import numeric_text
 from odga.read import Table
 from odga.read.source import locate
-from odga.write.tables import check_format, table_writer
+from odga.write.tables import check_format, has_format, table_writer
 
 Pack = Callable[[Table, pl.DataFrame], Any]  # of a batch and its changes; it runs where the batch is
 
@@ -34,8 +34,11 @@ def may_copy(path: str, inputs: Sequence[str]) -> bool:
 def check_repairable(path: str, inputs: Sequence[str], table: Table) -> None:
     if not isinstance(table.data, pl.DataFrame):
         raise InputError(f"{table.name} is a matrix, and a repair needs a table. --cells lists suspect values.")
-    if not _copier(path, inputs, table):
-        check_format(path)
+    if _copier(path, inputs, table):
+        return
+    if may_copy(path, inputs) and not has_format(path):
+        raise InputError(f"odga cannot write a copy in the layout of {table.name}. Name a .csv or .xlsx file instead.")
+    check_format(path)
 
 
 def write_repaired(path: str, inputs: Sequence[str], survey: InputSurvey, changes: pl.DataFrame) -> None:

@@ -9,7 +9,7 @@ import re
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from html import escape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -23,9 +23,12 @@ from odga.read.source import Source
 from odga.read.table import SheetPlace
 from odga.write.excel_limits import decimal_places
 
+Values = dict[int, dict[int, object]]  # by line and column
+
 _BOOK, _RELATIONS, _CHAIN = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/calcChain.xml"
 _ROW = re.compile(r'(<((?:\w+:)?)row\b[^>]*?\br="(\d+)"[^>]*?(?<!/)>)(.*?)(?=</\2row>)', re.DOTALL)
 _CELL = re.compile(r'<((?:\w+:)?)c\b([^>]*?\br="([A-Z]+\d+)"[^>]*?)(?:/>|>(.*?)</\1c>)', re.DOTALL)
+_NO_NUMBER = re.compile(r'\bt="(?!n")')
 _MERGE = re.compile(r'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+):([A-Z]+\d+)"\s*(?:/>|></[\w:]+>)')
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -52,11 +55,18 @@ def _changed_parts(
     book, relations = archive.read(_BOOK).decode(), archive.read(_RELATIONS).decode()
     first_day = dt.datetime(1904, 1, 1) if re.search(r'date1904="(1|true)"', book) else dt.datetime(1899, 12, 30)
     sheet_part = _part_of(sheet.name, book, relations)
-    cells, waiting = _unmerged(archive.read(sheet_part).decode(), sheet, repairs)
+    olds = {repair.line: dict(zip(sheet.columns, repair.old, strict=False)) for repair in repairs}
+    news = {line: {sheet.columns[place]: value for place, value in new.items()} for _, line, _, new in repairs}
+    cells, waiting = _unmerged(archive.read(sheet_part).decode(), sheet, olds, news)
 
     def changed_row(row: re.Match[str]) -> str:
         start, prefix, line, cells = row.groups()
-        for column, value in waiting.pop(int(line), {}).items():
+        if int(line) not in waiting:
+            return row[0]
+        numbers = {xl_cell_to_rowcol(cell[3])[1] for cell in _CELL.finditer(cells) if not _NO_NUMBER.search(cell[2])}
+        for column, value in waiting.pop(int(line)).items():
+            if column in numbers and _moment(olds.get(int(line), {}).get(column)):  # a date, read as text among words
+                value = _moment(value) or value
             if (cells := _with_cell(cells, prefix, int(line), column, _content(value, prefix, first_day))) is None:
                 raise cannot_copy(name, f"the formula in {xl_rowcol_to_cell(int(line) - 1, column)}")
         return str(start + cells)
@@ -71,10 +81,16 @@ def _changed_parts(
     return {sheet_part: cells, _BOOK: book, _CHAIN: None, **lists}
 
 
-def _unmerged(xml: str, sheet: SheetPlace, repairs: Sequence[Repair]) -> tuple[str, dict[int, dict[int, object]]]:
-    """The values to write, by line and column. A merged cell that changes for one row is split, for its other rows."""
-    changes = {line: {sheet.columns[place]: value for place, value in new.items()} for _, line, _, new in repairs}
-    old, kept = {repair.line: dict(zip(sheet.columns, repair.old, strict=False)) for repair in repairs}, {}
+def _moment(text: object) -> dt.datetime | None:
+    with suppress(ValueError):
+        if isinstance(text, str) and re.fullmatch(r"\d{4}-\d\d-\d\d( [\d:.]+)?", text):
+            return dt.datetime.fromisoformat(text)
+    return None
+
+
+def _unmerged(xml: str, sheet: SheetPlace, old: Values, changes: Values) -> tuple[str, Values]:
+    """A merged cell that changes for one row is split, and its other rows get the old value."""
+    kept = {}
 
     def split(merge: re.Match[str]) -> str:
         (top, left), (bottom, right) = map(xl_cell_to_rowcol, merge.groups())
