@@ -113,7 +113,8 @@ class Encoder:
         # Each column of a batch has a fixed cost, so a wide table's batches hold more cells.
         size = _BATCH_VALUES // len(self.schema.columns)
         size = int(np.clip(max(size, min(4 * size, SAMPLE_ROWS)), 1024, _BATCH_ROWS))
-        for frame in rows.iter_slices(size):
+        n_batches = max(round(rows.height / size), 1)  # A small remainder would not repay that cost.
+        for frame in rows.iter_slices(max(-(-rows.height // n_batches), 1)):
             table = TableCells(self.schema, frame)
             yield EncodedRows(frame, table.features, table)
 

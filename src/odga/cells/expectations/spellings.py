@@ -144,8 +144,9 @@ class Lexicon(ColumnExpectation):
             meant[some[rows[order]]], edits[some[rows[order]]] = places[order], exact[order]
         # Among many short codes, as of countries, UM is no slip of US: it is as near to several others.
         if 2 * self.crowding > 1 and len(self.counts) > FEW_VALUES and 2 * self.counts[0] < self.counts.sum():
-            is_well_formed = _letter_forms(texts).is_in(self._letter_forms).fill_null(False)
-            meant[is_well_formed.to_numpy() & (edits > 0) & (rivals > 2)] = -1
+            for place in np.flatnonzero((meant >= 0) & (edits > 0) & (rivals > 2)).tolist():
+                if _letter_form(texts[place]) in self._letter_forms:
+                    meant[place] = -1
         return Nearest(meant, edits, counts, rivals)
 
     def _edits(self, keys: pl.Series) -> Array:
@@ -173,8 +174,9 @@ class Lexicon(ColumnExpectation):
         return level_keys(self.spellings).to_list()
 
     @cached_property
-    def _letter_forms(self) -> list[str]:
-        return _letter_forms(self.spellings).drop_nulls().unique().to_list()
+    def _letter_forms(self) -> set[str]:
+        """Of the spellings that are short and in capitals, as such codes are."""
+        return {_letter_form(text) for text in self._spellings if len(text) <= 3 and text == text.upper()}
 
     @cached_property
     def _code_forms(self) -> list[str]:
@@ -206,9 +208,8 @@ class WordLexicon(Lexicon):
         return self.reading(distinct.gather(worst), Nearest(*(part[worst] for part in near)), among, cells)
 
 
-def _letter_forms(texts: pl.Series) -> pl.Series:
-    """Null unless a text is short and in capitals, as such codes are."""
-    return texts.str.extract(r"^[^\p{Ll}]{1,3}$", 0).str.replace_all(r"\p{Lu}", "A").str.replace_all(r"\d", "9")
+def _letter_form(text: str) -> str:
+    return "".join("A" if letter.isupper() else "9" if letter.isdecimal() else letter for letter in text)
 
 
 def fit(sample: CellRows, column: str, rows_per_sampled: float) -> Iterator[Lexicon | None]:
