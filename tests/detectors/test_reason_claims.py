@@ -162,3 +162,18 @@ def test_a_frequent_word_among_numbers_is_shown_as_that_word():
     first, second = ODGA().fit(table).reasons(strange)
     assert re.fullmatch(r"depth is waived; similar rows have [\d.]+ to [\d.]+", first)
     assert second == "depth is 7; similar rows have waived"
+
+
+@pytest.mark.parametrize("is_typed", [False, True])
+@pytest.mark.parametrize("zone", ["", "+09:00"])
+def test_hours_that_differ_from_the_cells_own_are_said_to_be_of_utc(zone, is_typed):
+    rng = np.random.default_rng(0)
+    days, minutes = rng.integers(300, size=600) * np.timedelta64(1, "D"), rng.integers(480, size=600)
+    entered = [f"{moment}{zone}" for moment in np.datetime64("2025-01-01T09:00") + days + minutes]
+    entered[7] = f"2025-05-06T01:30{zone}"
+    frame = pl.DataFrame({"entered": entered, "amount": rng.normal(50, 5, 600).round(2)})
+    if is_typed:
+        frame = frame.with_columns(pl.col("entered").str.to_datetime("%FT%R" + "%:z" * bool(zone)))
+    [reason] = AutoODGA().fit(frame).reasons(frame[7])
+    assert ("between 0:00 and 8:00 UTC" if zone else "between 9:00 and 17:00") in reason
+    assert reason.count("UTC") == bool(zone) * (1 + is_typed)

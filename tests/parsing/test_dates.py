@@ -94,3 +94,8 @@ def test_a_cell_is_read_alike_whichever_iso_form_comes_first(ending):
 )
 def test_one_reading_takes_a_whole_date_and_no_other_zone(text, has_one):
     assert has_one_reading(text) == has_one
+
+
+@pytest.mark.parametrize("cell", ["2025-03-04 00:00 UTC", "2025-03-04 09:30 UTC", "2025-03-04 00:00:07 UTC"])
+def test_a_moment_with_its_zone_is_shown_as_it_can_be_read(cell):
+    assert show_date(parse_dates(pl.Series([cell]))[0], " UTC") == cell

@@ -37,6 +37,7 @@ class Column:
     reads_estimates: bool = False
     in_minutes: bool = False
     usual_gap: str = MISSING_LEVEL  # what most cells without a value say
+    is_zoned: bool = False  # so that its cells show other hours than those of UTC, in which they are read
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -49,6 +50,10 @@ class Column:
     def notation(self) -> Notation:
         return Notation(self.decimal, self.unit, self.sign, self.gap_words, self.reads_estimates, self.in_minutes)
 
+    @property
+    def zone_label(self) -> str:
+        return " UTC" * self.is_zoned
+
     def show(self, value: float) -> str:
         """A number, date or boolean feature as a user would read it."""
         value = float(value)
@@ -57,7 +62,7 @@ class Column:
         if self.role == "boolean":
             return self.values[value >= 0.5]
         if self.role == "date":
-            return show_date(value)
+            return show_date(value, self.zone_label)
         if self.clock:
             return show_clock(value, self.in_minutes)
         text = f"{value + 0.0:.12g}"  # An amount keeps its cents.

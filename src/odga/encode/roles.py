@@ -17,7 +17,7 @@ from odga.encode.words import vocabulary
 from odga.errors import InputError
 from odga.parsing import Spelling
 from odga.parsing.booleans import NO, YES
-from odga.parsing.dates import date_order_of
+from odga.parsing.dates import date_order_of, has_offset
 from odga.parsing.levels import level_key
 from odga.parsing.numbers import Notation
 
@@ -96,7 +96,9 @@ def _learn(cells: ColumnCells, role: str, spelling: Spelling) -> Column:
         column = Column(cells.name, role, clock=cells.are_clocks, **notation._asdict())
         return _with_gap_words(column, cells, cells.strays) if len(cells.formatted) else column
     if role == "date":
-        column = Column(cells.name, role, date_order=spelling.date_order or date_order_of(cells.text))
+        is_zoned = bool(getattr(cells.series.dtype, "time_zone", None)) or any(map(has_offset, cells.probe))
+        order = spelling.date_order or date_order_of(cells.text)
+        column = Column(cells.name, role, date_order=order, is_zoned=is_zoned)
         return _with_gap_words(column, cells, cells.days[1])
     if role == "text":
         return Column(cells.name, role, vocabulary(cells.text))

@@ -191,7 +191,10 @@ def _is_sound(column: Column) -> bool:
         and column.decimal in DECIMAL_MARKS
         and column.date_order in (None, *DATE_ORDERS)
         and column.sign in (None, "", *SIGNS)
-        and all(isinstance(flag, bool) for flag in (column.clock, column.reads_estimates, column.in_minutes))
+        and all(
+            isinstance(flag, bool)
+            for flag in (column.clock, column.reads_estimates, column.in_minutes, column.is_zoned)
+        )
         and len(set(column.values)) == count == {"number": 0, "date": 0, "boolean": 2}.get(column.role, count)
     )
 

@@ -69,6 +69,12 @@ def has_one_reading(text: str) -> bool:
     return is_whole and not has_zone and _day_number(day, "dmy") == _day_number(day, "mdy")
 
 
+def has_offset(text: str) -> bool:
+    """Whether it is a moment whose clock is not that of UTC."""
+    time = re.search(_TIME_IN_DATE, fold(text))
+    return time is not None and any(int(part or 0) for part in time.group("zone_h", "zone_m"))
+
+
 def date_order_of(text: pl.Series) -> str | None:
     """The order of day and month that most of the telling cells have; None if no cell tells."""
     lead = 0
@@ -129,9 +135,10 @@ def _parse_any(text: pl.Series, order: str | None) -> pl.Series:
     return text.replace_strict(pl.concat([distinct.filter(is_iso), rest]), days, return_dtype=pl.Float64)
 
 
-def show_date(days: float) -> str:
+def show_date(days: float, zone_label: str = "") -> str:
     seconds = min(max(days, -719_162), 2_932_896) * DAY  # the years 1 to 9999
-    return (_EPOCH + timedelta(seconds=round(seconds))).isoformat(" ").removesuffix(" 00:00:00").removesuffix(":00")
+    moment = (_EPOCH + timedelta(seconds=round(seconds))).isoformat(" ").removesuffix(":00")
+    return (moment + zone_label).removesuffix(" 00:00")
 
 
 def _parse_spelled(text: pl.Series, order: str | None) -> pl.Series:

@@ -68,24 +68,25 @@ class Cycle(ColumnExpectation):
             }
 
         def remark(row: int) -> Remark:
-            return self._remark(int(groups[row]), int(bins[row]), rows.group_name(self.keys, row))
+            name, zone = rows.group_name(self.keys, row), rows.column(column).zone_label
+            return self._remark(int(groups[row]), int(bins[row]), name, zone)
 
         # Other views take 23:59 for the far end of a line.
         return Reading(misfit_of(rates**2), facts, remark, can_excuse=np.full(len(rows), rows.column(column).clock))
 
-    def _remark(self, group: int, place: int, name: str) -> Remark:
+    def _remark(self, group: int, place: int, name: str, zone: str) -> Remark:
         counts, n_bins = self.counts[group], _BINS[self.period]
         is_usual = (counts > 0) & (self._distances[group] == 0)
         if self.period == "hour":
             onward = (place + np.arange(n_bins)) % n_bins
             first, last = np.flatnonzero(is_usual[onward])[[0, -1]]
             start, n_usual = "", counts[onward[first : last + 1]].sum()
-            usual = f"between {_clock(onward[first])} and {_clock(onward[last] + 1)}"
+            usual = f"between {_clock(onward[first])} and {_clock(onward[last] + 1)}{zone}"
             labels = tuple("" if each % 12 else _clock(each) for each in range(n_bins))
         else:
             days = np.flatnonzero(is_usual)
             start, n_usual, names = (
-                f"that is a {_WEEKDAYS[place]}, and ",
+                f"that is a {_WEEKDAYS[place]}{zone and f' in{zone}'}, and ",
                 counts[days].sum(),
                 [_WEEKDAYS[day] for day in days],
             )
@@ -97,7 +98,7 @@ class Cycle(ColumnExpectation):
         words = f"{start}{n_usual:,} of {counts.sum():,} rows{name and f' of {name}'} fall {usual}"
         title = f"{'on' if start else 'at'} an unusual {self.period}{name and f' for its {self.groups.name}'}"
         plot = CyclePlot(
-            f"{self.column}{name and f' of {name}'} by {self.period}", place, tuple(counts.tolist()), labels
+            f"{self.column}{name and f' of {name}'} by {self.period}{zone}", place, tuple(counts.tolist()), labels
         )
         return Remark(words, title, usual, self.period).plotted(LazyPlot(plot))
 
