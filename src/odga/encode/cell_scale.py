@@ -120,7 +120,7 @@ class CellScale:
         days = values[:, self.dates]
         implausible = (days < self.lowest[self.dates]) | (days > self.highest[self.dates])
         # One test serves for NaN, infinities and absurd cells, and most chunks have none.
-        if implausible.any() or not -self.furthest < cells.min() <= cells.max() < self.furthest:
+        if implausible.any() or not np.vdot(cells, cells) < self.furthest**2:
             gaps = ~np.isfinite(values)
             gaps[:, self.dates] |= implausible
             cells = np.nan_to_num(cells, copy=False).clip(-self.furthest, self.furthest)

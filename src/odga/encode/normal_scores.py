@@ -55,9 +55,9 @@ class NormalScores:
         places = np.abs(points.cells, order="C")
         by_column(np.add, places, self.spreads, out=places)
         np.divide(points.cells, places, out=places)
-        places *= np.float32(self.curves.shape[1] // 2)
-        by_column(np.add, np.rint(places, out=places), self._middles, out=places)
-        return replace(points, cells=self.curves.take(places.astype(np.intp), mode="wrap", out=places))
+        places += self._rounder
+        entries = by_column(np.add, places.view(np.int32), self._offsets, out=np.empty(places.shape, np.intp))
+        return replace(points, cells=self.curves.take(entries, mode="wrap", out=places))
 
     def undo(self, band: Array) -> Array:
         """Back to plain cells. The columns are the last axis, and NaN stays."""
@@ -67,9 +67,15 @@ class NormalScores:
         return plain
 
     @cached_property
-    def _middles(self) -> Array:
-        """Where each column's median lies among all curves."""
-        return np.arange(self.curves.shape[1] // 2, self.curves.size, self.curves.shape[1], dtype=np.float32)
+    def _rounder(self) -> np.float32:
+        """Floats of this size are one step of a curve apart. So a sum with it is rounded, and its bits count steps."""
+        return np.float32(3 * 2 ** np.finfo(np.float32).nmant / (self.curves.shape[1] - 1))
+
+    @cached_property
+    def _offsets(self) -> Array:
+        """From the bits of such a sum to its entry among all curves."""
+        middles = np.arange(self.curves.shape[1] // 2, self.curves.size, self.curves.shape[1], dtype=np.int32)
+        return middles - self._rounder.view(np.int32)
 
 
 def _knots(steps: int) -> Array:
