@@ -15,6 +15,7 @@ from odga.kernels.matrix import TILE_ROWS
 Result = TypeVar("Result")
 
 _BLOCK_VALUES = 2**18
+_LARGE_BLOCK_BYTES = 31 * 2**20  # glibc's limits follow blocks of under 32 MiB
 
 
 def n_cores() -> int:
@@ -33,12 +34,23 @@ def map_chunks(work: Callable[[slice], Result], n_rows: int, chunk_rows: int, n_
     chunks = [slice(start, min(start + chunk_rows, n_rows)) for start in range(0, n_rows, chunk_rows)]
     wanted = n_jobs or 1
     threads = min(len(chunks), wanted if wanted > 0 else n_cores() + 1 + wanted)
+    if len(chunks) > 1:
+        _free_a_large_block()
     with serial_blas():
         if threads <= 1:
             return [work(chunk) for chunk in chunks]
         # With an OpenMP build of BLAS, each thread has a limit of its own.
         with ThreadPoolExecutor(threads, initializer=_one_blas_thread) as pool:
             return list(pool.map(work, chunks))
+
+
+@cache
+def _free_a_large_block() -> None:
+    """glibc then keeps what one chunk frees for the next, unless the program has set limits of its own (mallopt(3)).
+
+    Otherwise each chunk faults its pages in anew, which is a quarter of the time on sparse rows.
+    """
+    bytes(_LARGE_BLOCK_BYTES)
 
 
 class _BlasLimit:
