@@ -20,6 +20,7 @@ from odga.parsing.booleans import NO, YES
 from odga.parsing.dates import date_order_of, has_offset
 from odga.parsing.levels import level_key
 from odga.parsing.numbers import Notation
+from odga.wording import excerpt
 
 UNSCORED = ("identifier", "empty", "ignore")
 ROLES = (*KINDS, "constant", "group", "time", *UNSCORED)
@@ -84,7 +85,7 @@ def _choose(cells: ColumnCells, given: str | None, spelling: Spelling) -> tuple[
         values = cells.finite if role == "number" and len(cells.finite) else column.numbers(cells.series)
         if not np.isfinite(values).any():
             raise InputError(
-                f'Column "{cells.name}" cannot be a {given}: it holds values like "{cells.probe[0][:40]}". '
+                f'Column "{cells.name}" cannot be a {given}: it holds values like {excerpt(cells.probe[0])}. '
                 "Give it another role, such as category."
             )
     return given, column

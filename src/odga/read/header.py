@@ -20,7 +20,7 @@ from odga.read.table import ReadOptions
 SAMPLE_ROWS = 120
 _MOST_TITLES = 60
 _MOST_LEGENDS = 3
-_JUDGED_COLUMNS = 40
+JUDGED_COLUMNS = 40
 _COMMENT = re.compile(r"#|//|```")
 
 
@@ -66,7 +66,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions, name: str) -> Header:
         index = next((place for place, row in enumerate(rows[:index]) if _filled(row) >= body.filled), index)
         return Header(rows[index].cells, index + 1, _title_notes(rows, index))
     notes = _title_notes(rows, index)
-    if any(looks_like_value(cell) for cell in rows[index].cells[:_JUDGED_COLUMNS]):
+    if any(looks_like_value(cell) for cell in rows[index].cells[:JUDGED_COLUMNS]):
         notes += note_on(NoteKind.DOUBTFUL_HEADER, [rows[index].line])
     below = rows[index + 1 : -1][:_MOST_LEGENDS]
     n_questions = max((number for number, row in enumerate(below, 1) if is_survey_code(row.cells)), default=0)
@@ -84,7 +84,7 @@ class _Body:
         self.width = median_low(len(row.cells) for row in self.sample)
         self.filled = median_low(_filled(row) for row in self.sample)
         self.value_columns: dict[int, _CellType] = {}
-        for column in range(min(self.width, _JUDGED_COLUMNS)):
+        for column in range(min(self.width, JUDGED_COLUMNS)):
             kinds = Counter(_kind(_cell(row, column)) for row in self.sample[-20:])
             kind = max((_CellType.NUMBER, _CellType.DATE), key=kinds.__getitem__)
             if kinds[kind] > kinds[_CellType.WORD]:
@@ -164,7 +164,7 @@ class _Body:
         """Whether at least half of the row's words come again in their columns, as categories do and names do not."""
         # A header comes again whole where files were joined, and a wide row of data seldom does.
         others = [other for other in self.rows if other is not row and (self.width <= 3 or other.cells != row.cells)]
-        columns = [c for c in range(min(self.width, _JUDGED_COLUMNS)) if c not in self.value_columns and _cell(row, c)]
+        columns = [c for c in range(min(self.width, JUDGED_COLUMNS)) if c not in self.value_columns and _cell(row, c)]
         again = sum(any(_cell(other, column) == _cell(row, column) for other in others) for column in columns)
         return again > 0 and 2 * again >= len(columns)
 

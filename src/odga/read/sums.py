@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from odga.parsing import looks_like_value
 from odga.parsing.numbers import PROOF, parse_numbers
 from odga.parsing.text import text_of
+from odga.read.header import JUDGED_COLUMNS
 from odga.read.rows import Rows
 
 FOOTER_ROWS = 8
@@ -22,7 +23,6 @@ TOTAL_LABEL = re.compile(
 )
 _SUBTOTAL_LABEL = r"(?i)total|summe|ergebnis|[小合总]\s*[计計]|汇总"
 _LABEL_COLUMNS = 3
-_JUDGED_COLUMNS = 40
 _JUDGED_CELLS = 20
 _NESTED_GROUPS = 200
 # Totals are summed before their terms are rounded, and a mean is shown with few digits.
@@ -74,7 +74,7 @@ def find_sums(batches: Iterable[Rows]) -> Sums:
 
 def subtotal_places(frame: pl.DataFrame) -> list[int]:
     """The rows that are labelled as totals and leave blank a column that the other rows fill."""
-    columns = [frame.to_series(place) for place in range(min(frame.width, _JUDGED_COLUMNS))]
+    columns = [frame.to_series(place) for place in range(min(frame.width, JUDGED_COLUMNS))]
     labels = [column for column in columns[:_LABEL_COLUMNS] if column.dtype == pl.String]
     gapped = [column for column in columns if column.has_nulls()]
     # Most columns with gaps are ruled out by their first few, before every label is read.
@@ -103,7 +103,7 @@ def _footer_labels(frame: pl.DataFrame) -> dict[int, re.Match[str]]:
 def _readings(frame: pl.DataFrame) -> list[tuple[int, str]]:
     """The columns of numbers, each with every decimal mark that its first cells allow."""
     readings = []
-    for place, column in enumerate(frame.get_columns()[:_JUDGED_COLUMNS]):
+    for place, column in enumerate(frame.get_columns()[:JUDGED_COLUMNS]):
         if column.dtype.is_numeric():
             readings.append((place, "."))
         elif column.dtype == pl.String and any(map(looks_like_value, cells := column.drop_nulls().head(_JUDGED_CELLS))):
