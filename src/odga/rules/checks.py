@@ -82,9 +82,9 @@ class SqlCheck:
         except pl.exceptions.PolarsError as error:
             cause = str(error).splitlines()[0].partition(" at Line")[0].rstrip(".")
             hint = f" {_DATE_HINT}" * ("date" in self.readings)
-            raise InputError(f"{excerpt(self.check, 80)} cannot be worked out: {cause}.{hint}") from error
+            raise _refusal(self.check, f"cannot be worked out: {cause}.{hint}") from error
         if holds.dtype != pl.Boolean:
-            raise InputError(f"{excerpt(self.check, 80)} is not true or false. Compare it with something.")
+            raise _refusal(self.check, "is not true or false. Compare it with something.")
         if comparison is not None and all(side.dtype.is_numeric() for side in sides):  # 3 * 1.1 is 3.3
             left, right = (side.cast(pl.Float64).to_numpy() for side in sides)
             are_whole = (left == np.rint(left)) & (right == np.rint(right)) & (np.abs(left) < MAX_EXACT_FLOAT)
@@ -129,7 +129,7 @@ def _parsed(check: str, roles: dict[str, str]) -> tuple[list[str], tuple[str, ..
             names += [] if name in names else [name]
             tokens[place] = f"c{names.index(name)}"
     if depth or not names:
-        raise InputError(f"{excerpt(check, 80)} {'has a bracket without its partner' if depth else 'names no column'}.")
+        raise _refusal(check, "has a bracket without its partner." if depth else "names no column.")
     return tokens, tuple(names)
 
 
@@ -191,3 +191,7 @@ def _typed(table: TableCells, name: str, reading: str) -> pl.Series:
     if reading == "date":
         return (values * (DAY * 1000)).round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
     return values.cast(pl.Boolean) if reading == "boolean" else values
+
+
+def _refusal(check: str, fault: str) -> InputError:
+    return InputError(f"{excerpt(check, 80)} {fault}")
