@@ -393,6 +393,14 @@ def with_typical_slip(rng: np.random.Generator) -> tuple[pl.DataFrame, str]:
     return pl.DataFrame(maker.columns), ("zeros", "above its bound", "newest", "site", "accent", "other time")[which]
 
 
+def sorted_by_one(frame: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """Perhaps with some rows that were entered late, which is no error."""
+    cells = frame[:, int(rng.integers(frame.width))]
+    places = cells.cast(pl.Float64, strict=False).rank().fill_null(cells.rank()).to_numpy()
+    is_late = rng.random(len(places)) < rng.choice([0, 0, 0.003, 0.01, 0.04])
+    return frame[np.argsort(places + is_late * rng.exponential(len(places) / 20, len(places)), kind="stable")]
+
+
 def long(rng: np.random.Generator) -> pl.DataFrame:
     return made_up(rng, fewest_rows=int(rng.integers(4000, 16_000)))
 

@@ -3,7 +3,7 @@
     python benchmarks/train_judge.py DATA_FOLDER [--held-out FOLDER]
 
 With --held-out, it also writes a judge for each fold of sources that never saw that fold, which
-`train_recurring.py` needs and `cells.py` scores.
+`train_shifts.py` needs and `cells.py` scores.
 """
 
 import argparse
@@ -28,7 +28,7 @@ import odga.cells
 from odga.cells.expectations import fit_expectations
 from odga.cells.first_chances import WORTH_A_LOOK, joined_facts, surroundings
 from odga.cells.hearing import screen
-from odga.cells.judge import Forest, Judge, fact_table
+from odga.cells.judge import SHIFTS, Forest, Judge, fact_table
 from odga.cells.proposals import propose
 from odga.cells.rows import CellRows
 from odga.cells.style import Style
@@ -169,8 +169,8 @@ def heard_in(frame, wrong, source, regime, rng, lacks_evidence=False) -> Example
         wrong = {(row - fitted.height, name): right for (row, name), right in wrong.items()}
     with serial_blas(), warnings.catch_warnings(action="ignore"):
         expectations = fit_expectations(WholeTable(table, FrameScan(fitted)), rng)
-        if lacks_evidence:  # as a model of an older format does
-            expectations = [each for each in expectations if each.family not in ("others", "unique", "word", "total")]
+        unheard = ["others", "unique", "word", "total"] * lacks_evidence  # as in a model of an older format
+        expectations = [each for each in expectations if each.family not in (*unheard, *SHIFTS)]
         hearings = screen(expectations, rows).hearings
         proposals = [propose(each, Style.fit(sample, each.column)) for each in hearings]
         sizes = [len(each.rows) for each in hearings]

@@ -12,6 +12,7 @@ from odga.kernels.matrix import Array
 SURE = 0.9
 _LEAST_CHANCES = {
     "second unit: is in it": SURE,
+    "shape: error message": SURE,
     "spelling: respelt": (1 + SUSPECT) / 2,  # not sure, so that a habit of writing flags few rows
     "order: breaks firm rule": SUSPECT / 2,  # Such a row is as likely wrong as right, and has two cells to blame.
     "others: breaks firm rule": SUSPECT / 2,

@@ -7,7 +7,7 @@ import numpy as np
 
 from odga.cells.certainties import least_chances
 from odga.cells.hearing import Hearing, Numbers
-from odga.cells.judge import Judge
+from odga.cells.judge import SHIFTS, Judge
 from odga.kernels.matrix import Array
 
 WORTH_A_LOOK = 0.01  # Below this first chance, a cell gets no proposal and counts as right.
@@ -29,7 +29,8 @@ class Heard(NamedTuple):
         columns, figures, doubtful, facts = [], [np.empty((3, 0))], [], []
         for each in hearings:
             own, n = each.facts(), len(each.rows)
-            first = np.maximum(judge.first(own, n), least_chances(own).clip(max=2 * WORTH_A_LOOK))
+            needs_a_look = (least_chances(own) > 0) | ~np.isnan(own.get(SHIFTS["adjacent"].mark, np.nan))
+            first = np.maximum(judge.first(own, n), 2 * WORTH_A_LOOK * needs_a_look)
             columns.append(each.column)
             figures.append(np.array([each.rows.places, first, own.get("others: misfit", np.zeros(n))]))
             if len(kept := np.flatnonzero(first > WORTH_A_LOOK)):

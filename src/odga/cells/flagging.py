@@ -41,7 +41,10 @@ class Flagging:
         plain = cls(n_rows, doubt_weight=300.0)
         if is_matrix:
             plain = cls(n_rows, least_odds=1.0, rise_below=0.5, doubt_weight=60.0)
-        causes = {each.hearing.column: Counter(_causes_of(each)[each.odds > plain.least_odds]) for each in columns}
+        causes = {
+            each.hearing.column: Counter(_causes_of(each)[(each.odds > plain.least_odds) | (each.wrong >= SUSPECT)])
+            for each in columns
+        }
         sure = {each.hearing.column: Counter(_causes_of(each)[each.odds > plain.sure_odds]) for each in columns}
         plain = replace(
             plain,

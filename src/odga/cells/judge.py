@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,23 @@ from odga.kernels.matrix import Array
 from odga.stored import stored
 
 UNKNOWN = np.float32(-1e30)  # stands for a fact that a cell lacks
-RECURS = "recurrence: mean lift"  # a fact that every cell of such a column has
+
+
+class OddsShift(NamedTuple):
+    """For the cells that have a certain fact. So new evidence can be learnt without moving any other cell."""
+
+    mark: str
+    least: float = 0  # To be out of step, or one of many in a long table, excuses no cell.
+
+    def cells(self, facts: Mapping[str, Array]) -> Array:
+        return np.flatnonzero(~np.isnan(facts.get(self.mark, np.nan)))
+
+
+SHIFTS = {
+    "recurring": OddsShift("recurrence: mean lift", -np.inf),
+    "adjacent": OddsShift("adjacent: surprise"),
+    "long": OddsShift("column: expected if long"),
+}
 
 
 @stored("forest")
@@ -64,15 +81,22 @@ class Judge:
     first: Forest  # from a cell's own facts: a first chance that it is wrong
     wrong: Forest  # the same, with the proposal and the first chances of the row, the column and the table
     right: Forest  # the chance that the proposal is what a wrong cell should have been
-    recurring: Forest | None = None  # what is added to the log odds of `wrong` in a column with many doubtful cells
+    # What is added to the log odds of `wrong`, in turn:
+    recurring: Forest | None = None  # in a column with many doubtful cells
+    adjacent: Forest | None = None  # where a cell is out of step with the adjacent rows
+    long: Forest | None = None  # where a long table's column has many cells of an odd shape
 
-    def shifts(self, facts: Mapping[str, Array], log_odds: Array) -> Array:
-        """Of each cell's log odds, by `recurring`."""
-        shifts, recurs = np.zeros(len(log_odds)), np.flatnonzero(~np.isnan(facts.get(RECURS, np.nan)))
-        if self.recurring and len(recurs):
-            own = {name: values[recurs] for name, values in {**facts, "log odds": log_odds}.items()}
-            shifts[recurs] = self.recurring.log_odds(own, len(recurs))
-        return shifts
+    def log_odds(self, facts: Mapping[str, Array], n_cells: int) -> Array:
+        """That each cell is wrong, and those by which it ranks its row.
+
+        The latter get half of each shift, since the errors of published tables count as right cells in training.
+        """
+        log_odds = np.tile(self.wrong.log_odds(facts, n_cells), (2, 1))
+        for name, shift in SHIFTS.items():
+            if (forest := getattr(self, name)) and len(cells := shift.cells(facts)):
+                own = {fact: values[cells] for fact, values in {**facts, "log odds": log_odds[0]}.items()}
+                log_odds[:, cells] += np.outer([1, 1 / 2], forest.log_odds(own, len(cells)).clip(shift.least))
+        return log_odds
 
 
 @cache
@@ -88,4 +112,4 @@ def judge_from(arrays: Mapping[str, Array]) -> Judge:
         facts, roots, asked, limits, children, votes, depth = (arrays[f"{head}.{each.name}"] for each in fields(Forest))
         return Forest(tuple(facts.tolist()), roots, asked, limits, children, votes, int(depth))
 
-    return Judge(*(forest(head.name) for head in fields(Judge) if f"{head.name}.roots" in arrays))
+    return Judge(**{head.name: forest(head.name) for head in fields(Judge) if f"{head.name}.roots" in arrays})

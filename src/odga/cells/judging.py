@@ -7,13 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from odga.cells.certainties import chances_right, chances_wrong
+from odga.cells.expectation import ODD
 from odga.cells.first_chances import WORTH_A_LOOK, Heard, joined_facts, surroundings
 from odga.cells.hearing import Hearing, Numbers
-from odga.cells.judge import Judge, chances_of
+from odga.cells.judge import SHIFTS, Judge, chances_of
 from odga.cells.proposals import Proposals, propose
 from odga.cells.recurrence import Recurrence
+from odga.cells.scale import FEW_ROWS
 from odga.cells.style import Style
 from odga.kernels.matrix import Array
+
+_MOST_SHORT_ROWS = 2000  # In a longer table, the first forests take any shape of hundreds of cells for proper.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +59,15 @@ def all_facts(heard: Heard, fitted: Doubts, styles: Mapping[str, Style]) -> tupl
         for (each, doubts), own in zip(heard.doubts, proposals, strict=True)
     ]
     facts = heard.facts | joined_facts(by_column, [len(each.rows) for each in heard.doubtful])
-    return facts | {name: values[heard.first > WORTH_A_LOOK] for name, values in around.items()}, proposals
+    facts |= {name: values[heard.first > WORTH_A_LOOK] for name, values in around.items()}
+    n_wrong, is_misshapen = facts["column: expected"], facts.get("shape: misfit", 0) > ODD
+    is_long = is_misshapen & (n_wrong > FEW_ROWS) & (fitted.size[0] > _MOST_SHORT_ROWS)
+    return facts | {SHIFTS["long"].mark: np.where(is_long, n_wrong, np.nan)}, proposals
 
 
 def judged(heard: Heard, fitted: Doubts, judge: Judge, styles: Mapping[str, Style]) -> Iterator[Judged]:
     (facts, proposals), sizes = all_facts(heard, fitted, styles), [len(each.rows) for each in heard.doubtful]
-    log_odds, right = judge.wrong.log_odds(facts, sum(sizes)), judge.right(facts, sum(sizes))
-    # The shifts were learnt with the errors of published tables as right cells, so rows are ranked by half of them.
-    chances = chances_of(log_odds + np.outer([1, 1 / 2], judge.shifts(facts, log_odds)))
+    chances, right = chances_of(judge.log_odds(facts, sum(sizes))), judge.right(facts, sum(sizes))
     wrong, for_rows = chances_wrong(chances, facts)
     for hearing, own, end in zip(heard.doubtful, proposals, np.cumsum(sizes, dtype=int), strict=True):
         cells, n_expected = slice(end - len(hearing.rows), end), fitted.expected.get(hearing.column, 0)

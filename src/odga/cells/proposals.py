@@ -19,7 +19,7 @@ from odga.kernels.matrix import Array
 
 BLANK = "code"  # the source of a proposal to leave the cell blank
 _SPELLING = "spelling", "word"
-_NAMING = *_SPELLING, "follows", "formula", "others"  # families of expectations that name a value
+_NAMING = *_SPELLING, "follows", "formula", "adjacent", "others"  # families of expectations that name a value
 _BY_ITSELF = {*TEXT_SLIPS, *NUMBER_SLIPS, *_SPELLING}  # sources that start from the cell's own letters or digits
 SOURCES = (*TEXT_SLIPS, BLANK, *_NAMING, *NUMBER_SLIPS)  # Of equally good proposals, the earlier one stands.
 

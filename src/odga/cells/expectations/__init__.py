@@ -6,6 +6,7 @@ import numpy as np
 
 from odga.cells.expectation import Expectation
 from odga.cells.expectations import (
+    adjacency,
     balances,
     curves,
     cycles,
@@ -36,9 +37,9 @@ _FEWEST_PLANS = 12
 
 # When several object to a cell, the first of these words the reason.
 TELLING_FIRST: tuple[str, ...] = ("spelling", "word", "formula", "second unit", "order", "total", "follows", "key")
-TELLING_FIRST += ("curve", "cycle", "shape", "unique", "range", "others", "frequency")
+TELLING_FIRST += ("curve", "cycle", "shape", "unique", "range", "adjacent", "others", "frequency")
 # The others look at the row.
-OF_THE_COLUMN = frozenset({"spelling", "word", "shape", "unique", "range", "frequency", "second unit"})
+OF_THE_COLUMN = frozenset({"spelling", "word", "shape", "unique", "range", "frequency", "second unit", "adjacent"})
 
 
 def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expectation]:
@@ -56,7 +57,8 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
     passing = date_parts.passing_parts(sample, list(ranges))
     scales = {name: each.scale for name, each in ranges.items() if name not in passing}
     search = Search(sample, scales, [name for name in present if name in scales or name in labels], rng)
-    running = list(balances.fit(search)) if len(sample) == table.n_rows else []
+    is_whole = len(sample) == table.n_rows  # Only then are its rows neighbours.
+    running = list(balances.fit(search)) if is_whole else []
     exact = [*formulas.fit(search), *date_parts.fit(search, passing), *running]
     tied = [{*each.columns, *each.context} for each in exact]
 
@@ -79,6 +81,9 @@ def fit_expectations(table: WholeTable, rng: np.random.Generator) -> list[Expect
         *carried_out(plans, table),
         *regression.fit(search),
     ]
+    # A curve over time has held these against their neighbours already, and knows their seasons.
+    series = {each.columns for each in fitted if isinstance(each, curves.Curves) and each.axis.is_time}
+    fitted += (each for each in (adjacency.fit(search) if is_whole else ()) if each.columns not in series)
     return [*fitted, *second_units.fit(search, fitted)]
 
 

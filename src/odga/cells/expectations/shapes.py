@@ -135,6 +135,7 @@ class Shapes(ColumnExpectation):
             figures |= {f"{name} share": counts[name] / self.n_rows for name in counts.keys() & {"outline", LABEL}}
             varieties = {f"{name} variety": trait.variety for name, trait in self.traits.items()}
             found = {name: values[among] for name, values in figures.items()} | {"unreadable": is_unreadable}
+            found["error message"] = is_broken[among] | (found["error word"] & is_unreadable)
             return {name: np.where(is_as_typed, np.nan, values) for name, values in (found | varieties).items()}
 
         def remark(row: int) -> Remark:
