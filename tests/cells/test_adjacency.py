@@ -107,5 +107,5 @@ def test_a_series_over_time_is_left_to_its_curve():
 def test_an_order_that_many_rows_break_is_no_rule():
     """As a city's code mostly follows its airport's, by which the table is sorted."""
     frame = survey()
-    frame[range(10, N_ROWS, 20), "plot"] = "greenhouse"
+    frame[list(range(10, N_ROWS, 20)), "plot"] = "greenhouse"
     assert "plot" not in adjacency_of(Fitted(frame))

@@ -35,10 +35,10 @@ def test_a_guess_shows_a_cell_only_from_a_column_that_may_be_quoted(save):
 
 
 def test_bytes_that_cannot_decide(save):
-    path = save(table_of(["東京", "さいたま", "つくば"]), encoding="shift_jis")
+    path = save(table_of(["ЪЫЬЭ"]), encoding="cp1251")
     with pytest.raises(InputError, match=r"too few words.*Give its --encoding"):
         read_table(path)
-    assert read_table(path, ReadOptions(encoding="shift_jis")).data["city"][1] == "さいたま"
+    assert read_table(path, ReadOptions(encoding="cp1251")).data["city"][1] == "ЪЫЬЭ"
 
 
 @pytest.mark.parametrize("n_rows", [5, 30_000])
